@@ -1,0 +1,20 @@
+"""Turns disguised text back into what a person would have read."""
+
+from typing import TYPE_CHECKING
+
+from normalizer.errors import ModelError, NormalizerError, OptionError, WordListError
+from normalizer.result import Edit, Result
+
+if TYPE_CHECKING:
+    from normalizer.api import Normalizer
+
+__all__ = ["Edit", "ModelError", "Normalizer", "NormalizerError", "OptionError", "Result", "WordListError"]
+
+
+def __getattr__(name: str) -> object:
+    # Importing torch takes seconds, which `atn --help` should not pay.
+    if name == "Normalizer":
+        from normalizer.api import Normalizer
+
+        return Normalizer
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

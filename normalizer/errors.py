@@ -1,0 +1,17 @@
+"""Failures that the caller can fix. Each message is one line that names the cause."""
+
+
+class NormalizerError(Exception):
+    """The base of every error that this package raises on purpose."""
+
+
+class ModelError(NormalizerError):
+    """A model file is missing, corrupt, of another format version, or cannot be written."""
+
+
+class OptionError(NormalizerError, ValueError):
+    """A profile or a defense has an unknown name, or a limit is out of range."""
+
+
+class WordListError(NormalizerError):
+    """A file of terms, kept words or readings cannot be used."""

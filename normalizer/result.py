@@ -1,0 +1,48 @@
+"""What the normalizer says about one post."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Edit(NamedTuple):
+    """`original[start:end]` is read as `replacement`. Positions count code points."""
+
+    start: int
+    end: int
+    replacement: str
+    defenses: tuple[str, ...]
+
+
+class Result:
+    """A post as a person would have read it."""
+
+    __slots__ = ("_find_edits", "defenses", "text", "too_long")
+
+    def __init__(
+        self,
+        text: str,
+        defenses: tuple[str, ...] = (),
+        too_long: bool = False,
+        find_edits: Callable[[], tuple[Edit, ...]] = tuple,
+    ) -> None:
+        self.text = text
+        self.defenses = defenses
+        self.too_long = too_long
+        self._find_edits = find_edits
+
+    @property
+    def changed(self) -> bool:
+        return bool(self.defenses)
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        """In order and without overlap. Worked out on request, as most callers never look."""
+        return self._find_edits()
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Result):
+            return NotImplemented
+        return (self.text, self.too_long, self.edits) == (other.text, other.too_long, other.edits)
+
+    def __repr__(self) -> str:
+        return f"Result(text={self.text!r}, defenses={self.defenses!r}, too_long={self.too_long})"
