@@ -1,0 +1,13 @@
+"""The record headers that the worker writes."""
+
+# Incoming headers with this prefix are dropped, so that a poster cannot forge one.
+RESERVED_PREFIX = "atn."
+
+SOURCE_TOPIC = "atn.source.topic"
+SOURCE_PARTITION = "atn.source.partition"
+SOURCE_OFFSET = "atn.source.offset"
+
+ERROR_REASON = "atn.error.reason"
+ERROR_MESSAGE = "atn.error.message"
+# Marks a dead letter that only says where its record is, as the record itself did not fit.
+ERROR_POINTER = "atn.error.pointer"
