@@ -1,0 +1,53 @@
+"""The `atn` command."""
+
+import sys
+from importlib import import_module, metadata
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from normalizer import NormalizerError
+from stream.commands.terminal import complain
+from stream.errors import StreamError
+
+DISTRIBUTION = "adversarial-text-normalizer"
+
+# Each is the function of that name in the module of that name, under its heading in the help.
+COMMANDS = {
+    "Try it": ("demo", "explain", "normalize"),
+    "Run it on Kafka": ("worker", "check", "lag", "feed", "replay"),
+    "Improve the model": ("build", "diff", "evaluate"),
+}
+
+# A traceback with local variables would show posts and passwords.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+for heading, names in COMMANDS.items():
+    for name in names:
+        if find_spec(f"stream.commands.{name}"):
+            app.command(rich_help_panel=heading)(getattr(import_module(f"stream.commands.{name}"), name))
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"atn {metadata.version(DISTRIBUTION)}")
+        raise typer.Exit
+
+
+@app.callback()
+def atn(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    """Turn disguised abuse back into the text a person would read, between two Kafka topics."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="atn")
+    except (StreamError, NormalizerError, OSError) as error:
+        complain(str(error))
+        sys.exit(1)

@@ -1,0 +1,17 @@
+"""The event format: a pure function from the bytes of input records to the bytes of output records."""
+
+from stream.events.fields import TextField, parse_text_fields
+from stream.events.model import Model
+from stream.events.outcomes import Batch, DeadLetter, Reason, Skipped
+from stream.events.transformer import Transformer
+
+__all__ = [
+    "Batch",
+    "DeadLetter",
+    "Model",
+    "Reason",
+    "Skipped",
+    "TextField",
+    "Transformer",
+    "parse_text_fields",
+]

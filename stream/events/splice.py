@@ -1,0 +1,79 @@
+"""The fast path: add the new fields to an ordinary event's own bytes.
+
+    {"id": 7, "text": "hi"}  ->  {"id": 7, "text": "hi","normalized_text":"hi","normalization":{...}}
+
+Nothing that came in is written again, so it does not matter that orjson reads a huge number inexactly.
+These loops run for every post, which is why they call no helpers.
+"""
+
+from collections.abc import Sequence
+
+import orjson
+
+from stream.events.fields import REPORT_KEY, TextField
+
+QUOTE = ord('"')
+BACKSLASH = ord("\\")
+
+
+class Splicer:
+    """Serves events with one text field, at their top level."""
+
+    def __init__(self, field: TextField) -> None:
+        self._field = field
+        self._before_text = b",%b:" % orjson.dumps(field.target)
+        self._before_report = b",%b:" % orjson.dumps(REPORT_KEY)
+
+    def read(self, values: Sequence[bytes | None]) -> tuple[list[bytes], list[str], list[int]]:
+        """Each value up to its closing brace, each text, and the positions left to the exact path.
+
+        At those positions the first two lists hold empty placeholders.
+        """
+        key, target = self._field.key, self._field.target
+        loads, dumps = orjson.loads, orjson.dumps
+        heads: list[bytes] = []
+        texts: list[str] = []
+        others: list[int] = []
+        for value in values:
+            if value:
+                try:
+                    event = loads(value)
+                    text = event[key]
+                    rewritten = dumps(event)
+                except (ValueError, TypeError, KeyError):
+                    pass
+                else:
+                    # A duplicate key, at any depth and in any spelling, is dropped on reading and
+                    # takes its quotes along. Nothing else can lower the number of quotes.
+                    if rewritten == value:
+                        keys_are_unique = True
+                    else:
+                        quotes = value.count(QUOTE)
+                        if BACKSLASH in value:
+                            quotes += value.count(b"\\u0022")
+                        keys_are_unique = quotes == rewritten.count(QUOTE)
+                    if (
+                        keys_are_unique
+                        and type(text) is str
+                        and target not in event
+                        and REPORT_KEY not in event
+                    ):
+                        heads.append(value.rstrip()[:-1])
+                        texts.append(text)
+                        continue
+            others.append(len(texts))
+            heads.append(b"")
+            texts.append("")
+        return heads, texts, others
+
+    def write(self, heads: Sequence[bytes], texts: Sequence[str], report: bytes) -> list[bytes | None]:
+        """Output events that all have the same `normalization`."""
+        before_text, after_text = self._before_text, self._before_report + report + b"}"
+        join, dumps = b"".join, orjson.dumps
+        return [
+            join((head, before_text, dumps(text), after_text))
+            for head, text in zip(heads, texts, strict=True)
+        ]
+
+    def write_one(self, head: bytes, text: str, report: bytes) -> bytes:
+        return b"".join((head, self._before_text, orjson.dumps(text), self._before_report, report, b"}"))
