@@ -1,0 +1,58 @@
+"""Turns what librdkafka reports about a failed connection into one line that names the fix."""
+
+from collections.abc import Iterable
+
+from confluent_kafka import KafkaError
+
+from stream.kafka.connection import ConnectionSettings
+
+
+def refusal(settings: ConnectionSettings, errors: Iterable[KafkaError]) -> str | None:
+    """Why the broker and we do not accept each other, if so. Waiting longer would not help."""
+    for error in errors:
+        detail = error.str().lower()
+        if error.code() == KafkaError._AUTHENTICATION:
+            return _login_refusal(settings, error.str())
+        if "certificate verify failed" in detail:
+            return (
+                f"the TLS certificate of {settings.brokers} is not trusted: it must be current, name that "
+                "host, and be signed by an authority in ATN_SSL_CA_FILE"
+            )
+        if "alert" in detail and ("certificate" in detail or "unknown ca" in detail):
+            return (
+                f"{settings.brokers} wants a client certificate that it trusts: "
+                "check ATN_SSL_CERT_FILE and ATN_SSL_KEY_FILE"
+            )
+    return None
+
+
+def silence(settings: ConnectionSettings, errors: Iterable[KafkaError]) -> str:
+    """The likely reason why no answer came."""
+    details = " ".join(error.str().lower() for error in errors)
+    unreachable = f"cannot reach Kafka at {settings.brokers}"
+    if "failed to resolve" in details:
+        return f"{unreachable}: a host name does not resolve; check ATN_BROKERS and advertised.listeners"
+    if "connection refused" in details:
+        return f"{unreachable}: connection refused; check ATN_BROKERS and that the broker is running"
+    if any(sign in details for sign in ("disconnected", "ssl", "invalid response size")):
+        return (
+            f"{unreachable}: it hangs up on {settings.security_protocol}; "
+            "check that ATN_SECURITY_PROTOCOL is the protocol of that port"
+        )
+    return f"{unreachable}: no answer; check ATN_BROKERS, ATN_SECURITY_PROTOCOL and the network"
+
+
+def _login_refusal(settings: ConnectionSettings, detail: str) -> str:
+    if "supported mechanisms" in detail:
+        offered = detail.rpartition("supported mechanisms:")[2].partition("(")[0].strip()
+        return (
+            f"{settings.brokers} does not accept ATN_SASL_MECHANISM={settings.sasl_mechanism}; "
+            f"it offers {offered.removeprefix('(n/a)') or 'no SASL on that port'}"
+        )
+    if settings.sasl_mechanism == "OAUTHBEARER":
+        source = "ATN_SASL_TOKEN_FILE" if settings.sasl_token_file else "ATN_SASL_TOKEN_PROVIDER"
+        return f"authentication failed at {settings.brokers}: it refused the token from {source}"
+    return (
+        f"authentication failed at {settings.brokers} for the user {settings.sasl_username!r}: "
+        "check ATN_SASL_USERNAME and the password"
+    )
