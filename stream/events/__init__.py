@@ -3,15 +3,18 @@
 from stream.events.fields import TextField, parse_text_fields
 from stream.events.model import Model
 from stream.events.outcomes import Batch, DeadLetter, Reason, Skipped
+from stream.events.outputs import Reading, read_output
 from stream.events.transformer import Transformer
 
 __all__ = [
     "Batch",
     "DeadLetter",
     "Model",
+    "Reading",
     "Reason",
     "Skipped",
     "TextField",
     "Transformer",
     "parse_text_fields",
+    "read_output",
 ]

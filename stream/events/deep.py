@@ -11,7 +11,7 @@ from typing import Any
 import orjson
 
 WHITESPACE = re.compile(r"[ \t\n\r]*")
-CLOSERS = {dict: "}", list: "]"}
+CLOSERS: dict[type, str] = {dict: "}", list: "]"}
 
 
 class _Cursor:

@@ -40,12 +40,12 @@ def read(value: bytes) -> JsonObject | DeadLetter:
     return tree if isinstance(tree, dict) else explain_not_an_object(tree)
 
 
-def write(event: JsonObject) -> bytes:
+def write(tree: object) -> bytes:
     try:
         # The copy frees orjson's buffer, which is many times the size of a small event.
-        return bytes(memoryview(orjson.dumps(event)))
+        return bytes(memoryview(orjson.dumps(tree)))
     except orjson.JSONEncodeError:
-        return deep.write(event)
+        return deep.write(tree)
 
 
 def _parse(source: str) -> Any:

@@ -12,7 +12,7 @@ JsonObject = dict[str, Any]
 
 
 class TextField(NamedTuple):
-    """The path `post.title` has the parents `("post",)`, the key `title` and the target `normalized_title`."""
+    """`post.title` has the parents `("post",)`, the key `title` and the target `normalized_title`."""
 
     path: str
     parents: tuple[str, ...]

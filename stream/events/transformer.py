@@ -9,6 +9,7 @@ from stream.events import exact
 from stream.events.fields import REPORT_KEY, JsonObject, parse_text_fields
 from stream.events.model import Finding, Model, examine
 from stream.events.outcomes import Batch, DeadLetter, Skipped
+from stream.events.outputs import parse_output
 from stream.events.splice import Splicer
 
 # An event with several texts reports the first of these that applies to any of them.
@@ -62,9 +63,7 @@ class Transformer:
 
     def without_added_text(self, output: bytes) -> bytes:
         """The form of an output event to send when the broker finds the whole one too large."""
-        event = exact.read(output)
-        if isinstance(event, DeadLetter) or REPORT_KEY not in event:
-            raise ValueError("only an output event can be stripped of its added text")
+        event = parse_output(output)
         for field in self._fields:
             field.holder(event)[field.target] = None
         event[REPORT_KEY].pop("edits", None)

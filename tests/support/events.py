@@ -1,0 +1,76 @@
+"""A strict JSON reader, the event schema, and a model whose every answer a test can predict."""
+
+import json
+import re
+from importlib.resources import files
+
+from jsonschema import Draft202012Validator
+
+from normalizer import Edit, Result
+
+SCHEMA = json.loads(files("stream.events").joinpath("event.schema.json").read_text())
+VALIDATOR = Draft202012Validator(SCHEMA)
+
+
+class Number(str):
+    """A number as it was spelled, equal to no string."""
+
+    def __eq__(self, other):
+        return isinstance(other, Number) and str(self) == str(other)
+
+    def __ne__(self, other):
+        return not self == other
+
+    __hash__ = str.__hash__
+
+
+def read_strictly(value):
+    """Refuses what any careful reader might: a BOM, bad UTF-8, NaN, duplicate keys, half a surrogate pair."""
+
+    def unique(pairs):
+        assert len(dict(pairs)) == len(pairs), f"duplicate key in {value!r}"
+        return dict(pairs)
+
+    def refuse(constant):
+        raise AssertionError(f"{constant} in {value!r}")
+
+    tree = json.loads(
+        value.decode(), object_pairs_hook=unique, parse_constant=refuse, parse_int=Number, parse_float=Number
+    )
+    json.dumps(tree, ensure_ascii=False).encode()
+    return tree
+
+
+def read_event(output):
+    """An output, held to the strict reader and to the schema. Its own numbers come back as `Number`."""
+    event = read_strictly(output)
+    for edit in event["normalization"].get("edits", ()):
+        edit.update(start=int(edit["start"]), end=int(edit["end"]))
+    VALIDATOR.validate(event)
+    return event
+
+
+class ToyModel:
+    """Reads `1` as i and `ο` as o, fails on `BOOM`, and finds `LONG` too long."""
+
+    model_id = "0123abcd"
+
+    def __init__(self):
+        self.calls = []
+
+    def changes(self, texts):
+        self.calls.append(list(texts))
+        if any("BOOM" in text for text in texts):
+            raise RuntimeError(f"cannot read {texts}")
+        results = {index: self.result(text) for index, text in enumerate(texts)}
+        return {index: result for index, result in results.items() if result.changed or result.too_long}
+
+    @staticmethod
+    def result(text):
+        readings = {"1": ("i", ("leetspeak",)), "\N{GREEK SMALL LETTER OMICRON}": ("o", ("homoglyphs",))}
+        found = re.compile("|".join(readings))
+        edits = tuple(Edit(*match.span(), *readings[match[0]]) for match in found.finditer(text))
+        defenses = tuple(dict.fromkeys(name for edit in edits for name in edit.defenses))
+        return Result(
+            found.sub(lambda match: readings[match[0]][0], text), defenses, "LONG" in text, lambda: edits
+        )
