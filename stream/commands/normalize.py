@@ -1,6 +1,5 @@
 """`atn normalize`: what the worker does to a topic, done to a file."""
 
-import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -12,11 +11,8 @@ from normalizer.catalog import DEFAULT_MAX_LENGTH
 from stream.commands import options
 from stream.commands.files import open_input, read_batches
 from stream.commands.lines import LineReader
-from stream.commands.terminal import printable
-from stream.events import Transformer
-
-# JSON escapes the other controls. These, which a terminal may obey too, can only stand in a string.
-C1_CONTROLS = re.compile(rb"\xc2([\x80-\x9f])")
+from stream.commands.terminal import printable, without_controls
+from stream.events import Batch, Transformer
 
 
 def normalize(
@@ -42,18 +38,25 @@ def normalize(
     to_terminal = sys.stdout.isatty()
     with open_input(file) as source:
         normalizer = options.load_normalizer(model, profile, disable, enable, max_length)
-        transformer = Transformer(normalizer, reader.text_fields, include_edits=edits)
+        transformer = Transformer(normalizer, reader.paths, include_edits=edits)
         # Output that scrolls by is its own sign of progress, and a bar would be drawn into it.
         for lines in read_batches(source, show_progress=not to_terminal):
-            outputs = [output for _, output in reader.transform(lines, transformer)]
-            if plain:
-                outputs = [_plain_line(output, to_terminal) for output in outputs]
-            written = b"\n".join([*outputs, b""])
-            if to_terminal:
-                written = C1_CONTROLS.sub(lambda control: b"\\u%04x" % ord(control[1]), written)
-            sys.stdout.buffer.write(written)
+            numbers, values = reader.events(lines)
+            batch = transformer(values)
+            reader.report(numbers, batch)
+            sys.stdout.buffer.write(_render(batch, plain, to_terminal))
             sys.stdout.buffer.flush()
     raise typer.Exit(reader.sum_up())
+
+
+def _render(batch: Batch, plain: bool, to_terminal: bool) -> bytes:
+    outputs = [
+        output for index, output in enumerate(batch.outputs) if output and index not in batch.dead_letters
+    ]
+    if plain:
+        outputs = [_plain_line(output, to_terminal) for output in outputs]
+    written = b"\n".join([*outputs, b""])
+    return without_controls(written) if to_terminal else written
 
 
 def _plain_line(output: bytes, to_terminal: bool) -> bytes:

@@ -1,0 +1,53 @@
+"""`atn build`: compile a model file."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from normalizer.catalog import DEFAULT_PROFILE, PROFILES, check_profile
+from stream.commands.terminal import printable, stderr, stdout
+
+
+def build(
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="The model file. It is replaced atomically."),
+    ] = None,
+    terms: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="More sensitive terms, one a line.")
+    ] = None,
+    keep: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Words to leave as typed, one a line.")
+    ] = None,
+    readings: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="More readings: a sequence and its letter on each line."),
+    ] = None,
+    profile: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help=f"The file's own: {' or '.join(PROFILES)}. Default: $ATN_PROFILE or {DEFAULT_PROFILE}.",
+        ),
+    ] = None,
+) -> None:
+    """Compile a model file, and print its path.
+
+    Without --output, this makes sure that the default model is in the cache.
+    """
+    if output is None:
+        if terms or keep or readings or profile:
+            raise typer.BadParameter("a model of your own needs a file of its own", param_hint="--output")
+        from normalizer.cache import default_model
+
+        output = default_model()
+    else:
+        profile = check_profile(profile or os.environ.get("ATN_PROFILE") or DEFAULT_PROFILE)
+        with stderr.status("Compiling the model"):
+            from normalizer.build import build_model
+
+            model_id = build_model(output, terms=terms, keep=keep, readings=readings, profile=profile)
+        stderr.print(f"Built model {model_id}.")
+    stdout.print(printable(str(output)), soft_wrap=True)

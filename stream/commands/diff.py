@@ -1,0 +1,122 @@
+"""`atn diff`: what a new model would change, before it is rolled out."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import orjson
+import typer
+from rich.text import Text
+
+from normalizer.catalog import DEFAULT_MAX_LENGTH
+from stream.commands import options
+from stream.commands.files import open_input, read_batches
+from stream.commands.highlight import highlight
+from stream.commands.lines import LineReader
+from stream.commands.terminal import counted, stderr, stdout, without_controls
+from stream.events import Batch, Reading, TextField, Transformer, read_output
+
+# About one screen.
+DEFAULT_SHOWN = 10
+
+NEWLY_CHANGED = "changed only by the new model"
+NO_LONGER_CHANGED = "changed only by the old model"
+CHANGED_OTHERWISE = "changed by both, in different ways"
+
+
+class Difference(NamedTuple):
+    line: int
+    old: Reading
+    new: Reading
+
+    @property
+    def kind(self) -> str:
+        if self.old.normalized == self.old.original:
+            return NEWLY_CHANGED
+        return NO_LONGER_CHANGED if self.new.normalized == self.new.original else CHANGED_OTHERWISE
+
+
+def diff(
+    old: Annotated[Path, typer.Argument(help="The model in use. `atn build` prints the default one's path.")],
+    new: Annotated[Path, typer.Argument(help="The model to try.")],
+    file: Annotated[Path, typer.Argument(help="Real posts as JSON Lines, or - for standard input.")],
+    show: Annotated[
+        int, typer.Option(min=0, metavar="N", help="How many differences to show.")
+    ] = DEFAULT_SHOWN,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print every difference as a line of JSON.")
+    ] = False,
+    plain: options.PlainOption = False,
+    text_fields: options.TextFieldsOption = "text",
+    profile: options.ProfileOption = None,
+    disable: options.DisableOption = None,
+    enable: options.EnableOption = None,
+    max_length: options.MaxLengthOption = DEFAULT_MAX_LENGTH,
+) -> None:
+    """Show the posts that two models read differently."""
+    reader = LineReader(plain, text_fields)
+    kinds: Counter[str] = Counter()
+    held_back: list[Difference] = []
+    with open_input(file) as source:
+        models = [options.load_normalizer(path, profile, disable, enable, max_length) for path in (old, new)]
+        before, after = (Transformer(model, reader.paths, include_edits=not as_json) for model in models)
+        for lines in read_batches(source, show_progress=not (as_json and sys.stdout.isatty())):
+            numbers, values = reader.events(lines)
+            old_batch, new_batch = before(values), after(values)
+            reader.report(numbers, new_batch)
+            for difference in _differences(numbers, old_batch, new_batch, reader.fields):
+                kinds[difference.kind] += 1
+                if as_json:
+                    _print_json(difference)
+                elif len(held_back) < show:
+                    # Printed once the progress bar is gone.
+                    held_back.append(difference)
+
+    for difference in held_back:
+        _print_lines(difference, name_the_field=len(reader.fields) > 1)
+    summary = stderr if as_json else stdout
+    summary.print(
+        f"{models[0].model_id} -> {models[1].model_id}: "
+        f"{counted(kinds.total(), 'difference')} in {counted(reader.good_lines, 'post')}"
+    )
+    for kind, count in kinds.most_common():
+        summary.print(f"  {count:,} {kind}")
+    if not as_json and kinds.total() > show:
+        summary.print("To see more of them, use --show or --json.")
+    raise typer.Exit(reader.sum_up())
+
+
+def _differences(
+    numbers: list[int], old: Batch, new: Batch, fields: Sequence[TextField]
+) -> Iterator[Difference]:
+    for index in sorted({*old.changed, *new.changed}):
+        old_readings, new_readings = (
+            read_output(batch.outputs[index] or b"", fields) for batch in (old, new)
+        )
+        for old_reading, new_reading in zip(old_readings, new_readings, strict=True):
+            if old_reading.normalized != new_reading.normalized:
+                yield Difference(numbers[index], old_reading, new_reading)
+
+
+def _print_json(difference: Difference) -> None:
+    line, old, new = difference
+    entry = {
+        "line": line,
+        "field": old.path,
+        "text": old.original,
+        "old": old.normalized,
+        "new": new.normalized,
+    }
+    sys.stdout.buffer.write(without_controls(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE)))
+
+
+def _print_lines(difference: Difference, name_the_field: bool) -> None:
+    line, old, new = difference
+    stdout.print(f"line {line}, {old.path}" if name_the_field else f"line {line}", style="bold")
+    typed, new_text = highlight(new.original, new.edits)
+    _, old_text = highlight(old.original, old.edits)
+    for label, text in (("  typed  ", typed), ("  old    ", old_text), ("  new    ", new_text)):
+        stdout.print(Text.assemble((label, "dim"), text), soft_wrap=True)
+    stdout.print()

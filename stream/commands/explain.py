@@ -1,0 +1,57 @@
+"""`atn explain`: why one text is read the way it is."""
+
+import unicodedata
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+from rich.table import Column, Table
+from rich.text import Text
+
+from normalizer import Edit
+from normalizer.catalog import DEFAULT_MAX_LENGTH
+from stream.commands import options
+from stream.commands.highlight import READ_STYLE, TYPED_STYLE, highlight
+from stream.commands.terminal import printable, stdout
+
+
+def explain(
+    words: Annotated[list[str], typer.Argument(metavar="TEXT", help="A post. Quote it to keep its spacing.")],
+    model: options.ModelOption = None,
+    profile: options.ProfileOption = None,
+    disable: options.DisableOption = None,
+    enable: options.EnableOption = None,
+    max_length: options.MaxLengthOption = DEFAULT_MAX_LENGTH,
+) -> None:
+    """Show each edit to a text, and the defenses that made it."""
+    text = " ".join(words)
+    (result,) = options.load_normalizer(model, profile, disable, enable, max_length)([text])
+    edits = result.edits
+    for label, line in zip(("typed  ", "read   "), highlight(text, edits), strict=True):
+        stdout.print(Text.assemble((label, "dim"), line), soft_wrap=True)
+    stdout.print()
+    stdout.print(_table(text, edits) if edits else "No defense changes this text.")
+    if result.too_long:
+        stdout.print("It is too long for word repair; see --max-length.")
+
+
+def _table(text: str, edits: Iterable[Edit]) -> Table:
+    table = Table(
+        Column("position", no_wrap=True),
+        Column("typed", style=TYPED_STYLE, overflow="fold"),
+        Column("read", style=READ_STYLE, overflow="fold"),
+        Column("defenses", overflow="fold"),
+        box=None,
+        pad_edge=False,
+        header_style="dim",
+    )
+    for start, end, replacement, defenses in edits:
+        table.add_row(f"{start}:{end}", _quoted(text[start:end]), _quoted(replacement), ", ".join(defenses))
+    return table
+
+
+def _quoted(piece: str) -> Text:
+    # A mark with no letter before it would sit on the quote.
+    if piece and unicodedata.category(piece[0]).startswith("M"):
+        return Text(f'"{piece.encode("unicode_escape").decode()}"')
+    return Text(f'"{printable(piece)}"')
