@@ -1,0 +1,5 @@
+"""The paper's experiment: score clean text, attacked text, and attacked text after normalization.
+
+`dataset` reads the rows, `attacks` disguises them, `classifiers` scores them behind `predictions`,
+`experiment` runs the whole and `scores` does its arithmetic. `report`, `text` and `chart` show it.
+"""

@@ -1,0 +1,94 @@
+"""Turns an experiment's predictions into its figures."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from normalizer.evaluation.experiment import CLEAN, NO_NORMALIZER, Predictions
+from normalizer.evaluation.labels import class_of
+from normalizer.evaluation.scores import CONFIDENCE, Estimate, Scorer
+
+ALL_ATTACKS = "all_attacks"
+HEADLINE_NORMALIZER = "standard"
+# Far finer than any interval here.
+JSON_DECIMALS = 6
+
+
+@dataclass(frozen=True)
+class Cell:
+    accuracy: Estimate
+    macro_f1: Estimate
+    # The change in accuracy from no normalizer. None in that column.
+    shift: Estimate | None
+    # None also for clean text, and for an attack that cost no accuracy.
+    recovered: Estimate | None
+
+
+@dataclass(frozen=True)
+class Report:
+    rows: int
+    # By CLEAN, an attack or ALL_ATTACKS, then by NO_NORMALIZER or a normalizer's name.
+    cells: dict[str, dict[str, Cell]]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.cells[CLEAN])
+
+    @property
+    def normalizers(self) -> list[str]:
+        return [name for name in self.columns if name != NO_NORMALIZER]
+
+    def recovered(self, normalizer: str) -> Estimate | None:
+        """Over all attacks, so that each weighs as much as the accuracy it cost."""
+        cell = self.cells.get(ALL_ATTACKS, {}).get(normalizer)
+        return cell.recovered if cell else None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            **_figure("recovered", self.recovered(HEADLINE_NORMALIZER)),
+            "rows": self.rows,
+            "confidence": CONFIDENCE,
+            "results": {
+                condition: {name: _cell_as_json(cell) for name, cell in row.items()}
+                for condition, row in self.cells.items()
+            },
+        }
+
+
+def make_report(expected: Sequence[str], predictions: Predictions, seed: int = 0) -> Report:
+    """`expected` holds each row's class, as `labels.expected_class` spells it."""
+    scorer = Scorer(expected, seed)
+
+    def classes(conditions: list[str], column: str) -> list[list[str]]:
+        spelled = {label: class_of(label) for one in conditions for label in set(predictions[one][column])}
+        return [[spelled[label] for label in predictions[one][column]] for one in conditions]
+
+    clean = scorer.correct(*classes([CLEAN], NO_NORMALIZER))
+
+    def cell(conditions: list[str], column: str) -> Cell:
+        predicted = classes(conditions, column)
+        accuracy, macro_f1 = scorer.accuracy(*predicted), scorer.macro_f1(*predicted)
+        if column == NO_NORMALIZER:
+            return Cell(accuracy, macro_f1, None, None)
+        before, after = scorer.correct(*classes(conditions, NO_NORMALIZER)), scorer.correct(*predicted)
+        return Cell(accuracy, macro_f1, scorer.shift(before, after), scorer.recovered(clean, before, after))
+
+    groups = {condition: [condition] for condition in predictions}
+    if attacks := [condition for condition in predictions if condition != CLEAN]:
+        groups[ALL_ATTACKS] = attacks
+    cells = {
+        name: {column: cell(conditions, column) for column in predictions[CLEAN]}
+        for name, conditions in groups.items()
+    }
+    return Report(len(expected), cells)
+
+
+def _cell_as_json(cell: Cell) -> dict[str, Any]:
+    return {key: value for name, one in vars(cell).items() for key, value in _figure(name, one).items()}
+
+
+def _figure(name: str, estimate: Estimate | None) -> dict[str, Any]:
+    if estimate is None:
+        return {name: None, f"{name}_interval": None}
+    interval = [round(end, JSON_DECIMALS) for end in estimate.interval]
+    return {name: round(estimate.value, JSON_DECIMALS), f"{name}_interval": interval}
