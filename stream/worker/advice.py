@@ -1,0 +1,73 @@
+"""Tells the operator, at a bounded rate, when records are not being normalized and what to look at."""
+
+import logging
+from collections import Counter
+
+from stream.events import Reason, Skipped
+from stream.logs import Throttle
+from stream.settings import Settings
+from stream.worker.shipment import Shipment
+
+log = logging.getLogger(__name__)
+
+# The metrics have every count. The log only has to be noticed.
+REPEAT_SECONDS = 60.0
+# "Most" is judged on this many records or more: few enough for a first trial by hand, and enough that
+# a few odd records in healthy traffic do not make a majority.
+SAMPLE_SIZE = 10
+
+LIKELY_CAUSES: dict[str, str] = {
+    Reason.SCHEMA_REGISTRY: "the producers use a Schema Registry serializer, and the worker needs plain JSON",
+    Reason.NOT_UTF8: "the producers must encode their JSON as UTF-8",
+}
+
+
+class Advisor:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._throttle = Throttle(REPEAT_SECONDS)
+        self._sampled = 0
+        self._without_text = 0
+        self._dead_letters: Counter[str] = Counter()
+
+    def review(self, shipment: Shipment) -> None:
+        batch = shipment.batch
+        for error, count in batch.model_errors.items():
+            if total := self._throttle.due(error, count):
+                log.warning(
+                    "The model raised %s; the posts were forwarded with skipped: error",
+                    error,
+                    extra={"posts": total},
+                )
+        for (topic, refusal), count in shipment.refusals.items():
+            if total := self._throttle.due((topic, refusal), count):
+                log.warning(
+                    "The topic %r refused a record: %s", topic, refusal.value, extra={"records": total}
+                )
+
+        self._sampled += len(shipment.inputs) - batch.tombstones
+        self._without_text += sum(reason is Skipped.NO_TEXT for reason in batch.skipped.values())
+        self._dead_letters.update(letter.reason for letter in batch.dead_letters.values())
+        if self._sampled >= SAMPLE_SIZE:
+            self._judge_sample()
+            self._sampled = self._without_text = 0
+            self._dead_letters.clear()
+
+    def _judge_sample(self) -> None:
+        if 2 * self._without_text > self._sampled and self._throttle.due("no text"):
+            log.warning(
+                "%d of the last %d records have no text at %s: check ATN_TEXT_FIELDS",
+                self._without_text,
+                self._sampled,
+                ",".join(self._settings.text_fields),
+            )
+        if 2 * self._dead_letters.total() > self._sampled and self._throttle.due("dead letters"):
+            [(reason, _)] = self._dead_letters.most_common(1)
+            log.warning(
+                "%d of the last %d records are dead letters, most for %s: %s; check ATN_INPUT_TOPIC (%s)",
+                self._dead_letters.total(),
+                self._sampled,
+                reason,
+                LIKELY_CAUSES.get(reason, "each value must be one JSON object"),
+                self._settings.input_topic,
+            )

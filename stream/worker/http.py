@@ -1,0 +1,85 @@
+"""Serves /metrics, /healthz and /readyz from threads, so that they answer while the event loop is stuck."""
+
+import socket
+import sys
+import threading
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+from typing import Any
+
+from prometheus_client import CollectorRegistry
+from prometheus_client.exposition import choose_encoder
+
+from stream.errors import SettingsError
+from stream.worker.health import Health
+
+# A client that connects and says nothing must not hold its thread for ever.
+CLIENT_SECONDS = 10
+
+
+class StatusServer(ThreadingTCPServer):
+    allow_reuse_address = True
+    daemon_threads = True
+
+    def __init__(self, host: str, port: int, registry: CollectorRegistry, health: Health) -> None:
+        self.registry = registry
+        self.health = health
+        host = host.strip("[]")
+        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            super().__init__((host, port), _Handler)
+        except OSError as error:
+            raise SettingsError(
+                f"cannot serve HTTP on {host}:{port}: {error.strerror}; set ATN_HTTP_HOST or ATN_HTTP_PORT"
+            ) from None
+
+    @property
+    def url(self) -> str:
+        host, port = self.socket.getsockname()[:2]
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    def start(self) -> None:
+        threading.Thread(target=self.serve_forever, name="http", daemon=True).start()
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        # A probe that hangs up is no news.
+        if not isinstance(sys.exception(), OSError):
+            super().handle_error(request, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: StatusServer
+    timeout = CLIENT_SECONDS
+
+    def do_GET(self) -> None:
+        match self.path.partition("?")[0]:
+            case "/metrics":
+                encode, content_type = choose_encoder(self.headers.get("Accept", ""))
+                self._answer(HTTPStatus.OK, encode(self.server.registry), content_type)
+            case "/healthz":
+                self._answer_probe(self.server.health.stall())
+            case "/readyz":
+                self._answer_probe(self.server.health.unreadiness())
+            case _:
+                self._answer(HTTPStatus.NOT_FOUND, b"the paths are /metrics, /healthz and /readyz\n")
+
+    def do_HEAD(self) -> None:
+        self.do_GET()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Probes and scrapes would drown the log."""
+
+    def _answer_probe(self, problem: str | None) -> None:
+        status = HTTPStatus.SERVICE_UNAVAILABLE if problem else HTTPStatus.OK
+        self._answer(status, f"{problem or 'ok'}\n".encode())
+
+    def _answer(
+        self, status: HTTPStatus, body: bytes, content_type: str = "text/plain; charset=utf-8"
+    ) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)

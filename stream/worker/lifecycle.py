@@ -1,0 +1,98 @@
+"""Runs the Faust app until a signal or a failure, and then stops it in order."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+import traceback
+
+from stream.errors import StreamError, WorkerError
+from stream.settings import Settings
+from stream.worker.app import add_agent
+from stream.worker.health import Health, Watchdog
+from stream.worker.metrics import Metrics
+from stream.worker.models import ModelFile
+from stream.worker.pipeline import Pipeline
+from stream.worker.transport.app import FetchApp
+from stream.worker.transport.failures import explain
+from stream.worker.transport.member import GroupMember
+from stream.worker.transport.producer import Producer
+
+log = logging.getLogger(__name__)
+
+# How often the event loop shows that it is alive, and looks for a signal.
+TICK_SECONDS = 0.1
+# A stop takes at most 20 seconds, well inside the 30 that Kubernetes grants by default.
+DRAIN_SECONDS = 13.0
+LEAVE_SECONDS = 4.0
+EXIT_SECONDS = 19.5
+
+
+async def serve(
+    settings: Settings, model: ModelFile, health: Health, metrics: Metrics, watchdog: Watchdog
+) -> None:
+    loop = asyncio.get_running_loop()
+    stop = asyncio.Event()
+    failures: list[BaseException] = []
+
+    def fail(error: BaseException) -> None:
+        failures.append(error)
+        app.fetches.abandon()
+        stop.set()
+
+    async def start() -> None:
+        try:
+            with health.waiting_for("the brokers to accept a producer"):
+                await producer.start()
+            await app.start()
+            await app.wait_until_stopped()
+            raise app.crash_reason or WorkerError("Faust stopped by itself")
+        except Exception as error:
+            fail(error)
+
+    producer = Producer(settings)
+    app = FetchApp(settings, GroupMember(settings, health, metrics), fail)
+    add_agent(app, settings.input_topic, Pipeline(settings, model, producer, health, metrics), fail)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        loop.add_signal_handler(number, stop.set)
+    running = asyncio.create_task(start())
+    while not stop.is_set():
+        with health.waiting_for("its own event loop"):
+            await asyncio.sleep(TICK_SECONDS)
+
+    health.is_stopping = True
+    watchdog.exit_within(EXIT_SECONDS)
+    running.cancel()
+    try:
+        async with asyncio.timeout(DRAIN_SECONDS):
+            await app.fetches.drain()
+    except TimeoutError:
+        failures.append(WorkerError(f"stopped after waiting {DRAIN_SECONDS:.0f} s for {health.waits()}"))
+    except Exception as error:
+        failures.append(error)
+
+    # From here on nothing can be lost, and what the libraries say of being torn down would bury the cause.
+    failure = failures[0] if failures else None
+    logging.getLogger().setLevel(logging.CRITICAL)
+    # Leaving the group spares the other workers the session timeout.
+    with contextlib.suppress(Exception):
+        async with asyncio.timeout(LEAVE_SECONDS):
+            await producer.stop()
+            await app.stop()
+    if failure is not None:
+        raise _as_one_line(failure, settings)
+    log.info("Stopped, with everything delivered")
+
+
+def _as_one_line(error: BaseException, settings: Settings) -> StreamError:
+    if isinstance(error, StreamError):
+        return error
+    if cause := explain(error, settings):
+        return WorkerError(cause)
+    # The message of an error that nobody foresaw might quote a post, so only its place is logged.
+    log.error(
+        "Unexpected %s",
+        type(error).__name__,
+        extra={"stack": "".join(traceback.format_tb(error.__traceback__))},
+    )
+    return WorkerError(f"unexpected {type(error).__name__}; what was not acknowledged will be read again")

@@ -1,0 +1,69 @@
+"""The two halves of a fetch's way: prepare its outputs, then deliver them."""
+
+import asyncio
+from collections import defaultdict, deque
+from concurrent.futures import ThreadPoolExecutor
+
+from stream.settings import Settings
+from stream.worker.advice import Advisor
+from stream.worker.health import Health
+from stream.worker.metrics import Metrics
+from stream.worker.models import ModelFile
+from stream.worker.records import Destination, Fetch, Refusal
+from stream.worker.shipment import Shipment
+from stream.worker.transport.producer import Parcel, Producer
+
+Queues = dict[Destination, deque[Parcel]]
+
+
+class Pipeline:
+    def __init__(
+        self, settings: Settings, model: ModelFile, producer: Producer, health: Health, metrics: Metrics
+    ) -> None:
+        self._settings = settings
+        self._model = model
+        self._producer = producer
+        self._health = health
+        self._metrics = metrics
+        self._advisor = Advisor(settings)
+        # Off the event loop, which meanwhile fetches, produces and sends heartbeats.
+        self._model_thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="model")
+
+    async def prepare(self, fetch: Fetch) -> tuple[Shipment, Queues]:
+        counts = self._producer.partition_counts()
+        with self._health.waiting_for("the model"):
+            return await asyncio.get_running_loop().run_in_executor(
+                self._model_thread, self._pack, fetch, counts
+            )
+
+    async def deliver(self, shipment: Shipment, queues: Queues) -> None:
+        """Return once the brokers have confirmed an output for every record, or raise.
+
+        A partition has one parcel in flight, so that nothing overtakes a parcel that is refused.
+        """
+        while parcels := [queue.popleft() for queue in queues.values() if queue]:
+            with self._health.waiting_for("the brokers to confirm output"):
+                refusals = await self._producer.send(parcels)
+            for parcel, refusal in refusals:
+                replacements = await asyncio.to_thread(self._replace, shipment, parcel, refusal)
+                queues[replacements[0].destination].extendleft(reversed(replacements))
+        if shipment.inputs:
+            self._metrics.count_delivered(shipment)
+            self._advisor.review(shipment)
+
+    def _pack(self, fetch: Fetch, partition_counts: dict[str, int]) -> tuple[Shipment, Queues]:
+        shipment = Shipment(fetch, self._model.transformer, self._settings, partition_counts)
+        if shipment.inputs:
+            self._metrics.count_transformed(shipment)
+        queues: Queues = defaultdict(deque)
+        for destination, records in shipment.route().items():
+            queues[destination].extend(self._producer.pack(destination, records))
+        return shipment, queues
+
+    def _replace(self, shipment: Shipment, parcel: Parcel, refusal: Refusal) -> list[Parcel]:
+        """A broker refuses a parcel as a whole, so it is halved until the record at fault is alone."""
+        if middle := len(parcel.records) // 2:
+            halves = parcel.records[:middle], parcel.records[middle:]
+            return [part for half in halves for part in self._producer.pack(parcel.destination, half)]
+        destination, record = shipment.instead_of(parcel.records[0], parcel.destination, refusal)
+        return self._producer.pack(destination, [record])

@@ -1,0 +1,50 @@
+"""What passes between the transport and the rest of the worker."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple, Protocol
+
+Headers = list[tuple[str, bytes | None]]
+
+
+class Record(Protocol):
+    @property
+    def offset(self) -> int: ...
+    @property
+    def timestamp(self) -> int | None: ...
+    @property
+    def key(self) -> bytes | None: ...
+    @property
+    def value(self) -> bytes | None: ...
+    @property
+    def headers(self) -> Headers: ...
+
+
+@dataclass(slots=True, repr=False)
+class Fetch:
+    """One Faust event: the records that were waiting, from any number of partitions."""
+
+    records: list[Record] = field(default_factory=list)
+    # Aligned with `records`.
+    partitions: list[int] = field(default_factory=list)
+    # By partition, the offset to commit once all is delivered. It is beyond the last record where
+    # transaction markers, aborted records or compacted ones follow, so it may move with no record at all.
+    positions: dict[int, int] = field(default_factory=dict)
+
+
+class Destination(NamedTuple):
+    topic: str
+    partition: int
+
+
+# A record to write: its source's index in the fetch, timestamp (None is now), key, value and headers.
+# There is one for each post, and a plain tuple costs a tenth of a named one.
+Outgoing = tuple[int, int | None, bytes | None, bytes | None, Headers]
+
+
+class Refusal(Enum):
+    """Why a broker will never take a record as it is."""
+
+    TOO_LARGE = "it is larger than the topic's max.message.bytes"
+    TIMESTAMP = "its timestamp is outside the topic's message.timestamp.before.max.ms or .after.max.ms"
+    INVALID = "the broker finds it invalid, as a compacted topic does a record without a key"

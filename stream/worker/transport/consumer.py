@@ -1,0 +1,152 @@
+"""A Faust consumer whose messages are whole fetches, and which commits only what was acknowledged."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any, cast
+
+from aiokafka import ConsumerRebalanceListener, TopicPartition
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP, ConsumerMessage, Message
+from mode import Service
+
+from stream.worker.records import Fetch
+from stream.worker.transport.member import GroupMember
+
+# One fetch is with the model while the one before it is delivered. More would only wait, and use memory.
+FETCHES_IN_FLIGHT = 2
+CHECK_SECONDS = 0.5
+
+
+class FetchMessage(ConsumerMessage):
+    """Faust routes a message by its partition, and any one of the fetch will do."""
+
+    def __init__(self, topic: str, fetch: Fetch, generation: int) -> None:
+        partition, position = next(iter(fetch.positions.items()))
+        super().__init__(topic, partition, position, 0.0, 0, None, None, b"", None, generation_id=generation)
+        self.fetch = fetch
+
+
+class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(self, consumer: "FetchConsumer") -> None:
+        self._consumer = consumer
+
+    async def on_partitions_revoked(self, revoked: Iterable[TopicPartition]) -> None:
+        await self._consumer.guarded(self._consumer.on_partitions_revoked({TP(*each) for each in revoked}))
+
+    async def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+        await self._consumer.guarded(self._consumer.on_partitions_assigned({TP(*each) for each in assigned}))
+
+
+class FetchConsumer(driver.Consumer):
+    """Faust's rebalance drops queued events and recovers tables; this one finishes its work and commits."""
+
+    logger = driver.logger
+
+    def __init__(
+        self, *args: Any, member: GroupMember, fail: Callable[[BaseException], None], **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self._member = member
+        self._fail = fail
+        self._in_flight: deque[FetchMessage] = deque()
+        self._room = asyncio.Semaphore(FETCHES_IN_FLIGHT)
+        self._settled = asyncio.Event()
+        self._settled.set()
+        self._is_reading = True
+        self._uncommitted: dict[int, int] = {}
+        self._committing = asyncio.Lock()
+
+    def _new_consumer_thread(self) -> driver.AIOKafkaConsumerThread:
+        # Faust keeps aiokafka in a thread so that a busy agent cannot delay heartbeats. Here the model has
+        # the thread. On one event loop, a fetch and a rebalance cannot race.
+        return cast(driver.AIOKafkaConsumerThread, Service(loop=self.loop, beacon=self.beacon))
+
+    async def on_start(self) -> None:
+        await self._member.start()
+
+    async def on_stop(self) -> None:
+        await self._member.stop()
+
+    async def subscribe(self, topics: Iterable[str]) -> None:
+        [topic] = topics
+        self._member.subscribe(_Listener(self))
+        self.add_future(self.guarded(self._keep_reading(topic)))
+        self.add_future(self.guarded(self._keep_checking()))
+
+    def assignment(self) -> set[TP]:
+        """Faust pauses and checks the partitions named here, and has to do neither."""
+        return set()
+
+    async def guarded(self, work: Coroutine[Any, Any, object]) -> None:
+        """Faust and aiokafka would log a failure and go on, or idle. Here it ends the worker."""
+        try:
+            await work
+        except Exception as error:
+            self._fail(error)
+
+    async def on_partitions_revoked(self, revoked: set[TP]) -> None:
+        self._member.begin_rebalance()
+        await self._settled.wait()
+        await self._commit_acknowledged()
+        # After a failed commit, the partitions' next owners read those records again.
+        self._uncommitted.clear()
+
+    async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        self._member.end_rebalance(frozenset(partition for _, partition in assigned))
+        await self.app.topics.on_partitions_assigned(assigned)
+        self.app.flow_control.resume()
+
+    def ack(self, message: Message) -> bool:
+        """Positions advance over an unbroken run of acknowledged fetches, whatever gaps offsets have."""
+        message.acked = True
+        while self._in_flight and self._in_flight[0].acked:
+            self._uncommitted |= self._in_flight.popleft().fetch.positions
+            self._room.release()
+        if not self._in_flight:
+            self._settled.set()
+        return True
+
+    async def commit(self, topics: object = None, start_new_transaction: bool = True) -> bool:
+        """Faust calls this at its commit interval."""
+        if self._is_reading:
+            await self.guarded(self._commit_acknowledged())
+        return True
+
+    async def drain(self) -> None:
+        """Take no more records, wait for those taken, and commit."""
+        self._is_reading = False
+        await self._settled.wait()
+        await self._commit_acknowledged()
+
+    def abandon(self) -> None:
+        """After a failure: take no more records, and wait for none."""
+        self._is_reading = False
+        self._in_flight.clear()
+        self._settled.set()
+
+    async def _commit_acknowledged(self) -> None:
+        async with self._committing:
+            positions = self._uncommitted.copy()
+            # Faust forgets a position whether or not its commit succeeded.
+            if positions and await self._member.commit(positions):
+                self._uncommitted = dict(self._uncommitted.items() - positions.items())
+
+    async def _keep_reading(self, topic: str) -> None:
+        while True:
+            await self._room.acquire()
+            fetch = await self._member.next_fetch()
+            if not self._is_reading:
+                return
+            message = FetchMessage(topic, fetch, self.app.consumer_generation_id)
+            self._in_flight.append(message)
+            self._settled.clear()
+            await self.callback(message)
+
+    async def _keep_checking(self) -> None:
+        while self._is_reading:
+            self._member.report_silence()
+            self._member.health.observe(
+                "the agent to take a fetch", bool(self._in_flight) and not self._in_flight[0].tracked
+            )
+            await asyncio.sleep(CHECK_SECONDS)

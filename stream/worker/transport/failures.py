@@ -1,0 +1,41 @@
+"""aiokafka's errors, in words that name the fix."""
+
+from aiokafka import errors
+
+from stream.settings import Settings
+
+
+def explain(error: BaseException, settings: Settings) -> str | None:
+    """None for an error that is not Kafka's."""
+    match error:
+        case errors.GroupAuthorizationFailedError():
+            return f"not authorized to use the group {settings.group_id!r}: grant this user Read on it"
+        case errors.TopicAuthorizationFailedError():
+            topic = next(
+                (topic for topic in settings.topics if _is_named(topic, error)), settings.input_topic
+            )
+            right = "Read" if topic == settings.input_topic else "Write"
+            return f"not authorized to use the topic {topic!r}: grant this user {right} on it"
+        case errors.ClusterAuthorizationFailedError():
+            return (
+                f"not authorized to produce: grant this user Write on {settings.output_topic!r} and "
+                f"{settings.dead_letter_topic!r}, and before Kafka 2.8 IdempotentWrite on the cluster"
+            )
+        case errors.InvalidSessionTimeoutError():
+            return (
+                f"ATN_SESSION_TIMEOUT: the brokers refuse {settings.session_timeout:g} seconds; see their "
+                "group.min.session.timeout.ms and group.max.session.timeout.ms"
+            )
+        case errors.InconsistentGroupProtocolError():
+            return (
+                f"ATN_GROUP_ID: another kind of consumer uses the group {settings.group_id!r}; choose another"
+            )
+        case errors.KafkaError(__cause__=errors.KafkaError() as cause):
+            return explain(cause, settings)
+        case errors.KafkaError():
+            return f"Kafka at {settings.brokers} failed: {error}"
+    return None
+
+
+def _is_named(topic: str, error: BaseException) -> bool:
+    return any(topic in named if isinstance(named, set) else topic == named for named in error.args)

@@ -1,0 +1,52 @@
+"""`atn worker` around a stand-in for the model, which starts without torch and misbehaves on request.
+
+The "model file" holds a model id. The worker's own code is all real.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+from normalizer import ModelError, Result
+from stream import cli
+from stream.worker import models
+
+RAISES = "the model raises on this post"
+# The model waits for as long as the file named after this prefix exists.
+WAITS_WHILE = "the model waits while there is a file "
+# Long enough that a signal nearly always finds a busy worker in the middle of a batch.
+BATCH_SECONDS = 0.02
+
+
+class StubModel:
+    def __init__(self, model_id="00000000"):
+        self.model_id = model_id
+
+    def changes(self, texts):
+        if RAISES in texts:
+            raise RuntimeError(RAISES)
+        for text in texts:
+            while text.startswith(WAITS_WHILE) and Path(text.removeprefix(WAITS_WHILE)).exists():
+                time.sleep(BATCH_SECONDS)
+        time.sleep(BATCH_SECONDS)
+        return {
+            index: Result(text.replace("1d10t", "idiot"), ("leetspeak",))
+            for index, text in enumerate(texts)
+            if "1d10t" in text
+        }
+
+
+def load_stub(path, *_options):
+    if not path.exists() or len(model_id := path.read_text()) != len(StubModel().model_id):
+        raise ModelError(f"{path} is not a model file")
+    return StubModel(model_id)
+
+
+def main():
+    models.load_normalizer = load_stub
+    sys.argv[1:] = ["worker"]
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+"""A worker in a process of its own, seen as an operator sees it: exit status, log and HTTP."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.kafka import HOST, free_port
+
+ROOT = Path(__file__).parents[2]
+PATIENCE_SECONDS = 120
+REAL = ("-c", "from stream.cli import main; main()", "worker")
+STUB = ("-m", "tests.support.stub_worker")
+
+
+def wait_for(condition, what, seconds=PATIENCE_SECONDS):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Gave up waiting for {what}")
+        time.sleep(0.05)
+    return result
+
+
+class Worker:
+    """Settings are named as in `Settings`. `program` is what Python runs."""
+
+    def __init__(self, brokers, program=REAL, **settings):
+        self._folder = tempfile.TemporaryDirectory(prefix="atn-worker-")
+        self._log = Path(self._folder.name) / "log"
+        self.workplace = Path(self._folder.name) / "workplace"
+        self.workplace.mkdir()
+        if program != REAL and "model" not in settings:
+            settings["model"] = Path(self._folder.name) / "model"
+            settings["model"].write_text("00000000")
+        settings = {"brokers": brokers, "http_port": free_port(), **settings}
+        self.port = settings["http_port"]
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("ATN_")}
+        environment |= {f"ATN_{name.upper()}": str(value) for name, value in settings.items()}
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(ROOT)]))
+        with self._log.open("wb") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, *program], env=environment, cwd=self.workplace, stdout=log, stderr=log
+            )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_exception):
+        self.close()
+
+    def close(self):
+        self.kill()
+        self._folder.cleanup()
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def logged(self, words):
+        """The log entries whose message has these words."""
+        entries = [json.loads(line) for line in self.log.split("\n")[:-1] if line.startswith("{")]
+        return [entry for entry in entries if words in entry["message"]]
+
+    def get(self, path):
+        """The status and body, or (None, "") while nothing listens."""
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            with opener.open(f"http://{HOST}:{self.port}{path}", timeout=PATIENCE_SECONDS) as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read().decode()
+        except OSError:
+            return None, ""
+
+    def samples(self, name):
+        families = text_string_to_metric_families(self.get("/metrics")[1])
+        return [sample for family in families for sample in family.samples if sample.name == name]
+
+    def metric(self, name, **labels):
+        """The sum of the samples that have these labels."""
+        return sum(sample.value for sample in self.samples(name) if labels.items() <= sample.labels.items())
+
+    def wait_until(self, condition, what):
+        def holds():
+            assert self.process.poll() is None, f"The worker ended before {what}:\n{self.log}"
+            return condition()
+
+        return wait_for(holds, what)
+
+    def wait_ready(self):
+        self.wait_until(lambda: self.get("/readyz")[0] == 200, "it was ready")
+        return self
+
+    def wait(self, seconds=PATIENCE_SECONDS):
+        return self.process.wait(seconds)
+
+    def terminate(self):
+        """The exit status, which must come within the 20 seconds that are promised."""
+        self.process.terminate()
+        return self.wait(20)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @contextlib.contextmanager
+    def frozen(self):
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
