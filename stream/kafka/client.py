@@ -2,11 +2,12 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
-from typing import Any, Generic, TypeVar, cast
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
-from confluent_kafka.admin import AdminClient, TopicMetadata  # type: ignore[attr-defined]
+from confluent_kafka.admin import AdminClient, ClusterMetadata  # type: ignore[attr-defined]
 
 from stream.errors import BrokerError
 from stream.kafka import diagnosis
@@ -22,6 +23,15 @@ FIRST_ATTEMPT_SECONDS = 0.25
 ERRORS_KEPT = 20
 
 Handle = TypeVar("Handle", AdminClient, Consumer, Producer)
+
+
+def attempts() -> Iterator[float]:
+    """The timeout of each attempt at one request."""
+    deadline = time.monotonic() + REQUEST_SECONDS
+    seconds = FIRST_ATTEMPT_SECONDS
+    while (remaining := deadline - time.monotonic()) > 0:
+        yield min(seconds, remaining)
+        seconds *= 2
 
 
 class Client(Generic[Handle]):
@@ -47,9 +57,12 @@ class Client(Generic[Handle]):
         except KafkaException as error:
             raise BrokerError(f"cannot set up a Kafka client: {error.args[0].str()}") from None
 
+    def require_connection(self) -> None:
+        self.metadata()
+
     def partitions(self, topic: str) -> list[int]:
         """The partitions of a topic that must exist. Do not call it on a consumer that is reading."""
-        metadata = self._describe(topic)
+        metadata = self.metadata(topic).topics[topic]
         if metadata.error is None:
             return sorted(metadata.partitions)
         if metadata.error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
@@ -60,21 +73,19 @@ class Client(Generic[Handle]):
             raise BrokerError(f"not authorized to use the topic {topic!r}: grant this user an ACL on it")
         raise BrokerError(f"the topic {topic!r} is not available: {metadata.error.str()}")
 
-    def _describe(self, topic: str) -> TopicMetadata:
+    def metadata(self, topic: str | None = None) -> ClusterMetadata:
+        """The brokers, with one topic or with all that this user may see."""
         self._errors.clear()
-        deadline = time.monotonic() + REQUEST_SECONDS
-        attempt = FIRST_ATTEMPT_SECONDS
-        while (remaining := deadline - time.monotonic()) > 0:
-            # Polling is what reports errors and renews a token.
-            self.handle.poll(0)
-            if reason := diagnosis.refusal(self._settings, self._errors):
-                raise BrokerError(reason)
-            try:
-                cluster = self.handle.list_topics(topic, timeout=min(attempt, remaining))
-                return cast(TopicMetadata, cluster.topics[topic])
-            except KafkaException:
-                attempt *= 2
+        for seconds in attempts():
+            self._raise_if_refused()
+            with suppress(KafkaException):
+                cluster: ClusterMetadata = self.handle.list_topics(topic, timeout=seconds)
+                return cluster
+        self._raise_if_refused()
+        raise BrokerError(diagnosis.silence(self._settings, self._errors))
+
+    def _raise_if_refused(self) -> None:
+        # Polling is what reports errors and renews a token.
         self.handle.poll(0)
-        raise BrokerError(
-            diagnosis.refusal(self._settings, self._errors) or diagnosis.silence(self._settings, self._errors)
-        )
+        if reason := diagnosis.refusal(self._settings, self._errors):
+            raise BrokerError(reason)

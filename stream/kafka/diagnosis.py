@@ -34,7 +34,8 @@ def silence(settings: ConnectionSettings, errors: Iterable[KafkaError]) -> str:
         return f"{unreachable}: a host name does not resolve; check ATN_BROKERS and advertised.listeners"
     if "connection refused" in details:
         return f"{unreachable}: connection refused; check ATN_BROKERS and that the broker is running"
-    if any(sign in details for sign in ("disconnected", "ssl", "invalid response size")):
+    # librdkafka reports a plain hang-up only as brokers that are down.
+    if details and not any(sign in details for sign in ("timed out", "unreachable", "no route")):
         return (
             f"{unreachable}: it hangs up on {settings.security_protocol}; "
             "check that ATN_SECURITY_PROTOCOL is the protocol of that port"

@@ -130,6 +130,12 @@ class KafkaCluster:
         """The output of one of Kafka's own tools, named by its class within org.apache.kafka.tools."""
         return _run_java(f"org.apache.kafka.tools.{name}", "--bootstrap-server", self.address, *arguments)
 
+    def lag_by_its_own_tool(self, group):
+        """By partition, as kafka-consumer-groups.sh --describe prints it."""
+        table = self.run_tool("consumer.group.ConsumerGroupCommand", "--describe", "--group", group)
+        rows = [line.split() for line in table.splitlines() if line.startswith(f"{group} ")]
+        return {int(partition): int(lag) for _, _, partition, _, _, lag, *_ in rows}
+
     def _properties(self, node):
         listeners = {name: f"{name}://{HOST}:{self._ports[node, name]}" for name in self._protocols}
         voters = [f"{voter}@{HOST}:{self._ports[voter, 'CONTROLLER']}" for voter in self.nodes]
@@ -180,7 +186,7 @@ class KafkaCluster:
             client = AdminClient({"bootstrap.servers": f"{HOST}:{port}", "log_level": 0})
             return node in client.list_topics(timeout=5).brokers
 
-        _retry(is_serving, f"Kafka node {node} to start")
+        retry(is_serving, f"Kafka node {node} to start")
 
     def _wait_for_leaders(self, topic, partitions):
         def leaders_answer():
@@ -193,10 +199,10 @@ class KafkaCluster:
             known = self.admin.list_topics(timeout=5).topics.get(topic)
             return known is not None and len(known.partitions) == partitions
 
-        _retry(lambda: is_listed() and leaders_answer(), f"the leaders of {topic}")
+        retry(lambda: is_listed() and leaders_answer(), f"the leaders of {topic}")
 
 
-def _retry(condition, what):
+def retry(condition, what):
     deadline = time.monotonic() + PATIENCE_SECONDS
     while time.monotonic() < deadline:
         with contextlib.suppress(OSError, KafkaException):

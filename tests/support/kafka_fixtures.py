@@ -5,6 +5,7 @@ import pytest
 from stream.kafka.embedded import EmbeddedBroker
 from tests.support.kafka import KafkaCluster, require_java
 from tests.support.kafka_install import missing_tool
+from tests.support.kafka_security import SecuredKafka
 
 NEEDS_JAVA = {"real_kafka", "secured_kafka"}
 
@@ -21,6 +22,13 @@ def real_kafka():
     """One node of Apache Kafka. Do not stop it: make a KafkaCluster of your own for that."""
     require_java()
     with KafkaCluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def secured_kafka(tmp_path_factory):
+    require_java()
+    with SecuredKafka(tmp_path_factory.mktemp("secrets")) as cluster:
         yield cluster
 
 

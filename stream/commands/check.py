@@ -1,0 +1,38 @@
+"""`atn check`."""
+
+import typer
+
+from stream.commands import kafka_options as flags
+from stream.commands.options import ModelOption
+from stream.commands.terminal import printable, stdout
+
+STYLES = {"ok": "green", "warn": "yellow", "FAIL": "bold red", "skip": "dim"}
+
+
+def check(
+    brokers: flags.BrokersOption = None,
+    input_topic: flags.InputTopicOption = None,
+    output_topic: flags.OutputTopicOption = None,
+    dead_letter_topic: flags.DeadLetterTopicOption = None,
+    group_id: flags.GroupOption = None,
+    model: ModelOption = None,
+) -> None:
+    """Test the settings, connection, topics, rights and model, and say how to fix what fails.
+
+    It writes nothing to Kafka and does not disturb running workers. The exit status is 1 if a test fails.
+    """
+    from stream.commands.checks import run_checks
+
+    failed = False
+    for verdict, subject, detail in run_checks(
+        brokers=brokers,
+        input_topic=input_topic,
+        output_topic=output_topic,
+        dead_letter_topic=dead_letter_topic,
+        group_id=group_id,
+        model=model,
+    ):
+        stdout.print(f"{verdict:<4}", style=STYLES[verdict], end="  ")
+        stdout.print(f"{subject:<12}  {printable(detail)}", soft_wrap=True)
+        failed |= verdict == "FAIL"
+    raise typer.Exit(int(failed))

@@ -1,0 +1,119 @@
+"""`atn feed`."""
+
+import itertools
+import os
+import signal
+import stat
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stream.commands import kafka_options as flags
+from stream.commands.options import PlainOption
+from stream.commands.terminal import complain, counted, stdout
+from stream.errors import StreamError
+
+# Enough to see on a dashboard, and to reach every partition.
+DEFAULT_SAMPLES = 1000
+# So that an endless feed is a trickle unless more is asked for.
+ENDLESS_RATE = 100.0
+# A sleep costs more than a post, so at high rates posts go in bursts this long.
+SHORTEST_SLEEP_SECONDS = 0.005
+# After a pause of the input, at most this many seconds' worth of posts go at once.
+LONGEST_BURST_SECONDS = 1.0
+
+
+def feed(
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]", help="JSON Lines. The default is piped input, or else sample posts."
+        ),
+    ] = None,
+    plain: PlainOption = False,
+    key_field: Annotated[
+        str | None, typer.Option(metavar="PATH", help="The dotted path of the field that is a record's key.")
+    ] = None,
+    count: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Send N sample posts, or a FILE's first N.")
+    ] = None,
+    forever: Annotated[bool, typer.Option("--forever", help="Send sample posts until stopped.")] = False,
+    rate: Annotated[
+        float | None, typer.Option(min=0.01, metavar="N", help="At most N posts a second.")
+    ] = None,
+    brokers: flags.BrokersOption = None,
+    input_topic: flags.InputTopicOption = None,
+) -> None:
+    """Send a file of posts, or sample traffic, to the input topic.
+
+    A bad line is reported by its number and left out. The rest go on, and the exit status is 1.
+    """
+    from stream.commands.traffic import file_posts, sample_posts
+    from stream.kafka.sender import Sender
+    from stream.settings import load_settings
+
+    if forever and (file or count):
+        raise typer.BadParameter("--forever sends sample posts without end, so it takes no FILE or --count")
+    from_file = file is not None or (not (forever or count) and _input_is_piped())
+    if (plain or key_field) and not from_file:
+        raise typer.BadParameter("--plain and --key-field describe a FILE; give one, or - for standard input")
+    settings = load_settings(brokers=brokers, input_topic=input_topic)
+    left_out = 0
+
+    def leave_out(label: str, reason: str) -> None:
+        nonlocal left_out
+        left_out += 1
+        complain(f"{label}: {reason}")
+
+    if from_file:
+        posts = file_posts(file, plain, key_field, settings.text_fields[0], leave_out)
+    else:
+        posts = sample_posts(settings.text_fields[0])
+        count, rate = (None, rate or ENDLESS_RATE) if forever else (count or DEFAULT_SAMPLES, rate)
+    sender = Sender(settings, settings.input_topic, leave_out)
+    # As a container's first process, it would otherwise ignore SIGTERM.
+    usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    finished = forever
+    with suppress(KeyboardInterrupt):
+        for post, _ in zip(itertools.islice(posts, count), _paced(rate), strict=False):
+            sender.send(post.label, post.value, post.key)
+        finished = True
+    signal.signal(signal.SIGTERM, usual_handler)
+    sender.flush()
+
+    noun = "post" if from_file else "sample post"
+    stdout.print(f"Sent {counted(sender.confirmed, noun)} to {settings.input_topic}.", soft_wrap=True)
+    if left_out:
+        advice = "; for lines of text, use --plain" if not (plain or sender.confirmed) else ""
+        raise StreamError(f"{counted(left_out, 'line' if from_file else noun)} left out{advice}")
+    if not finished:
+        raise StreamError("stopped before the end")
+    if file is None and not sender.confirmed:
+        complain("standard input was empty; for sample posts, give --count")
+
+
+def _input_is_piped() -> bool:
+    try:
+        mode = os.fstat(sys.stdin.fileno()).st_mode
+    except (OSError, AttributeError):
+        return False
+    return stat.S_ISFIFO(mode) or stat.S_ISREG(mode)
+
+
+def _paced(rate: float | None) -> Iterable[None]:
+    return itertools.repeat(None) if rate is None else _ticks(1 / rate)
+
+
+def _ticks(period: float) -> Iterator[None]:
+    due = time.monotonic()
+    while True:
+        now = time.monotonic()
+        if due - now > SHORTEST_SLEEP_SECONDS:
+            time.sleep(due - now)
+        yield
+        due = max(due, now - LONGEST_BURST_SECONDS) + period

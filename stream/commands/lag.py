@@ -1,0 +1,122 @@
+"""`atn lag`."""
+
+import logging
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.live import Live
+
+from stream.commands import kafka_options as flags
+from stream.commands.terminal import complain, stdout
+from stream.errors import BrokerError, SettingsError
+
+if TYPE_CHECKING:
+    from stream.kafka.lag import Lag, LagReader
+    from stream.kafka.lag_trend import Trend
+    from stream.settings import Settings
+
+log = logging.getLogger(__name__)
+
+# About as often as a person can read the table.
+WATCH_SECONDS = 2.0
+
+
+def lag(
+    watch: Annotated[
+        bool, typer.Option("--watch", help="Refresh, with throughput and the time to catch up.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON object for each reading.")] = False,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Export lag to Prometheus, whether or not a worker lives.")
+    ] = False,
+    interval: Annotated[
+        float | None,
+        typer.Option(min=0.1, max=3600, metavar="SECONDS", help="Between readings, for --watch and --serve."),
+    ] = None,
+    brokers: flags.BrokersOption = None,
+    input_topic: flags.InputTopicOption = None,
+    group_id: flags.GroupOption = None,
+    http_host: flags.HttpHostOption = None,
+    http_port: flags.HttpPortOption = None,
+) -> None:
+    """Show how far the workers are behind, by partition."""
+    from stream.commands.lag_display import lag_as_json, lag_as_table
+    from stream.kafka.lag import LagReader
+    from stream.settings import load_settings
+
+    if serve and (watch or as_json):
+        raise typer.BadParameter("--serve prints nothing, so it goes with neither --watch nor --json")
+    settings = load_settings(
+        brokers=brokers, input_topic=input_topic, group_id=group_id, http_host=http_host, http_port=http_port
+    )
+    if serve or watch:
+        # As a container's first process, it would otherwise ignore SIGTERM.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if serve:
+        with suppress(KeyboardInterrupt):
+            _serve(settings, interval)
+        return
+
+    reader = LagReader(settings, settings.input_topic, settings.group_id)
+    with closing(reader), suppress(KeyboardInterrupt):
+        readings = _keep_reading(reader, interval or WATCH_SECONDS) if watch else [(reader.read(), None)]
+        if watch and stdout.is_terminal and not as_json:
+            with Live(console=stdout, auto_refresh=False) as screen:
+                for reading, trend in readings:
+                    screen.update(lag_as_table(reading, trend), refresh=True)
+            return
+        for reading, trend in readings:
+            if as_json:
+                print(lag_as_json(reading, trend), flush=True)
+            else:
+                stdout.print(lag_as_table(reading, trend))
+
+
+def _keep_reading(reader: "LagReader", interval: float) -> Iterator[tuple["Lag", "Trend | None"]]:
+    """The first reading must succeed. After it, an outage is reported and waited out."""
+    from stream.kafka.lag_trend import TrendMeter
+
+    meter = TrendMeter()
+    reading = reader.read()
+    yield reading, meter.add(reading)
+    while True:
+        time.sleep(interval)
+        try:
+            reading = reader.read()
+        except BrokerError as error:
+            complain(f"{time.strftime('%X')} {error}")
+        else:
+            yield reading, meter.add(reading)
+
+
+def _serve(settings: "Settings", interval: float | None) -> None:
+    from prometheus_client import CollectorRegistry, start_http_server
+
+    from stream.kafka.admin import require_topics
+    from stream.kafka.lag_metrics import REFRESH_SECONDS, LagCollector
+    from stream.logs import configure_logging
+
+    configure_logging(settings.log_format, settings.log_level)
+    require_topics(settings, [settings.input_topic])
+    collector = LagCollector(
+        settings, settings.input_topic, settings.group_id, refresh_seconds=interval or REFRESH_SECONDS
+    )
+    registry = CollectorRegistry()
+    registry.register(collector)
+    try:
+        server, serving = start_http_server(settings.http_port, settings.http_host, registry)
+    except OSError as error:
+        raise SettingsError(
+            f"cannot listen on {settings.http_host}:{settings.http_port}: {error.strerror}; "
+            "choose another ATN_HTTP_HOST or ATN_HTTP_PORT"
+        ) from None
+    collector.start()
+    log.info("Serving lag at http://%s:%d/metrics", settings.http_host, server.server_port)
+    try:
+        serving.join()
+    finally:
+        collector.stop()
