@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module, metadata
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -25,8 +24,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 for heading, names in COMMANDS.items():
     for name in names:
-        if find_spec(f"stream.commands.{name}"):
-            app.command(rich_help_panel=heading)(getattr(import_module(f"stream.commands.{name}"), name))
+        app.command(rich_help_panel=heading)(getattr(import_module(f"stream.commands.{name}"), name))
 
 
 def _show_version(wanted: bool) -> None:

@@ -17,7 +17,7 @@ from stream.events import Batch, Transformer
 
 def normalize(
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="JSON Lines. The default is standard input.")
+        Path | None, typer.Argument(metavar="FILE", help="JSON Lines. The default is standard input.")
     ] = None,
     plain: options.PlainOption = False,
     text_fields: options.TextFieldsOption = "text",

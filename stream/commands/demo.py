@@ -1,0 +1,48 @@
+"""`atn demo`: the whole product in one command."""
+
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from stream.commands.options import ModelOption
+from stream.commands.terminal import stderr, stdout
+from stream.events import parse_text_fields, read_output
+
+
+def demo(
+    brokers: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOST:PORT",
+            help="A real cluster, on which the demo creates and then deletes topics of its own.",
+        ),
+    ] = None,
+    model: ModelOption = None,
+) -> None:
+    """Send sample posts through a broker and a real worker, and show what comes back.
+
+    Without --brokers it starts a broker of its own, in memory, and needs no Java or Docker.
+    """
+    from normalizer.cache import default_model
+
+    from stream.demo import display, posts, samples, topics
+    from stream.demo.worker import DemoWorker
+    from stream.settings import load_settings
+
+    # Ending by an exception stops the worker and deletes the topics, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+    place = topics.on_cluster(load_settings(brokers=brokers)) if brokers else topics.on_embedded_broker()
+    with place as stage:
+        display.step("Broker", stage.connection.brokers + ("" if brokers else ", embedded"))
+        with DemoWorker(stage, model or default_model(), on_cluster=bool(brokers)) as worker:
+            display.step("Worker", f"atn worker, process {worker.pid}")
+            display.step("Topics", f"{stage.input_topic} -> {stage.output_topic}")
+            posts.send(stage, samples.POSTS)
+            with stderr.status(f"Sent {len(samples.POSTS)} posts; waiting for the worker to start"):
+                outputs = posts.receive(stage, len(samples.POSTS), worker.require_running)
+            fields = parse_text_fields("text")
+            display.show_readings([reading for output in outputs for reading in read_output(output, fields)])
+            stdout.print(f"All {len(outputs)} posts came back. Try your own: atn explain 'y0ur t3xt'")

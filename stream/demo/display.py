@@ -1,0 +1,34 @@
+"""Shows output events beside the posts that they came from."""
+
+from rich.text import Text
+
+from stream.commands.highlight import highlight
+from stream.commands.terminal import stdout
+from stream.events import Reading
+
+
+def step(label: str, detail: str) -> None:
+    stdout.print(Text.assemble((f"{label:<8}", "bold"), detail), soft_wrap=True)
+
+
+def show_readings(readings: list[Reading]) -> None:
+    changed = [reading for reading in readings if reading.edits]
+    stdout.print("\nDisguised posts, as sent and as read back from the output topic\n", style="bold")
+    pairs = [highlight(reading.original, reading.edits) for reading in changed]
+    width = max((read.cell_len for _, read in pairs), default=0)
+    for reading, (typed, read) in zip(changed, pairs, strict=True):
+        defenses = ", ".join({name: None for edit in reading.edits for name in edit.defenses})
+        read.pad_right(width - read.cell_len)
+        _line(("   in  ", "dim"), typed)
+        _line(("  out  ", "dim"), read, (f"   {defenses}", "cyan"))
+        stdout.print()
+
+    stdout.print("Posts that came back byte for byte\n", style="bold")
+    for reading in readings:
+        if reading.normalized == reading.original:
+            _line(("    =  ", "dim"), highlight(reading.original, ())[0])
+    stdout.print()
+
+
+def _line(*parts: Text | tuple[str, str]) -> None:
+    stdout.print(Text.assemble(*parts), soft_wrap=True)

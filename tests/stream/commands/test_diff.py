@@ -1,0 +1,70 @@
+"""With toy models. The examples of docs/new-attacks.md build a real one and compare it with the default."""
+
+import json
+
+import pytest
+
+from normalizer import Edit, Result
+from stream.commands import options
+from tests.support.atn import invoke
+
+POSTS = "same\nalpha\nbeta\ngamma\ndelta\n"
+READINGS = {
+    "old": {"beta": "B", "gamma": "G", "delta": "D"},
+    "new": {"alpha": "A", "gamma": "[/g]", "delta": "D"},
+}
+
+
+class Lookup:
+    def __init__(self, path, *_options):
+        self.model_id = path.name
+
+    def changes(self, texts):
+        known = READINGS[self.model_id]
+        return {index: self.result(text, known[text]) for index, text in enumerate(texts) if text in known}
+
+    @staticmethod
+    def result(text, reading):
+        return Result(reading, ("typos",), False, lambda: (Edit(0, len(text), reading, ("typos",)),))
+
+
+@pytest.fixture(autouse=True)
+def toy_models(monkeypatch):
+    monkeypatch.setattr(options, "load_normalizer", Lookup)
+
+
+def test_each_kind_of_difference_is_shown_and_counted():
+    result = invoke("diff", "old", "new", "-", "--plain", input=POSTS)
+    assert result.exit_code == 0
+    assert result.stdout.split("\n\n") == [
+        "line 2\n  typed  alpha\n  old    alpha\n  new    A",
+        "line 3\n  typed  beta\n  old    B\n  new    beta",
+        "line 4\n  typed  gamma\n  old    G\n  new    [/g]",
+        "old -> new: 3 differences in 5 posts\n  1 changed only by the new model\n"
+        "  1 changed only by the old model\n  1 changed by both, in different ways\n",
+    ]
+
+
+def test_the_counts_cover_what_is_not_shown():
+    shown = invoke("diff", "old", "new", "-", "--plain", "--show", 1, input=POSTS).stdout
+    assert (shown.count("typed"), "3 differences" in shown, "--show" in shown) == (1, True, True)
+
+
+def test_a_model_does_not_differ_from_itself():
+    assert (
+        invoke("diff", "new", "new", "-", "--plain", input=POSTS).stdout
+        == "new -> new: 0 differences in 5 posts\n"
+    )
+
+
+def test_json_names_line_and_field_and_a_bad_line_shows_in_the_status():
+    posts = 'oops\n\n{"a": "delta", "p": {"b": "alpha"}}\n'
+    result = invoke("diff", "old", "new", "-", "--json", "--text-fields", "a,p.b,c", input=posts)
+    assert json.loads(result.stdout) == {
+        "line": 3,
+        "field": "p.b",
+        "text": "alpha",
+        "old": "alpha",
+        "new": "A",
+    }
+    assert (result.exit_code, result.stderr.count("line 1:")) == (1, 1)
