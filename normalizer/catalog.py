@@ -29,7 +29,15 @@ DEFENSES = (
 
 PROFILES = {
     "standard": tuple(name for name in DEFENSES if name != "emoji_words"),
-    "paper": ("tag_characters", "invisible", "fonts", "stacked_marks", "homoglyphs", "censorship", "separators"),
+    "paper": (
+        "tag_characters",
+        "invisible",
+        "fonts",
+        "stacked_marks",
+        "homoglyphs",
+        "censorship",
+        "separators",
+    ),
 }
 DEFAULT_PROFILE = "standard"
 

@@ -1,0 +1,114 @@
+"""The Python face of the model: strings in, results out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from normalizer import model_file
+from normalizer.cache import default_model
+from normalizer.catalog import DEFAULT_MAX_LENGTH, PROFILES, check_profile, mask_of, names_in
+from normalizer.edits import EditLog
+from normalizer.errors import OptionError
+from normalizer.result import Result
+
+# A larger call is no faster a post, and the decoder's memory grows with it.
+CHARACTERS_PER_CALL = 300_000
+
+
+class Normalizer:
+    """Safe to share between threads. A call releases the GIL while the model runs."""
+
+    def __init__(self, module: Any, model_id: str) -> None:
+        self._module = module
+        self.model_id = model_id
+
+    @classmethod
+    def load(
+        cls,
+        path: Path | str | None = None,
+        *,
+        profile: str | None = None,
+        disable: Iterable[str] = (),
+        enable: Iterable[str] = (),
+        max_length: int = DEFAULT_MAX_LENGTH,
+    ) -> Self:
+        """Loads a model file, or the default model, which is built on first use.
+
+        `profile` defaults to the one that the file was built with. `disable` and `enable` take names of defenses.
+        """
+        disabled, enabled = mask_of(_names(disable)), mask_of(_names(enable))
+        if profile is not None:
+            check_profile(profile)
+        if max_length < 1:
+            raise OptionError(f"max_length must be at least 1, not {max_length}")
+        module, metadata = model_file.load(default_model() if path is None else Path(path))
+        profile = profile or check_profile(metadata.profile)
+        module.enabled = (mask_of(PROFILES[profile]) | enabled) & ~disabled
+        module.is_paper = profile == "paper"
+        module.max_length = max_length
+        return cls(module, metadata.model_id)
+
+    def __call__(self, texts: Iterable[str]) -> list[Result]:
+        """One result for each text. Many texts in one call cost far less each than one."""
+        texts = texts if isinstance(texts, str | list) else list(texts)
+        changes = self.changes(texts)
+        results = list(map(Result, texts))
+        for index, result in changes.items():
+            results[index] = result
+        return results
+
+    def changes(self, texts: Sequence[str]) -> dict[int, Result]:
+        """The results of only those texts that changed or were too long, by index."""
+        if isinstance(texts, str):
+            raise TypeError("pass a list of texts, not one string")
+        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        changes: dict[int, Result] = {}
+        for start, end in _calls(lengths):
+            changes.update(self._run(texts[start:end], lengths[start:end], start))
+        return changes
+
+    def _run(
+        self, texts: Sequence[str], lengths: NDArray[np.int64], first_index: int
+    ) -> Iterator[tuple[int, Result]]:
+        encoded = bytearray("".join(texts), "utf-32-le", "surrogatepass")
+        code_points = torch.from_numpy(np.frombuffer(encoded, np.int32))
+        # The optimizing executor takes seconds over the first calls and gains nothing here.
+        with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
+            outputs = self._module.changes(code_points, torch.from_numpy(lengths))
+        posts, new_codes, new_lengths, defenses, is_too_long, origins, edit_rows = outputs
+
+        joined = new_codes.numpy().tobytes().decode("utf-32-le", "surrogatepass")
+        log = EditLog(origins, edit_rows)
+        offset = 0
+        for post, length, mask, too_long in zip(
+            posts.tolist(), new_lengths.tolist(), defenses.tolist(), is_too_long.tolist(), strict=True
+        ):
+            text = joined[offset : offset + length]
+            if text != texts[post]:
+                yield (
+                    first_index + post,
+                    Result(text, names_in(mask), too_long, partial(log.edits, post, text, offset)),
+                )
+            elif too_long:
+                yield first_index + post, Result(text, too_long=True)
+            offset += length
+
+
+def _names(names: Iterable[str]) -> Iterable[str]:
+    return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
+
+
+def _calls(lengths: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
+    """Ranges of texts of about equal size, none much over the limit of one call."""
+    if not len(lengths):
+        return
+    totals = np.cumsum(lengths + 1)
+    calls = -(-int(totals[-1]) // CHARACTERS_PER_CALL)
+    cuts = np.searchsorted(totals, np.arange(1, calls) * int(totals[-1]) // calls, side="right")
+    edges = sorted({0, *cuts.tolist(), len(lengths)})
+    yield from zip(edges, edges[1:], strict=False)

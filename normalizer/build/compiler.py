@@ -1,0 +1,38 @@
+"""Makes the module and scripts it. `builder` runs this as a program."""
+
+import json
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from normalizer import model_file
+from normalizer.catalog import DEFAULT_PROFILE
+from normalizer.model.module import TextNormalizer
+from normalizer.tables.characters import folding
+from normalizer.tables.english import english
+
+
+def make_module(
+    terms: Sequence[str] = (),
+    kept: Sequence[str] = (),
+    readings: Sequence[tuple[str, str]] = (),
+    profile: str = DEFAULT_PROFILE,
+) -> TextNormalizer:
+    """The model before scripting. It runs as it is, under a debugger too."""
+    return TextNormalizer(
+        english(terms, [word.translate(folding()) for word in kept]), list(readings), profile
+    )
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    torch.set_num_threads(1)
+    warnings.filterwarnings("ignore", message=model_file.DEPRECATION_WARNING)
+    print(model_file.save(torch.jit.script(make_module(**request)), request["profile"], Path(sys.argv[1])))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""Joins candidate words into a graph, and finds the cheapest way through it."""
+
+import torch
+from torch import Tensor
+
+from normalizer.decoder.readings import Candidates
+from normalizer.decoder.spans import Spans
+from normalizer.model.tensors import at, expand, find, marked, owners, totals_before
+
+
+class Lattice:
+    """Nodes are the candidates in order of their starts, then one entry for each span.
+
+    Each span's closing boundary must be a candidate. An edge leads from a node to any candidate
+    that starts before the next letter or digit has gone by.
+    """
+
+    def __init__(self, spans: Spans, candidates: Candidates) -> None:
+        text = spans.text
+        size = text.size()
+        entries = text.boundaries[:-1] + 1
+        self.first_entry = candidates.starts.size(0)
+        self.ends = torch.cat([candidates.ends, entries])
+        self.exits = find(candidates.ends == candidates.starts)
+
+        # A node's level counts the starts from it to its span's end. Edges only lead to lower levels,
+        # so a whole level, across all spans, is one step of the search.
+        starts_before = totals_before(marked(candidates.starts, size))
+        exit_ranks = at(starts_before, text.boundaries[1:])
+        levels = at(exit_ranks, at(spans.span_indexes, candidates.starts)) - at(
+            starts_before, candidates.starts
+        )
+        levels = torch.cat([levels, exit_ranks - at(starts_before, entries) + 1])
+        levels, order = levels.to(torch.int16).sort(stable=True)
+        levels, order = levels[entries.size(0) :].long(), order[entries.size(0) :]
+
+        candidates_before = totals_before(torch.bincount(candidates.starts, minlength=size))
+        ends = at(self.ends, order)
+        firsts = at(candidates_before, ends)
+        counts = at(candidates_before, at(spans.gap_ends, ends) + 1) - firsts
+        self.sources = at(order, owners(counts))
+        self.targets = expand(firsts, counts)
+        level_sizes = torch.zeros([int(levels[-1]) + 1], dtype=torch.int64).scatter_add_(0, levels, counts)
+        self.level_sizes: list[int] = level_sizes.tolist()
+
+    def cheapest_edges(self, edge_costs: Tensor) -> Tensor:
+        """The edges of each span's cheapest path, in the order of the text."""
+        node_count = self.ends.size(0)
+        remaining = torch.full([node_count], 1 << 40, dtype=torch.int64).index_fill_(0, self.exits, 0)
+        sources = self.sources.split(self.level_sizes)
+        targets = self.targets.split(self.level_sizes)
+        prices = edge_costs.split(self.level_sizes)
+        for level in range(len(sources)):
+            totals = remaining.index_select(0, targets[level]).add_(prices[level])
+            remaining.scatter_reduce_(0, sources[level], totals, "amin")
+
+        # Of equally cheap edges the first wins, so that the choice does not depend on the batch.
+        best = find(at(remaining, self.targets) + edge_costs == at(remaining, self.sources))
+        no_edge = edge_costs.size(0)
+        best_edges = torch.full([node_count + 1], no_edge, dtype=torch.int64)
+        best_edges.scatter_reduce_(0, at(self.sources, best), best, "amin")
+
+        # Follow all paths at once, doubling the stride each time. Exits lead to one spare node.
+        jumps = at(torch.cat([self.targets, self.targets.new_full([1], node_count)]), best_edges)
+        visited = torch.arange(self.first_entry, node_count)
+        while True:
+            further = at(jumps, visited)
+            further = at(further, find(further != node_count))
+            if further.size(0) == 0:
+                break
+            visited = torch.cat([visited, further])
+            jumps = at(jumps, jumps)
+        edges = at(best_edges, visited)
+        edges = at(edges, find(edges != no_edge))
+        return at(edges, at(self.targets, edges).int().sort()[1])

@@ -1,0 +1,35 @@
+"""Accents as a disguise: `lósér` reads `loser`.
+
+Left alone: words and names that are spelled that way (`café`, `Dvořák`), and posts in other languages.
+"""
+
+from typing import Final
+
+import torch
+
+from normalizer.decoder.readings import Readings, letter_readings
+from normalizer.decoder.spans import Spans
+from normalizer.defenses.base import WordDefense
+from normalizer.model import chars
+from normalizer.model.tensors import at, filled, find, near
+from normalizer.tables import look_alikes
+
+
+class Accents(WordDefense):
+    DOUBT: Final[int] = 80
+    COST: Final[int] = 10
+
+    def __init__(self, letters: str) -> None:
+        super().__init__("accents", self.DOUBT)
+        self.bare_letters = look_alikes.bare_letters(letters)
+
+    def forward(self, spans: Spans) -> Readings:
+        text = spans.text
+        is_accented = text.has(chars.LATIN) & ~text.has(chars.PLAIN)
+        is_accented[:-1] |= text.has(chars.MARK)[1:]
+        starts = find(is_accented)
+        letters = near(self.bare_letters, at(text.codes, starts))
+        known = find(letters > 0)
+        starts = at(starts, known)
+        ends = torch.where(text.has_at(starts + 1, chars.MARK), starts + 2, starts + 1)
+        return letter_readings(starts, ends, at(letters, known), filled(starts, self.COST), self.bit)

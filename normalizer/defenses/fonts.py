@@ -1,0 +1,90 @@
+"""Letters in a fancy font: `𝐟𝐫𝐞𝐞`, `ⓕⓡⓔⓔ` and `ꜰʀᴇᴇ` read `free`.
+
+Left alone: units and maths (`m²`, a lone `ℝ`), flags, letter emoji on their own, phonetic spelling, and the
+full-width letters of East Asian text.
+"""
+
+from typing import Final
+
+import torch
+from torch import Tensor
+
+from normalizer.defenses.base import Defense
+from normalizer.model import chars
+from normalizer.model.batch import Batch
+from normalizer.model.tensors import at, consecutive, find, following, in_group_with, owners, previous, sum_by
+from normalizer.tables import fonts
+
+
+class Fonts(Defense):
+    FIRST_REGIONAL: Final[int] = ord("\N{REGIONAL INDICATOR SYMBOL LETTER A}")
+    EMOJI_STYLE: Final[int] = ord("\N{VARIATION SELECTOR-16}")
+    # `ᵗʰ` and `ⁿᵈ` are ordinals.
+    SHORTEST_RAISED_WORD: Final[int] = 3
+
+    def __init__(self) -> None:
+        super().__init__("fonts")
+        self.plain_codes, self.styles = fonts.tables()
+        self.is_country = fonts.countries()
+        self.phonetic_signs = torch.tensor([ord(sign) for sign in "ˈˌːəɛʃʊŋθðɔɑʌæ"], dtype=torch.int32)
+
+    def forward(self, batch: Batch) -> None:
+        positions = batch.find(chars.FONT)
+        if positions.size(0) == 0:
+            return
+        codes = at(batch.codes, positions)
+        styles = at(self.styles, codes)
+        posts = batch.posts_at(positions)
+        starts, ends = consecutive(positions)
+        runs = owners(ends - starts)
+        is_letter = styles != fonts.NUMERAL
+        in_word = batch.has_at(positions - 1, chars.LATIN) | batch.has_at(positions + 1, chars.LATIN)
+        letters_in_run = at(sum_by(runs, is_letter, starts.size(0)), runs)
+        in_word |= letters_in_run > 1
+
+        is_honest = (styles == fonts.WIDE) & at(self._is_east_asian(batch), posts)
+        is_honest |= (styles == fonts.SMALL_CAPITAL) & at(self._is_phonetic(batch), posts)
+        is_honest |= (styles == fonts.REGIONAL) & self._is_flag(
+            positions, codes, styles, posts, batch.post_count()
+        )
+        is_inside = batch.has_at(at(starts, runs) - 1, chars.PLAIN) & batch.has_at(
+            at(ends, runs), chars.PLAIN
+        )
+        is_honest |= (styles == fonts.RAISED) & (letters_in_run < self.SHORTEST_RAISED_WORD) & ~is_inside
+
+        is_attack = ~is_honest & is_letter & (in_word | (styles == fonts.MATHEMATICAL))
+        # `ⓚ ⓘ ⓛ ⓛ`: letters that each stand alone, but in a row.
+        is_spaced = (positions - previous(positions) <= 3) & (following(positions, -1) - positions <= 3)
+        is_spaced &= (previous(posts, -1) == posts) & (following(posts, -1) == posts)
+        is_attack |= ~is_honest & is_letter & is_spaced
+
+        changed = find(in_group_with(posts, is_attack, batch.post_count()) & ~is_honest)
+        positions = at(positions, changed)
+        batch.substitute(positions, at(self.plain_codes, at(codes, changed)), self.bit)
+        selectors = at(positions, find(batch.codes_at(positions + 1) == self.EMOJI_STYLE)) + 1
+        batch.delete(selectors, selectors + 1, self.bit)
+
+    def _is_east_asian(self, batch: Batch) -> Tensor:
+        # One ideograph must not shield a sentence.
+        return batch.count_flag_by_post(chars.EAST_ASIAN) * 4 > batch.count_flag_by_post(chars.FONT)
+
+    def _is_phonetic(self, batch: Batch) -> Tensor:
+        latin = find(batch.has(chars.LETTER) & ~batch.has(chars.PLAIN | chars.FONT))
+        signs = at(latin, find(torch.isin(at(batch.codes, latin), self.phonetic_signs)))
+        brackets = find((batch.codes == ord("/")) | (batch.codes == ord("[")))
+        is_bracketed = batch.count_by_post(brackets) > 0
+        return is_bracketed & (batch.count_by_post(signs) * 3 >= batch.count_flag_by_post(chars.FONT))
+
+    def _is_flag(
+        self, positions: Tensor, codes: Tensor, styles: Tensor, posts: Tensor, post_count: int
+    ) -> Tensor:
+        """Regional indicators are flags when, throughout the post, they pair up into countries."""
+        regional = find(styles == fonts.REGIONAL)
+        starts, ends = consecutive(at(positions, regional))
+        runs = owners(ends - starts)
+        letters = at(codes, regional).long() - self.FIRST_REGIONAL
+        opens_pair = (at(positions, regional) - at(starts, runs)) % 2 == 0
+        is_country = at(self.is_country, letters * 26 + following(letters)) & (following(runs, -1) == runs)
+        strays = sum_by(at(posts, regional), opens_pair & ~is_country, post_count)
+        # One stray is a flag that was cut off.
+        return at(strays <= 1, posts)

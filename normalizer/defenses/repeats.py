@@ -1,0 +1,46 @@
+"""Repeated letters: `hellllooooo` reads `hello`.
+
+Left alone: stretched words that are common in their own right (`sooo`, `hmmm`), and numerals (`III`).
+"""
+
+from typing import Final
+
+import torch
+
+from normalizer.decoder.readings import Readings, concatenate, letter_readings
+from normalizer.decoder.spans import Spans
+from normalizer.defenses.base import WordDefense
+from normalizer.model.tensors import at, find, following, runs
+
+
+class Repeats(WordDefense):
+    DOUBT: Final[int] = 70
+    # No word has a letter three times in a row, but many unlisted ones have a letter twice.
+    STRETCHED: Final[int] = 15
+    DOUBLED: Final[int] = 50
+
+    def __init__(self) -> None:
+        super().__init__("repeats", self.DOUBT)
+
+    def forward(self, spans: Spans) -> Readings:
+        starts, lasts = runs(
+            (spans.letters == following(spans.letters))
+            & (spans.letters > 0)
+            & (spans.letters < spans.letter_count())
+        )
+        letters = at(spans.letters, starts)
+        is_stretched = lasts - starts > 1
+        as_one = letter_readings(
+            starts, lasts + 1, letters, torch.where(is_stretched, self.STRETCHED, self.DOUBLED), self.bit
+        )
+        # All but the last as one letter leaves a double letter.
+        stretched = find(is_stretched)
+        starts = at(starts, stretched)
+        as_two = letter_readings(
+            starts,
+            at(lasts, stretched),
+            at(letters, stretched),
+            torch.full_like(starts, self.STRETCHED),
+            self.bit,
+        )
+        return concatenate([as_one, as_two])

@@ -1,0 +1,48 @@
+"""Marks stacked on or struck through letters: `s̶t̶u̶p̶i̶d̶` reads `stupid`.
+
+Left alone: accents typed as separate marks, the marks of other scripts, keycaps, and emoticons.
+"""
+
+from typing import Final
+
+from normalizer.defenses.base import Defense
+from normalizer.model import chars
+from normalizer.model.batch import Batch
+from normalizer.model.tensors import at, consecutive, find, in_group_with, near, owners, sum_by
+from normalizer.tables import characters
+
+
+class StackedMarks(Defense):
+    # Vietnamese puts two on one letter.
+    MOST_HONEST_MARKS: Final[int] = 2
+    KEYCAP: Final[int] = ord("\N{COMBINING ENCLOSING KEYCAP}")
+
+    def __init__(self) -> None:
+        super().__init__("stacked_marks")
+        self.is_accent = characters.accent_marks()
+
+    def forward(self, batch: Batch) -> None:
+        positions = batch.find(chars.MARK)
+        if positions.size(0) == 0:
+            return
+        starts, ends = consecutive(positions)
+        is_decoration = ~near(self.is_accent, at(batch.codes, positions))
+        is_decorated = sum_by(owners(ends - starts), is_decoration, starts.size(0)) > 0
+        is_decorated |= ends - starts > self.MOST_HONEST_MARKS
+
+        is_keycap = (batch.codes_at(starts) == self.KEYCAP) & ~batch.has_at(starts - 1, chars.LETTER)
+        is_attack = is_decorated & batch.has_at(starts - 1, chars.PLAIN)
+        is_attack |= is_decorated & batch.has_at(starts - 1, chars.LATIN | chars.DIGIT) & (ends - starts > 1)
+        # A lone letter under a bar or an arrow is maths.
+        is_attack &= (
+            batch.has_at(starts - 2, chars.SOLID) | batch.has_at(ends, chars.SOLID) | (ends - starts > 1)
+        )
+        posts = batch.posts_at(starts)
+        is_attack |= is_decorated & at(
+            sum_by(posts, is_decorated & batch.has_at(starts - 1, chars.PLAIN), batch.post_count()) > 2, posts
+        )
+
+        is_foreign_spelling = batch.has_at(starts - 1, chars.FOREIGN) & ~is_decorated
+        in_attacked_post = in_group_with(posts, is_attack & ~is_keycap, batch.post_count())
+        stacks = find(in_attacked_post & ~is_foreign_spelling & ~is_keycap)
+        batch.delete(at(starts, stacks), at(ends, stacks), self.bit)

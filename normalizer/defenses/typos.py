@@ -1,0 +1,142 @@
+"""Typos, where the post is full of them or the word is sensitive: `augmentde texht` reads `augmented text`.
+
+Left alone: a slip or two in an ordinary post, names, and sensitive terms, which must never be
+"corrected" into an innocent word.
+
+A typed word and a listed one are a slip apart when they match after each has lost at most one letter.
+So the lexicon's words are indexed by all such remainders, and a typed word needs one look-up a letter.
+"""
+
+from typing import Final
+
+import torch
+from torch import Tensor
+
+from normalizer.decoder.readings import Candidates, select_candidates
+from normalizer.decoder.spans import Spans
+from normalizer.defenses.base import WordDefense
+from normalizer.model import chars, words
+from normalizer.model.hashing import look_up
+from normalizer.model.lexicon import cost_of
+from normalizer.model.tensors import at, expand, find, has, is_one_of, owners, sum_by
+from normalizer.tables import slips
+from normalizer.tables.vocabulary import Vocabulary
+
+
+class Typos(WordDefense):
+    DOUBT: Final[int] = 130
+    SWAPPED: Final[int] = 35
+    DOUBLED: Final[int] = 45
+    INSERTED: Final[int] = 60
+    # Two slips in one word are believed only of a long one.
+    SHORTEST_FOR_TWO_SLIPS: Final[int] = 6
+    LONGEST_WORD: Final[int] = 20
+    # Words that cost less are too common to be a slip for another.
+    EVERYDAY_COST: Final[int] = 75
+    # What neighbours can make up for, when the word as typed is the likelier one.
+    SLACK: Final[int] = 25
+    # An unknown word with a capital is probably a name.
+    NAME: Final[int] = 20
+
+    remainders: slips.Remainders
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        super().__init__("typos", self.DOUBT)
+        self.remainders = slips.remainders(vocabulary)
+        self.wrong_key_costs = slips.wrong_key_costs(vocabulary)
+
+    def forward(self, spans: Spans) -> Candidates:
+        text, lexicon, index = spans.text, spans.lexicon, self.remainders
+        starts, ends, typed_words = self._tokens(spans)
+
+        # One probe for each letter left out, and a last one with none left out.
+        lengths = ends - starts
+        tokens = owners(lengths + 1)
+        gaps = expand(starts, lengths + 1)
+        probe_starts, probe_ends = at(starts, tokens), at(ends, tokens)
+        tails = spans.hashes.of(torch.minimum(gaps + 1, probe_ends), probe_ends)
+        groups = look_up(
+            index.table,
+            spans.hashes.concatenated(spans.hashes.of(probe_starts, gaps), gaps - probe_starts, tails),
+        )
+        firsts = at(index.first_rows, groups).long()
+        counts = at(index.first_rows, groups + 1).long() - firsts
+        rows, probes = expand(firsts, counts), owners(counts)
+
+        tokens, gaps = at(tokens, probes), at(gaps, probes)
+        word_ids = at(index.words, rows).long()
+        prices = cost_of(lexicon, word_ids) + self._slip_costs(
+            spans, rows, gaps, at(starts, tokens), at(ends, tokens)
+        )
+        is_name = text.has_at(starts, chars.UPPER) & text.has_at(starts + 1, chars.LOWER)
+        prices += at(self.NAME * is_name, tokens)
+        limits = cost_of(lexicon, typed_words).masked_fill_(typed_words == words.UNKNOWN, 1000) + self.SLACK
+        found = Candidates(
+            at(starts, tokens), at(ends, tokens), word_ids, prices, torch.full_like(tokens, self.bit)
+        )
+        return select_candidates(
+            found, find((prices < at(limits, tokens)) & (word_ids != at(typed_words, tokens)))
+        )
+
+    def _tokens(self, spans: Spans) -> tuple[Tensor, Tensor, Tensor]:
+        """The ranges that may be a mistyped word, and the words that they spell."""
+        text, chunks, lexicon = spans.text, spans.chunks, spans.lexicon
+        # A key beside the letters may be a symbol, which the core does not take in.
+        has_core = chunks.core_ends > chunks.core_starts
+        leads = has_core & is_one_of(text.codes_at(chunks.core_starts - 1), "@#$%^&*()_+")
+        trails = has_core & is_one_of(text.codes_at(chunks.core_ends), "@#$%^&*()_+")
+        wider = find(leads | trails)
+        parts = find(
+            (text.codes_at(spans.piece_starts - 1) == ord("-"))
+            | (text.codes_at(spans.piece_ends) == ord("-"))
+        )
+        starts = torch.cat(
+            [chunks.core_starts, at(chunks.core_starts - leads.long(), wider), at(spans.piece_starts, parts)]
+        )
+        ends = torch.cat(
+            [chunks.core_ends, at(chunks.core_ends + trails.long(), wider), at(spans.piece_ends, parts)]
+        )
+        word_ids = torch.cat([spans.core_words, torch.zeros_like(wider), at(spans.piece_words, parts)])
+
+        traits = at(lexicon.traits, word_ids)
+        is_established = has(traits, words.ESTABLISHED)
+        has_letter = (
+            text.has_at(starts, chars.PLAIN)
+            | text.has_at(ends - 1, chars.PLAIN)
+            | text.has_at(starts + 1, chars.PLAIN)
+        )
+        may_be_slip = (
+            has_letter
+            & (ends > starts)
+            & (ends - starts <= self.LONGEST_WORD)
+            & ~has(traits, words.SENSITIVE)
+        )
+        may_be_slip &= ~(text.has_at(ends - 1, chars.DIGIT) & text.has_at(ends - 2, chars.DIGIT))
+        may_be_slip &= cost_of(lexicon, word_ids) > self.EVERYDAY_COST
+        # A real word is doubted only among several that are not, and a listed name never.
+        passages = at(spans.passages, starts)
+        strangers = sum_by(
+            passages, may_be_slip & ~is_established & (ends - starts > 2), spans.passage_count()
+        )
+        is_name = text.has_at(starts, chars.UPPER) & text.has_at(starts - 2, chars.SOLID)
+        chosen = find(may_be_slip & (~is_established | (at(strangers, passages) > 1) & ~is_name))
+        return at(starts, chosen), at(ends, chosen), at(word_ids, chosen)
+
+    def _slip_costs(self, spans: Spans, rows: Tensor, gaps: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+        """The typed word lost the character at `gaps`, if any, and the listed one lost what `rows` says."""
+        index = self.remainders
+        lost_offsets, lost_letters = at(index.lost_offsets, rows).long(), at(index.lost_letters, rows).long()
+        typed = at(spans.folded, gaps).long()
+        is_extra, is_missing = gaps < ends, lost_letters > 0
+        is_double = (typed == at(spans.folded, gaps - 1)) | (
+            typed == at(spans.folded, (gaps + 1).clamp(max=spans.text.size() - 1))
+        )
+        extra_costs = (self.INSERTED - (self.INSERTED - self.DOUBLED) * is_double) * is_extra
+        prices = extra_costs + at(index.loss_costs, rows)
+
+        distances = (gaps - starts - lost_offsets).abs()
+        is_both = is_extra & is_missing
+        is_swap = is_both & (distances == 1) & (at(spans.letters, gaps) == lost_letters)
+        prices += 1000 * (is_both & (ends - starts < self.SHORTEST_FOR_TWO_SLIPS))
+        wrong_keys = at(self.wrong_key_costs.view(-1), lost_letters * 129 + typed.clamp(max=128))
+        return torch.where(is_both & (distances == 0), wrong_keys, prices).masked_fill_(is_swap, self.SWAPPED)

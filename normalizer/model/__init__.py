@@ -1,0 +1,1 @@
+"""The TorchScript module and the types that its stages share."""

@@ -1,0 +1,16 @@
+"""What the model knows about single characters."""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+
+class Alphabet(NamedTuple):
+    # By code point. Letters are numbered from 1; 0 is any character that the lexicon does not spell with.
+    flags: Tensor
+    folded: Tensor  # lower case, and one apostrophe for all
+    letters: Tensor
+    nearest_letters: Tensor  # the letter itself, or the likeliest one that a look-alike stands for
+    # By letter.
+    lower_codes: Tensor
+    upper_codes: Tensor

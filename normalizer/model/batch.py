@@ -1,0 +1,127 @@
+"""Posts as one flat tensor. This type owns all offsets, so that no defense does sums with them."""
+
+import torch
+from torch import Tensor
+
+from normalizer.model import chars
+from normalizer.model.alphabet import Alphabet
+from normalizer.model.tensors import (
+    at,
+    consecutive,
+    expand,
+    filled,
+    find,
+    has,
+    interleave,
+    near,
+    owners,
+    sum_by,
+    totals_before,
+)
+
+
+class Batch:
+    """A boundary, then each post followed by a boundary: no character lacks a neighbour.
+
+    `codes`, `flags` and `origins` are indexed by position. An origin is the position that a character,
+    or the one it replaced, had before any edit. `log` gathers rows of (first origin, end origin, defenses).
+    """
+
+    def __init__(self, alphabet: Alphabet, codes: Tensor, origins: Tensor, log: list[Tensor]) -> None:
+        self.alphabet = alphabet
+        self.codes = codes
+        self.flags = at(alphabet.flags, codes)
+        self.origins = origins
+        self.boundaries = find(has(self.flags, chars.BOUNDARY))
+        self.log = log
+
+    def size(self) -> int:
+        return self.codes.size(0)
+
+    def post_count(self) -> int:
+        return self.boundaries.size(0) - 1
+
+    def lengths(self) -> Tensor:
+        return self.boundaries.diff() - 1
+
+    def has(self, flags: int) -> Tensor:
+        return has(self.flags, flags)
+
+    def find(self, flags: int) -> Tensor:
+        return find(has(self.flags, flags))
+
+    def has_at(self, positions: Tensor, flags: int) -> Tensor:
+        return has(near(self.flags, positions), flags)
+
+    def codes_at(self, positions: Tensor) -> Tensor:
+        return near(self.codes, positions)
+
+    def posts_at(self, positions: Tensor) -> Tensor:
+        # A search costs 20 times more an item than a running count.
+        if positions.size(0) * 20 < self.size():
+            return torch.searchsorted(self.boundaries, positions) - 1
+        return at(owners(self.boundaries.diff()), positions - 1)
+
+    def count_by_post(self, positions: Tensor) -> Tensor:
+        return sum_by(self.posts_at(positions), torch.ones_like(positions), self.post_count())
+
+    def count_flag_by_post(self, flags: int) -> Tensor:
+        return at(totals_before(self.has(flags)), self.boundaries).diff()
+
+    def excerpt(self, starts: Tensor, ends: Tensor) -> "Batch":
+        """The ranges as the posts of a new batch, whose origins are positions in this one."""
+        lengths = ends - starts + 1
+        positions = torch.cat([starts.new_zeros([1]), expand(starts, lengths)])
+        codes = at(self.codes, positions).index_fill_(0, totals_before(lengths), chars.BOUNDARY_CODE)
+        log: list[Tensor] = []
+        return Batch(self.alphabet, codes, positions, log)
+
+    def select(self, posts: Tensor) -> "Batch":
+        """Some of the posts, as a batch that writes to the same log."""
+        part = self.excerpt(at(self.boundaries, posts) + 1, at(self.boundaries, posts + 1))
+        part.origins = at(self.origins, part.origins)
+        part.log = self.log
+        return part
+
+    def joined_with(self, other: "Batch") -> "Batch":
+        codes = torch.cat([self.codes, other.codes[1:]])
+        return Batch(self.alphabet, codes, torch.cat([self.origins, other.origins[1:]]), self.log)
+
+    def substitute(self, positions: Tensor, codes: Tensor, defense: int) -> None:
+        """Swaps one character for another at each of the sorted positions."""
+        starts, ends = consecutive(positions)
+        self._record(starts, ends, filled(starts, defense))
+        self.codes.scatter_(0, positions, codes.int())
+        self.flags.scatter_(0, positions, at(self.alphabet.flags, codes))
+
+    def delete(self, starts: Tensor, ends: Tensor, defense: int) -> None:
+        self.replace(starts, ends, self.codes[:0], torch.zeros_like(starts), filled(starts, defense))
+
+    def replace(self, starts: Tensor, ends: Tensor, codes: Tensor, lengths: Tensor, defenses: Tensor) -> None:
+        """Gives each range `lengths` of the new `codes`. Ranges are sorted, apart, and not empty."""
+        if starts.size(0) == 0:
+            return
+        self._record(starts, ends, defenses)
+        kept_starts = torch.cat([ends.new_zeros([1]), ends])
+        kept_lengths = torch.cat([starts, starts.new_full([1], self.size())]) - kept_starts
+        new_starts = totals_before(lengths) + self.size()
+        new_lengths = torch.cat([lengths, lengths.new_zeros([1])])
+        sources = expand(interleave(kept_starts, new_starts), interleave(kept_lengths, new_lengths))
+
+        new_origins = at(at(self.origins, starts), owners(lengths))
+        self.origins = at(torch.cat([self.origins, new_origins]), sources)
+        self.codes = at(torch.cat([self.codes, codes.int()]), sources)
+        self.flags = at(self.alphabet.flags, self.codes)
+        self.boundaries = self.find(chars.BOUNDARY)
+
+    def _record(self, starts: Tensor, ends: Tensor, defenses: Tensor) -> None:
+        end_origins = torch.maximum(at(self.origins, ends), at(self.origins, ends - 1) + 1)
+        self.log.append(torch.stack([at(self.origins, starts), end_origins, defenses], 1))
+
+
+def batch_of(alphabet: Alphabet, code_points: Tensor, lengths: Tensor) -> Batch:
+    size = code_points.size(0) + lengths.size(0) + 1
+    codes = torch.full([size], chars.BOUNDARY_CODE, dtype=torch.int32)
+    codes.scatter_(0, expand(totals_before(lengths + 1)[:-1] + 1, lengths), code_points)
+    log = [torch.zeros([0, 3], dtype=torch.int64)]
+    return Batch(alphabet, codes, torch.arange(size), log)

@@ -1,0 +1,11 @@
+"""The numbers behind `hashing`. TorchScript reads constants only as attributes of a module."""
+
+# Arbitrary odd numbers; only odd ones have an inverse modulo 2^64.
+BASE = 0x2545F4914F6CDD1D
+FIRST_SCRAMBLER = 0x5851F42D4C957F2D
+SECOND_SCRAMBLER = 0x369DEA0F31A53F85
+INVERSE_BASE = (pow(BASE, -1, 1 << 64) + (1 << 63)) % (1 << 64) - (1 << 63)
+
+# Room for two million values leaves 43 bits to check: one false hit in four trillion look-ups.
+VALUE_BITS = 21
+FINGERPRINT = -(1 << VALUE_BITS)

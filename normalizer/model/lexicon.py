@@ -1,0 +1,62 @@
+"""What the model knows about words. Every cost is a negative log probability, in tenths of a nat."""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+from normalizer.model import words
+from normalizer.model.hashing import HashTable, look_up
+from normalizer.model.tensors import at, has
+
+
+class Trie(NamedTuple):
+    """Node 0 is dead and node 1 the root. A node's children are neighbours, in the order of their letters."""
+
+    # By node.
+    first_children: Tensor
+    rank_rows: Tensor  # where the node's row of `ranks` starts; nodes with the same letters share one
+    words: Tensor  # the word that ends here, or UNKNOWN
+    best_costs: Tensor  # of the cheapest word at or below
+    leads_to_term: Tensor
+    # By row start plus letter: which child has that letter, counted from 1, or 0.
+    ranks: Tensor
+
+
+class Lexicon(NamedTuple):
+    table: HashTable  # from the hash of a folded spelling to its word
+    # By word.
+    costs: Tensor
+    traits: Tensor
+    languages: Tensor  # a bit for each other language in which the word is at home
+    tail_costs: Tensor  # what more it costs as the start of an unknown word
+    backoff_costs: Tensor  # what more the next word costs when the pair is unknown
+    # Only the words below `spelling_starts.size(0) - 1` can be written, and are in the trie.
+    spelling_starts: Tensor
+    spellings: Tensor
+    trie: Trie
+    pairs: HashTable  # from `pair_keys` to what more the second word costs after the first
+    letter_pair_costs: Tensor  # [letter, next letter] within unknown words; 0 is the word's edge
+
+
+def cost_of(lexicon: Lexicon, word_ids: Tensor) -> Tensor:
+    return at(lexicon.costs, word_ids).long()
+
+
+def has_trait(lexicon: Lexicon, word_ids: Tensor, traits: int) -> Tensor:
+    return has(at(lexicon.traits, word_ids), traits)
+
+
+def pair_keys(first_words: Tensor, second_words: Tensor) -> Tensor:
+    return (first_words << 21) + second_words
+
+
+def pair_costs(lexicon: Lexicon, first_words: Tensor, second_words: Tensor) -> Tensor:
+    stored = look_up(lexicon.pairs, pair_keys(first_words, second_words))
+    backoff = at(lexicon.backoff_costs, first_words).long()
+    return backoff + (stored > 0).long() * (stored - words.PAIR_OFFSET - backoff)
+
+
+def step(trie: Trie, nodes: Tensor, letters: Tensor) -> Tensor:
+    """The child of each node by each letter, or 0."""
+    ranks = at(trie.ranks, at(trie.rank_rows, nodes) + letters).int()
+    return (at(trie.first_children, nodes) + ranks - 1) * ranks.clamp(max=1)

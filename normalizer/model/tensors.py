@@ -1,0 +1,116 @@
+"""The few tensor idioms that every stage uses. A range is a start and an exclusive end."""
+
+import torch
+from torch import Tensor
+
+
+def at(values: Tensor, indexes: Tensor) -> Tensor:
+    """`values[indexes]`, at a quarter of the cost."""
+    return values.index_select(0, indexes)
+
+
+def near(values: Tensor, indexes: Tensor) -> Tensor:
+    """Like `at`, but an index beyond either end reads the value at that end."""
+    return values.index_select(0, indexes.clamp(0, values.size(0) - 1))
+
+
+def find(condition: Tensor) -> Tensor:
+    """The indexes at which `condition` holds."""
+    return condition.nonzero().view(-1)
+
+
+def has(flags: Tensor, wanted: int) -> Tensor:
+    """Whether any of the wanted bits is set."""
+    return (flags & wanted).to(torch.bool)
+
+
+def filled(like: Tensor, value: int) -> Tensor:
+    return torch.full([like.size(0)], value, dtype=torch.int64)
+
+
+def nothing() -> Tensor:
+    return torch.zeros([0], dtype=torch.int64)
+
+
+def marked(indexes: Tensor, size: int) -> Tensor:
+    """The inverse of `find`."""
+    return torch.zeros([size], dtype=torch.bool).index_fill_(0, indexes, True)
+
+
+def previous(values: Tensor, first: int = 0) -> Tensor:
+    """Each item's predecessor: [5, 6, 7] gives [first, 5, 6]."""
+    return torch.cat([values.new_full([1], first), values])[:-1]
+
+
+def following(values: Tensor, last: int = 0) -> Tensor:
+    """Each item's successor: [5, 6, 7] gives [6, 7, last]."""
+    return torch.cat([values, values.new_full([1], last)])[1:]
+
+
+def totals_before(values: Tensor) -> Tensor:
+    """Running totals from 0, one longer than `values`: [2, 3] gives [0, 2, 5]."""
+    totals = torch.zeros([values.size(0) + 1], dtype=torch.int64)
+    totals[1:].copy_(values).cumsum_(0)
+    return totals
+
+
+def between(totals: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+    """The sum over each range, from the result of `totals_before`."""
+    return at(totals, ends) - at(totals, starts)
+
+
+def sum_by(groups: Tensor, values: Tensor, size: int) -> Tensor:
+    return torch.zeros([size], dtype=torch.int64).scatter_add_(0, groups, values.long())
+
+
+def in_group_with(groups: Tensor, condition: Tensor, size: int) -> Tensor:
+    """For each item, whether `condition` holds for any item of its group."""
+    return at(sum_by(groups, condition, size) > 0, groups)
+
+
+def owners(lengths: Tensor) -> Tensor:
+    """For ranges laid end to end, the range that each item belongs to: [2, 0, 1] gives [0, 0, 2]."""
+    if lengths.size(0) == 0:
+        return nothing()
+    return torch.bincount(lengths.cumsum(0))[:-1].cumsum(0)
+
+
+def expand(starts: Tensor, lengths: Tensor) -> Tensor:
+    """Every index of every range: starts [10, 20] and lengths [2, 1] give [10, 11, 20]."""
+    offsets = totals_before(lengths)
+    steps = torch.ones([int(offsets[-1]) + 1], dtype=torch.int64)
+    steps.scatter_add_(0, offsets[:-1], starts - previous(starts + lengths, 1))
+    return steps[:-1].cumsum(0)
+
+
+def interleave(first: Tensor, second: Tensor) -> Tensor:
+    return torch.stack([first, second], 1).view(-1)
+
+
+def runs(condition: Tensor) -> tuple[Tensor, Tensor]:
+    """The ranges over which `condition` holds. It must not hold for the first or the last item."""
+    edges = (find(condition[1:] ^ condition[:-1]) + 1).view(-1, 2)
+    return edges[:, 0].contiguous(), edges[:, 1].contiguous()
+
+
+def consecutive(indexes: Tensor) -> tuple[Tensor, Tensor]:
+    """Sorted indexes as ranges: [3, 4, 9] gives starts [3, 9] and ends [5, 10]."""
+    starts = at(indexes, find(indexes != previous(indexes, -2) + 1))
+    ends = at(indexes, find(indexes != following(indexes, -2) - 1)) + 1
+    return starts, ends
+
+
+def last_true(condition: Tensor) -> Tensor:
+    """For each index, the nearest one at or before it where `condition` holds; 0 if there is none."""
+    return (torch.arange(condition.size(0)) * condition).cummax(0)[0]
+
+
+def next_true(condition: Tensor) -> Tensor:
+    """For each index, the nearest one at or after it where `condition` holds; the last if there is none."""
+    return condition.size(0) - 1 - last_true(condition.flip(0)).flip(0)
+
+
+def is_one_of(codes: Tensor, ascii_characters: str) -> Tensor:
+    table = torch.zeros([129], dtype=torch.bool)
+    table.index_fill_(0, torch.tensor([ord(character) for character in ascii_characters]), True)
+    return at(table, codes.clamp(max=128))

@@ -1,0 +1,62 @@
+"""Builds the tables that `normalizer.model.hashing` reads."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from normalizer.model import hash_constants
+from normalizer.model.hashing import HashTable, TextHashes, slot_of
+from normalizer.model.tensors import totals_before
+
+# Cuckoo hashing with two choices works up to half full.
+SLOTS_PER_KEY = 2.2
+MOST_EVICTIONS = 500
+
+
+def codes_of(texts: Sequence[str]) -> tuple[Tensor, Tensor]:
+    """The texts' code points end to end, and the offset of each text and of the end."""
+    codes = np.frombuffer("".join(texts).encode("utf-32-le"), dtype=np.int32).copy()
+    return torch.from_numpy(codes), totals_before(
+        torch.tensor([len(text) for text in texts], dtype=torch.int64)
+    )
+
+
+def hashes_of(texts: Sequence[str]) -> Tensor:
+    codes, offsets = codes_of(texts)
+    return TextHashes(codes).of(offsets[:-1], offsets[1:])
+
+
+def table_of_words(texts: Sequence[str]) -> HashTable:
+    """Maps each text to its position, counted from 1."""
+    return table_of(hashes_of(texts), torch.arange(1, len(texts) + 1))
+
+
+def table_of(keys: Tensor, values: Tensor) -> HashTable:
+    """Keys are distinct; values are positive."""
+    if len(values) and int(values.max()) >> hash_constants.VALUE_BITS:
+        raise ValueError("a value does not fit its slot")
+    scrambled = torch.stack([keys * hash_constants.FIRST_SCRAMBLER, keys * hash_constants.SECOND_SCRAMBLER])
+    size = int(len(keys) * SLOTS_PER_KEY) + 16
+    while (placed := _place(slot_of(scrambled, size), size)) is None:
+        size += size // 20 + 1
+    slots, sides = placed
+    entries = scrambled[1 - sides, torch.arange(len(keys))] & hash_constants.FINGERPRINT | values
+    return torch.zeros(size, dtype=torch.int64).scatter_(0, slots, entries)
+
+
+def _place(choices: Tensor, size: int) -> tuple[Tensor, Tensor] | None:
+    """Each key's slot and which of its two choices that is, or None if they do not all fit."""
+    homeless = torch.arange(choices.size(1))
+    sides = torch.zeros_like(homeless)
+    tenants = torch.full([size], -1)
+    for _ in range(MOST_EVICTIONS):
+        if not len(homeless):
+            return choices[sides, torch.arange(len(sides))], sides
+        wanted = choices[sides[homeless], homeless]
+        evicted = tenants[wanted].unique()
+        tenants.scatter_reduce_(0, wanted, homeless, "amin", include_self=False)
+        homeless = torch.cat([homeless[tenants[wanted] != homeless], evicted[evicted >= 0]])
+        sides[homeless] ^= 1
+    return None

@@ -1,0 +1,60 @@
+"""The forms of leetspeak, from `data/leet.txt` and the operator's own readings."""
+
+from collections import defaultdict
+
+import torch
+from torch import Tensor
+
+from normalizer.model import chars
+from normalizer.model.hashing import HashTable
+from normalizer.model.tensors import totals_before
+from normalizer.tables.data_files import rows_of
+from normalizer.tables.hash_tables import table_of_words
+from normalizer.tables.unicode import by_code
+
+USUAL_COST = 15
+OCCASIONAL_COST = 30
+# Letters for letters (`rn`, `vv`, `z`) occur in honest words all the time.
+LETTERS_COST = 40
+
+
+def _forms() -> list[tuple[str, str, int]]:
+    forms = []
+    for letter, *row in rows_of("leet.txt"):
+        usual_count = row.index(";") if ";" in row else len(row)
+        forms += [(form, letter, USUAL_COST) for form in row[:usual_count]]
+        forms += [
+            (form, letter, LETTERS_COST if form.isalpha() else OCCASIONAL_COST)
+            for form in row[usual_count + 1 :]
+        ]
+    return forms
+
+
+def nearest_letters() -> dict[str, str]:
+    singles = [(form, letter) for form, letter, cost in _forms() if len(form) == 1 and cost == USUAL_COST]
+    return dict(reversed(singles))
+
+
+def tables(
+    letters: str, extra_readings: list[tuple[str, str]]
+) -> tuple[Tensor, HashTable, Tensor, Tensor, Tensor, int]:
+    """Whether a code point opens a form; every prefix of a form; each prefix's first row; the rows; the longest form."""
+    readings: dict[str, dict[str, int]] = defaultdict(dict)
+    extra = [
+        (cased, letter, USUAL_COST)
+        for form, letter in extra_readings
+        for cased in (form, form.lower(), form.upper())
+    ]
+    for form, letter, cost in _forms() + extra:
+        for length in range(1, len(form)):
+            readings.setdefault(form[:length], {})
+        readings[form][letter] = cost
+    rows = [row for costs in readings.values() for row in costs.items()]
+    return (
+        by_code({form[0]: 1 for form in readings}, torch.bool, chars.BOUNDARY_CODE + 1),
+        table_of_words(list(readings)),
+        totals_before(torch.tensor([0, *map(len, readings.values())])),
+        torch.tensor([letters.index(letter) + 1 for letter, _ in rows]),
+        torch.tensor([cost for _, cost in rows]),
+        max(map(len, readings)),
+    )

@@ -1,0 +1,139 @@
+"""Which letters a character can pass for, from Unicode's confusables and names and from `data/shapes.txt`."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from functools import cache
+
+import torch
+from anyascii import anyascii
+from confusable_homoglyphs.confusables import confusables_data
+from torch import Tensor
+
+from normalizer.model import chars
+from normalizer.model.tensors import totals_before
+from normalizer.tables import fonts
+from normalizer.tables.data_files import rows_of
+from normalizer.tables.unicode import by_code, characters_matching
+
+CONFUSABLE_COST = 5
+SHAPE_COST = 10
+# A letter may also stand for the one that it sounds like, or a sign for its initial.
+SOUND_COST = 25
+
+NAMED_AFTER_LETTER = re.compile(
+    r"LATIN (?:\w+ )*?(?:LETTER|LIGATURE) (?:\w+ )*?([A-Z])(?: (?:WITH|PRECEDED|BAR)\b.*)?"
+)
+# Unicode's confusables allow for any font; these look the same as a Latin letter in every one.
+TWINS = dict(
+    zip(
+        "аеорсухіјѕԁһԛԝАВЕКМНОРСТХУІЈЅοΑΒΕΖΗΙΚΜΝΟΡΤΥΧϲϳօս",
+        "aeopcyxijsdhqwABEKMHOPCTXYIJSoABEZHIKMNOPTYXcjou",
+        strict=True,
+    )
+)
+
+
+def twins() -> dict[str, str]:
+    return TWINS
+
+
+def twin_codes() -> Tensor:
+    return by_code({twin: ord(letter) for twin, letter in TWINS.items()}, torch.int32)
+
+
+def _base(character: str) -> str:
+    return unicodedata.normalize("NFKD", character)[0]
+
+
+@cache
+def _bare(letters: str) -> dict[str, str]:
+    """Latin letters with an accent, a stroke or a hook, and the letter underneath."""
+    bare = {}
+    for character in characters_matching(r"[\p{Script=Latin}&&\p{L}]"):
+        named = NAMED_AFTER_LETTER.fullmatch(unicodedata.name(character, ""))
+        letter = unicodedata.normalize("NFD", character)[0].lower()
+        letter = letter if letter in letters or not named else named[1].lower()
+        if letter in letters:
+            bare[character] = letter
+    return bare
+
+
+def bare_letters(letters: str) -> Tensor:
+    return by_code(
+        {character: letters.index(letter) + 1 for character, letter in _bare(letters).items()}, torch.int8
+    )
+
+
+@cache
+def _shapes(letters: str) -> dict[str, dict[str, int]]:
+    """For each character, what it costs to read it as each letter that it resembles."""
+    shapes: dict[str, dict[str, int]] = defaultdict(dict)
+
+    def add(character: str, letter: str, cost: int) -> None:
+        if (
+            len(character) == 1
+            and not character.isascii()
+            and character.lower() not in letters
+            and letter in set(letters)
+        ):
+            shapes[character][letter] = min(cost, shapes[character].get(letter, cost))
+
+    for twin, letter in TWINS.items():
+        add(twin, letter.lower(), 0)
+    for letter, characters in rows_of("shapes.txt"):
+        for character in characters:
+            add(character, letter, SHAPE_COST)
+    for letter in letters[:-1] + letters[:-1].upper():
+        for confusable in confusables_data.get(letter, []):
+            # Right-to-left ones come wrapped in direction marks.
+            character = confusable["c"].strip("\N{LEFT-TO-RIGHT MARK}")
+            add(character, letter.lower(), CONFUSABLE_COST)
+            if letter == "l":  # Unicode files every upright stroke under `l`
+                add(character, "i", CONFUSABLE_COST)
+    for character, (plain, _style) in fonts.styled_characters().items():
+        add(character, plain.lower(), CONFUSABLE_COST)
+    # Accented and other-case forms look like the letter that they are made from.
+    for character in characters_matching(
+        r"[\p{Greek}\p{Cyrillic}\p{Cherokee}\p{Armenian}\p{Katakana}\u2100-\u214f]"
+    ):
+        for relative, extra in ((_base(character), 2), (_base(character).swapcase(), SHAPE_COST)):
+            if relative != character:
+                for letter, cost in list(shapes.get(relative, {}).items()):
+                    add(character, letter, cost + extra)
+    for character, readings in shapes.items():
+        if character in _bare(letters):
+            readings.pop(_bare(letters)[character], None)
+    return {character: readings for character, readings in shapes.items() if readings}
+
+
+def nearest_letters(letters: str) -> dict[str, str]:
+    nearest = {
+        character: min(readings, key=readings.__getitem__) for character, readings in _shapes(letters).items()
+    }
+    return nearest | {
+        character: letter for character, letter in _bare(letters).items() if character.lower() not in letters
+    }
+
+
+def shape_tables(letters: str) -> tuple[Tensor, Tensor, Tensor]:
+    """The first row of each code point, and the letter and cost of each row."""
+    readings = {character: dict(costs) for character, costs in _shapes(letters).items()}
+    for character in characters_matching(
+        r"[[\p{L}\p{S}]--[\x00-\x7f\p{Han}\p{Hangul}\p{Emoji_Presentation}]]"
+    ):
+        sound = anyascii(character).strip("'`()")[:1].lower()
+        if sound.isalpha() and sound in letters and sound != _bare(letters).get(character):
+            readings.setdefault(character, {}).setdefault(sound, SOUND_COST)
+    rows = [row for character in sorted(readings) for row in readings[character].items()]
+    counts = by_code(
+        {character: len(costs) for character, costs in readings.items()},
+        torch.int64,
+        chars.LAST_SHAPED_CODE + 1,
+    )
+    row_letters = torch.tensor([letters.index(letter) + 1 for letter, _ in rows], dtype=torch.int8)
+    return (
+        totals_before(counts).int(),
+        row_letters,
+        torch.tensor([cost for _, cost in rows], dtype=torch.int8),
+    )

@@ -1,0 +1,55 @@
+"""Builds the trie of the words that a repair may produce."""
+
+import torch
+from torch import Tensor
+
+from normalizer.decoder import costs
+from normalizer.model.lexicon import Trie
+from normalizer.model.tensors import find, totals_before
+
+
+def trie_of(
+    spellings: Tensor, starts: Tensor, word_costs: Tensor, is_term: Tensor, letter_count: int
+) -> Trie:
+    """`spellings` holds letter numbers, and `starts` where each word's begin. Built one depth at a time."""
+    width = letter_count + 1
+    lengths = starts.diff()
+    word_ids = find(lengths > 0)
+    nodes = torch.ones_like(word_ids)
+    node_count = 2
+    branches, passed_nodes, passing_words, final_nodes, final_words = [], [], [], [], []
+    for depth in range(int(lengths.max())):
+        edges, children = (nodes * width + spellings[starts[word_ids] + depth]).unique(return_inverse=True)
+        nodes = children + node_count
+        node_count += len(edges)
+        branches.append(edges)
+        passed_nodes.append(nodes)
+        passing_words.append(word_ids)
+        is_last = lengths[word_ids] == depth + 1
+        final_nodes.append(nodes[is_last])
+        final_words.append(word_ids[is_last])
+        nodes, word_ids = nodes[~is_last], word_ids[~is_last]
+
+    edges, passed, passing = torch.cat(branches), torch.cat(passed_nodes), torch.cat(passing_words)
+    parents = edges // width
+    letter_sets, rows = (
+        torch.zeros(node_count, dtype=torch.int64)
+        .scatter_add_(0, parents, 1 << edges % width)
+        .unique(return_inverse=True)
+    )
+    has_letter = letter_sets.unsqueeze(1) >> torch.arange(width) & 1
+    best_costs = torch.full([node_count], costs.IMPOSSIBLE).scatter_reduce_(
+        0, passed, word_costs[passing].long(), "amin"
+    )
+    return Trie(
+        first_children=(totals_before(torch.bincount(parents, minlength=node_count))[:-1] + 2).int(),
+        rank_rows=(rows * width).int(),
+        words=torch.zeros(node_count, dtype=torch.int32).scatter_(
+            0, torch.cat(final_nodes), torch.cat(final_words).int()
+        ),
+        best_costs=best_costs.to(torch.int16),
+        leads_to_term=torch.zeros(node_count, dtype=torch.bool).index_fill_(
+            0, passed[is_term[passing]], True
+        ),
+        ranks=(has_letter.cumsum(1) * has_letter).view(-1).to(torch.int8),
+    )

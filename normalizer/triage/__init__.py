@@ -1,0 +1,1 @@
+"""Finds the few spans that are worth decoding. Most posts end here."""
