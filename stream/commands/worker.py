@@ -4,21 +4,24 @@ from typing import Annotated
 
 import typer
 
+from stream.commands.kafka_options import (
+    BrokersOption,
+    DeadLetterTopicOption,
+    GroupOption,
+    HttpHostOption,
+    HttpPortOption,
+    InputTopicOption,
+    OutputTopicOption,
+)
 from stream.commands.options import DisableOption, EnableOption, ModelOption, ProfileOption
 
 
 def worker(
-    brokers: Annotated[
-        str | None, typer.Option(metavar="HOST:PORT", help="Brokers to connect to, comma-separated.")
-    ] = None,
-    input_topic: Annotated[str | None, typer.Option(metavar="TOPIC", help="Where posts are read.")] = None,
-    output_topic: Annotated[str | None, typer.Option(metavar="TOPIC", help="Where they are written.")] = None,
-    dead_letter_topic: Annotated[
-        str | None, typer.Option(metavar="TOPIC", help="Where records go that cannot be forwarded.")
-    ] = None,
-    group_id: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Workers of one group share the partitions.")
-    ] = None,
+    brokers: BrokersOption = None,
+    input_topic: InputTopicOption = None,
+    output_topic: OutputTopicOption = None,
+    dead_letter_topic: DeadLetterTopicOption = None,
+    group_id: GroupOption = None,
     text_fields: Annotated[
         str | None, typer.Option(metavar="PATHS", help="Dotted paths of the texts, comma-separated.")
     ] = None,
@@ -26,10 +29,8 @@ def worker(
     profile: ProfileOption = None,
     disable: DisableOption = None,
     enable: EnableOption = None,
-    http_host: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Serves /metrics, /healthz and /readyz.")
-    ] = None,
-    http_port: Annotated[int | None, typer.Option(metavar="PORT", help="0 picks a free port.")] = None,
+    http_host: HttpHostOption = None,
+    http_port: HttpPortOption = None,
 ) -> None:
     """Normalize the posts of one topic into another, until stopped.
 

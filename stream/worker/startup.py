@@ -12,8 +12,8 @@ from confluent_kafka import Consumer, KafkaException, TopicPartition
 from normalizer import ModelError
 from stream.kafka.admin import require_topics
 from stream.kafka.client import Client
-from stream.kafka.lag import committed_offsets, offset_ranges
 from stream.kafka.lag_metrics import LagCollector
+from stream.kafka.offsets import committed_offsets, offset_ranges
 from stream.logs import configure_logging
 from stream.settings import Settings, misspelled_variables
 from stream.worker.health import Health, Watchdog

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import threading
 import time
 from collections import defaultdict
@@ -12,6 +13,9 @@ from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from tests.support.kafka import unique_name
 from tests.support.worker import PATIENCE_SECONDS, STUB, Worker, wait_for
+
+log = logging.getLogger(__name__)
+log.addHandler(logging.NullHandler())
 
 KEYS = 101
 DISGUISED, READ_AS = "you are an 1d10t", "you are an idiot"
@@ -42,7 +46,7 @@ class Rig:
         self.cluster = cluster
         self.program = program
         self.group = unique_name("group")
-        counts = {"input": partitions, "output": output_partitions or partitions, "dead": partitions}
+        counts = {"input": partitions, "output": output_partitions or partitions, "dead": 4}
         self.input, self.output, self.dead = (
             cluster.create_topic(unique_name(role), count, (configs or {}).get(role))
             for role, count in counts.items()
@@ -58,7 +62,7 @@ class Rig:
 
     def __exit__(self, *_exception):
         for worker in self.workers:
-            print(worker.log)  # pytest shows it if the test failed
+            log.warning(worker.log)  # pytest shows it if the test failed
             worker.close()
         self._observer.close()
 
@@ -90,8 +94,20 @@ class Rig:
         assert outcome[0] is None, outcome[0]
         return outcome[1]
 
+    def queue_numbered(self, count, producer=None, expected=True, **details):
+        producer = self.producer if producer is None else producer
+        for number in range(self.numbered, self.numbered + count):
+            value = json.dumps({"number": number, "text": HONEST if number % 10 else DISGUISED})
+            while len(producer) > 90_000:
+                producer.poll(0.1)
+            producer.produce(self.input, value, **{"key": f"user-{number % KEYS}", **details})
+            if expected:
+                self.expected.add(number)
+        self.numbered += count
+        producer.poll(0)
+
     def send_numbered(self, count, producer=None, expected=True, **details):
-        self._queue_numbered(count, producer, expected, **details)
+        self.queue_numbered(count, producer, expected, **details)
         assert (self.producer if producer is None else producer).flush(PATIENCE_SECONDS) == 0
 
     @contextlib.contextmanager
@@ -101,7 +117,7 @@ class Rig:
 
         def feed():
             while not done.wait(0.02):
-                self._queue_numbered(rate // 50)
+                self.queue_numbered(rate // 50)
 
         feeder = threading.Thread(target=feed)
         feeder.start()
@@ -131,7 +147,12 @@ class Rig:
 
         def caught_up():
             assert any(worker.process.poll() is None for worker in self.workers), "Every worker has ended"
-            return all(offset >= ends.get(partition, 0) for partition, offset in self.committed().items())
+            # An offset past the end is out of range, not caught up.
+            committed, latest = self.committed(), self.ends(self.input)
+            return all(
+                ends.get(partition, 0) <= offset <= latest[partition]
+                for partition, offset in committed.items()
+            )
 
         wait_for(caught_up, "the lag to reach zero")
         return time.monotonic() - started
@@ -163,7 +184,7 @@ class Rig:
         seen, latest = set(), defaultdict(int)
         duplicated = out_of_order = wrong = 0
         for record in self.read(self.output):
-            event = json.loads(record.value())
+            event = json.loads(record.value() or "{}")
             if (number := event.get("number")) is None:
                 continue
             if number in seen:
@@ -183,18 +204,6 @@ class Rig:
         assert (audit.lost, audit.out_of_order, audit.wrong) == (0, 0, 0), audit
         assert duplicates_allowed or audit.duplicated == 0, audit
         return audit
-
-    def _queue_numbered(self, count, producer=None, expected=True, **details):
-        producer = self.producer if producer is None else producer
-        for number in range(self.numbered, self.numbered + count):
-            value = json.dumps({"number": number, "text": HONEST if number % 10 else DISGUISED})
-            while len(producer) > 90_000:
-                producer.poll(0.1)
-            producer.produce(self.input, value, **{"key": f"user-{number % KEYS}", **details})
-            if expected:
-                self.expected.add(number)
-        self.numbered += count
-        producer.poll(0)
 
     def _options(self, options):
         return {

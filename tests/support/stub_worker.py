@@ -9,9 +9,12 @@ from pathlib import Path
 
 from normalizer import ModelError, Result
 from stream import cli
+from stream.events import Transformer
 from stream.worker import models
 
 RAISES = "the model raises on this post"
+# Stands for a bug: the exception is raised outside the call whose failures are isolated.
+BREAKS_THE_WORKER = "a bug is triggered by this post"
 # The model waits for as long as the file named after this prefix exists.
 WAITS_WHILE = "the model waits while there is a file "
 # Long enough that a signal nearly always finds a busy worker in the middle of a batch.
@@ -23,8 +26,6 @@ class StubModel:
         self.model_id = model_id
 
     def changes(self, texts):
-        if RAISES in texts:
-            raise RuntimeError(RAISES)
         for text in texts:
             while text.startswith(WAITS_WHILE) and Path(text.removeprefix(WAITS_WHILE)).exists():
                 time.sleep(BATCH_SECONDS)
@@ -36,6 +37,24 @@ class StubModel:
         }
 
 
+class Fallible:
+    def __init__(self, model):
+        self.model_id = model.model_id
+        self._model = model
+
+    def changes(self, texts):
+        if RAISES in texts:
+            raise RuntimeError(RAISES)
+        return self._model.changes(texts)
+
+
+class BuggyTransformer(Transformer):
+    def __call__(self, values):
+        if any(BREAKS_THE_WORKER.encode() in (value or b"") for value in values):
+            raise ZeroDivisionError(BREAKS_THE_WORKER)
+        return super().__call__(values)
+
+
 def load_stub(path, *_options):
     if not path.exists() or len(model_id := path.read_text()) != len(StubModel().model_id):
         raise ModelError(f"{path} is not a model file")
@@ -43,7 +62,9 @@ def load_stub(path, *_options):
 
 
 def main():
-    models.load_normalizer = load_stub
+    load = models.load_normalizer if "--around-the-real-model" in sys.argv else load_stub
+    models.load_normalizer = lambda *arguments: Fallible(load(*arguments))
+    models.Transformer = BuggyTransformer
     sys.argv[1:] = ["worker"]
     cli.main()
 

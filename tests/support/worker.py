@@ -20,6 +20,7 @@ ROOT = Path(__file__).parents[2]
 PATIENCE_SECONDS = 120
 REAL = ("-c", "from stream.cli import main; main()", "worker")
 STUB = ("-m", "tests.support.stub_worker")
+FALLIBLE = (*STUB, "--around-the-real-model")
 
 
 def wait_for(condition, what, seconds=PATIENCE_SECONDS):
@@ -39,7 +40,7 @@ class Worker:
         self._log = Path(self._folder.name) / "log"
         self.workplace = Path(self._folder.name) / "workplace"
         self.workplace.mkdir()
-        if program != REAL and "model" not in settings:
+        if program == STUB and "model" not in settings:
             settings["model"] = Path(self._folder.name) / "model"
             settings["model"].write_text("00000000")
         settings = {"brokers": brokers, "http_port": free_port(), **settings}

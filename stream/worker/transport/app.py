@@ -1,5 +1,6 @@
 """A Faust app cut down to one agent and the consumer of whole fetches."""
 
+import logging
 from collections.abc import Callable, Iterable
 from typing import Any, cast
 
@@ -35,7 +36,7 @@ class _Undecoded(faust.Schema[None, Fetch]):
 
 class FetchApp(faust.App):
     # Or its running commentary would be logged as ours.
-    logger = base.logger
+    logger = logging.getLogger("faust")
 
     class BootStrategy(base.BootStrategy):
         def server(self) -> Iterable[ServiceT]:

@@ -1,6 +1,7 @@
 """A Faust consumer whose messages are whole fetches, and which commits only what was acknowledged."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, cast
@@ -41,7 +42,7 @@ class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
 class FetchConsumer(driver.Consumer):
     """Faust's rebalance drops queued events and recovers tables; this one finishes its work and commits."""
 
-    logger = driver.logger
+    logger = logging.getLogger("faust")
 
     def __init__(
         self, *args: Any, member: GroupMember, fail: Callable[[BaseException], None], **kwargs: Any

@@ -7,6 +7,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition, errors
 from aiokafka.consumer.fetcher import FetchError, OffsetResetStrategy
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 
+from stream.errors import WorkerError
 from stream.kafka.security import aiokafka_options
 from stream.settings import Settings
 from stream.worker.health import Health
@@ -24,8 +25,8 @@ METADATA_MILLISECONDS = 5000
 RESPONSE_BYTES = 4 * 1024 * 1024
 # The model's memory grows with a batch's text, so long posts make shorter batches.
 BATCH_BYTES = 2 * 1024 * 1024
-# A batch's size is checked after every so many records, since compressed ones can be of any size.
-RECORDS_PER_STEP = 250
+# Records can be of any size once decompressed, so a batch is taken in steps that grow as it proves small.
+FIRST_STEP_RECORDS = 16
 # Members learn of a rebalance from a heartbeat, and those that know stand still until all do.
 HEARTBEATS_PER_SESSION = 30
 # A request to join is answered only after the others have joined, or have had their session timeout.
@@ -104,16 +105,17 @@ class GroupMember:
         """
         fetch = Fetch()
         while not fetch.positions:
-            size, timeout = 0, POLL_MILLISECONDS
-            while size < BATCH_BYTES and (room := self._settings.batch_size - len(fetch.records)):
-                taken = await self._take(min(room, RECORDS_PER_STEP), timeout)
+            size, step, timeout = 0, FIRST_STEP_RECORDS, POLL_MILLISECONDS
+            while (step := min(step, self._settings.batch_size - len(fetch.records))) > 0:
+                taken = await self._take(step, timeout)
                 if not taken:
                     break
-                timeout = 0
                 for (_, partition), records in taken.items():
                     fetch.records += records
                     fetch.partitions += [partition] * len(records)
                     size += sum([len(record.value or b"") for record in records])
+                count = len(fetch.records)
+                step, timeout = min(count, count * (BATCH_BYTES - size) // max(size, 1)), 0
             fetch.positions = self._moved_positions()
         return fetch
 
@@ -128,6 +130,11 @@ class GroupMember:
             log.warning("A commit came after the group had rebalanced, so some posts may be sent twice")
             self._metrics.commit_failures.inc()
             return False
+        except (errors.UnknownError, errors.InvalidCommitOffsetSizeError) as error:
+            raise WorkerError(
+                f"the brokers refused a commit of the group {self._settings.group_id!r} with "
+                f"{type(error).__name__}; their log has the cause"
+            ) from None
         self.health.end_wait(COMMITTING)
         return True
 

@@ -1,0 +1,63 @@
+"""The worker's memory does not depend on how much is waiting."""
+
+import time
+
+import psutil
+import pytest
+
+from tests.support.audit import HONEST
+from tests.support.worker import REAL, STUB, wait_for
+
+# Two batches, a response and the allocator's slack. Each backlog here is several times larger.
+ALLOWED_GROWTH_MB = 40
+
+
+def resident_mb(worker):
+    return psutil.Process(worker.process.pid).memory_info().rss / 2**20
+
+
+@pytest.mark.chaos
+@pytest.mark.timeout(900)
+def test_memory_stays_flat_through_a_backlog_of_two_million(real_kafka, make_rig):
+    rig = make_rig(real_kafka, partitions=12)
+    rig.send_numbered(2_000_000)
+    worker = rig.start_worker(REAL).wait_ready()
+    readings = []
+    while (forwarded := worker.metric("atn_records_out_total")) < 2_000_000:
+        assert worker.process.poll() is None
+        if forwarded > 100_000:
+            readings.append(resident_mb(worker))
+        time.sleep(0.2)
+
+    print(f"{readings[0]:.0f} MB after 100,000 records, {max(readings):.0f} MB at most")
+    assert max(readings) - readings[0] < ALLOWED_GROWTH_MB
+    assert sum(rig.ends(rig.output).values()) == 2_000_000
+
+
+@pytest.mark.parametrize(
+    "program", [STUB, pytest.param(REAL, marks=pytest.mark.chaos)], ids=["quick", "chaos"]
+)
+def test_memory_stays_flat_while_the_output_is_blocked(real_kafka, make_rig, program):
+    partitions = 150
+    rig = make_rig(real_kafka, partitions=partitions, output_partitions=1)
+    worker = rig.start_worker(program).wait_ready()
+    rig.send_numbered(5000)
+    rig.catch_up()
+    rig.cluster.admin.delete_topics([rig.output])[rig.output].result()
+    wait_for(lambda: rig.output not in rig.cluster.admin.list_topics(timeout=10).topics, "the deletion")
+    before = resident_mb(worker)
+
+    # A megabyte for each partition, which is what aiokafka would hold if it were left to prefetch.
+    value = f'{{"text": "{HONEST}", "picture": "{"x" * 50_000}"}}'
+    with worker.frozen():
+        for number in range(20 * partitions):
+            rig.producer.produce(rig.input, value, partition=number % partitions)
+        assert rig.producer.flush(120) == 0
+    worker.wait_until(lambda: worker.metric("atn_records_in_total") > 5000, "it read on")
+    time.sleep(3)
+
+    print(f"{before:.0f} MB before the block, {resident_mb(worker):.0f} MB during it")
+    assert resident_mb(worker) - before < ALLOWED_GROWTH_MB
+    assert worker.metric("atn_records_out_total") == 5000
+    # So that the shared broker does not carry these partitions for the rest of the session.
+    rig.cluster.admin.delete_topics([rig.input])[rig.input].result()

@@ -1,0 +1,113 @@
+"""A running worker takes up a new model file, and keeps its model if the file is bad."""
+
+import io
+import json
+import shutil
+import zipfile
+
+import pytest
+
+from normalizer.cache import default_model
+from stream.settings import Settings
+from stream.worker.health import Health
+from stream.worker.metrics import Metrics
+from stream.worker.models import ModelFile
+from tests.support.audit import DISGUISED, READ_AS
+
+
+def of_a_later_format(model):
+    rewritten = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(model)) as source, zipfile.ZipFile(rewritten, "w") as target:
+        for name in source.namelist():
+            content = source.read(name)
+            if name.endswith("metadata.json"):
+                content = json.dumps(json.loads(content) | {"format_version": 999}).encode()
+            target.writestr(name, content)
+    return rewritten.getvalue()
+
+
+def with_a_flipped_byte(model):
+    middle = len(model) // 2
+    return model[:middle] + bytes([model[middle] ^ 0xFF]) + model[middle + 1 :]
+
+
+DAMAGES = {
+    "empty": lambda model: b"",
+    "cut short": lambda model: model[: len(model) // 2],
+    "flipped byte": with_a_flipped_byte,
+    "later format": of_a_later_format,
+}
+
+
+@pytest.fixture
+def watched(tmp_path):
+    path = shutil.copy(default_model(), tmp_path / "model.pt")
+    metrics = Metrics(Health(60))
+
+    def reloads():
+        count = metrics.registry.get_sample_value
+        return [count("atn_model_reloads_total", {"result": result}) for result in ("loaded", "refused")]
+
+    return path, ModelFile(path, Settings.model_construct(), metrics), reloads
+
+
+@pytest.mark.parametrize("damage", [*DAMAGES, "deleted"])
+def test_a_bad_file_is_refused_once_and_the_old_model_stays(watched, caplog, damage):
+    path, model, reloads = watched
+    if damage == "deleted":
+        path.unlink()
+    else:
+        path.write_bytes(DAMAGES[damage](path.read_bytes()))
+
+    for _ in range(5):
+        model.check()
+
+    assert reloads() == [0, 1]
+    [message] = caplog.messages
+    assert message.startswith("Refused the new model file") and str(path) in message
+    [output] = model.transformer([json.dumps({"text": DISGUISED}).encode()]).outputs
+    assert json.loads(output)["normalized_text"] == READ_AS
+
+
+def test_a_file_that_is_still_being_written_is_left_alone_until_it_is_whole(watched):
+    path, model, reloads = watched
+    content, before = path.read_bytes(), model.transformer
+
+    for size in (10, 1000, 100_000, len(content)):
+        path.write_bytes(content[:size])
+        model.check()
+    assert reloads() == [0, 0]
+    model.check()
+
+    assert reloads() == [1, 0]
+    assert model.transformer is not before
+
+
+def test_the_model_changes_under_load_with_nothing_lost(broker, make_rig, tmp_path):
+    link = tmp_path / "model"
+
+    def publish(content):
+        """As Kubernetes updates a volume: by moving a link."""
+        (tmp_path / content).write_text(content)
+        (tmp_path / "next").symlink_to(content)
+        (tmp_path / "next").replace(link)
+
+    rig = make_rig(broker)
+    publish("aaaaaaaa")
+    worker = rig.start_worker(model=link).wait_ready()
+    with rig.traffic(rate=200, at_least=100):
+        for content, result in (("corrupt", "refused"), ("bbbbbbbb", "loaded")):
+            publish(content)
+            worker.wait_until(
+                lambda result=result: worker.metric("atn_model_reloads_total", result=result), result
+            )
+    rig.send_numbered(100)
+
+    rig.assert_all_arrived()
+
+    models = [
+        event["normalization"]["model"] for event in sorted(rig.events(), key=lambda event: event["number"])
+    ]
+    assert (models[0], models[-1], len(set(models))) == ("aaaaaaaa", "bbbbbbbb", 2)
+    assert [sample.labels for sample in worker.samples("atn_model_info")] == [{"model": "bbbbbbbb"}]
+    assert worker.logged("Refused the new model file") and worker.logged("Loaded a new model")
