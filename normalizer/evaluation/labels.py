@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import cycle
 
 from normalizer.evaluation.errors import DataError
@@ -59,19 +59,21 @@ def check_declared(data: Collection[str], model: Collection[str], renames: Mappi
         raise _mismatch(unmatched, data, model, renames)
 
 
-def check_answered(data: Collection[str], answers: Collection[str], renames: Mapping[str, str]) -> None:
+def check_answered(
+    data: Collection[str], answers: Collection[str], renames: Mapping[str, str], notify: Callable[[str], None]
+) -> None:
     """The same for a function, which declares nothing and need not answer every class.
 
     A label that is never answered, beside an answer that is no label, is one class under two names.
     """
     expected = {expected_class(label, renames) for label in data}
     answered = {class_of(label) for label in answers}
-    if answered - expected:
-        unmatched = [
-            label for label in data if class_of(label) not in renames and class_of(label) not in answered
-        ]
-        if unmatched or not answered & expected:
-            raise _mismatch(unmatched or list(data), data, answers, renames)
+    unanswered = [label for label in data if expected_class(label, renames) not in answered]
+    unexplained = [label for label in unanswered if class_of(label) not in renames]
+    if answered - expected and (unexplained or not answered & expected):
+        raise _mismatch(unexplained or unanswered, data, answers, renames)
+    if unanswered:
+        notify(f"the classifier never answers {listed(unanswered)} on clean text; check the labels")
 
 
 def _mismatch(

@@ -17,7 +17,8 @@ DELIMITERS = "\t,;|"
 MAX_LINES_ABOVE_HEADER = 20
 
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
-_STARTS_AS_JSON = re.compile(r"\s*(\{|\[\s*[{\[\]])")
+# Comments and Markdown fences are passed over here, to be refused as JSON and not as CSV.
+_STARTS_AS_JSON = re.compile(r"(?:\s*(?:#|//|```).*\n)*\s*(?:\{|\[\s*[{\[\]])")
 
 
 class Record(NamedTuple):

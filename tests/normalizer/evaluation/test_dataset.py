@@ -107,6 +107,7 @@ def test_incomplete_rows_are_left_out_and_reported(tmp_path):
         ("text,label\nwell, then,1", "line 2: 3 cells under 2 columns"),
         ('text,label\n"a\nb",1\n"open,1\nnext,0', "line 4: a quote is not closed"),
         ('{"text": "a", "label": 1}\n{"text": ', "line 2: not JSON"),
+        ('// posts\n{"text": "a", "label": 1}', "line 1: not JSON"),
         ('{"text": "a", "label": 1}\n[1]', "line 2: expected an object"),
         ('{"text": "a", "label": [1, 0]}', "no row has"),
         (b"PAR1\x15\x04", "not a text file"),

@@ -42,11 +42,13 @@ def test_a_column_of_ids_points_to_the_column_flag():
 
 
 def test_a_function_may_miss_a_class_or_add_one_but_not_both():
-    check_answered({"hate", "ok"}, {"ok"}, {})
-    check_answered({"hate"}, {"hate", "ok"}, {})
+    notices = []
+    check_answered({"hate"}, {"hate", "ok"}, {}, pytest.fail)
+    check_answered({"hate", "ok"}, {"ok"}, {}, notices.append)
+    assert "never answers 'hate'" in notices[0]
     with pytest.raises(DataError, match="--labels hate=toxic"):
-        check_answered({"hate", "ok"}, {"toxic", "ok"}, {})
-    check_answered({"hate", "ok"}, {"spam", "ok"}, parse_renames(["hate=hate"]))
+        check_answered({"hate", "ok"}, {"toxic", "ok"}, {}, pytest.fail)
+    check_answered({"hate", "ok"}, {"spam", "ok"}, parse_renames(["hate=hate"]), notices.append)
 
 
 def test_a_rename_needs_both_sides():

@@ -1,0 +1,168 @@
+"""`atn evaluate`: what the normalizer does for a classifier under attack."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+from normalizer.catalog import mask_of
+from stream.commands import options
+from stream.commands.terminal import complain, counted, stderr
+
+if TYPE_CHECKING:
+    from normalizer.evaluation.experiment import Normalize
+
+NO_ATTACKS = "none"
+DATA_PANEL = "Reading the data"
+
+
+def evaluate(
+    model: Annotated[
+        str,
+        typer.Option(
+            "--model",
+            metavar="NAME",
+            help="The classifier: a Hugging Face name or folder, FILE.py:FUNCTION or MODULE:FUNCTION.",
+        ),
+    ],
+    data: Annotated[
+        list[Path],
+        typer.Option("--data", metavar="FILE", help="JSON Lines, CSV or TSV. Repeat to pool files."),
+    ],
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Use a random N rows of each file.")
+    ] = None,
+    attacks: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAMES", help="AugLy attacks, comma-separated, or `none`. The default is all nine."
+        ),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
+    chart: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a .png, .svg or .pdf.")] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Of the sample and the attacks.")] = 0,
+    normalizer: Annotated[
+        Path | None,
+        typer.Option(envvar="ATN_MODEL", metavar="FILE", help="A normalizer model file, if not the default."),
+    ] = None,
+    enable: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMES", help="Also compare `standard` with these defenses on."),
+    ] = None,
+    cache: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="For predictions, if not the user's cache folder.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Forget this classifier's predictions.")] = False,
+    labels: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DATA=MODEL,...", help="The classifier's names.", rich_help_panel=DATA_PANEL),
+    ] = None,
+    text_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="If not `text`.", rich_help_panel=DATA_PANEL)
+    ] = None,
+    label_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="If not `label`.", rich_help_panel=DATA_PANEL)
+    ] = None,
+    premise_column: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="For pairs, if not `premise`.", rich_help_panel=DATA_PANEL),
+    ] = None,
+) -> None:
+    """Score a classifier on clean, attacked and normalized text.
+
+    Predictions are cached, so a run that was stopped resumes.
+    """
+    from normalizer.cache import cache_folder
+    from normalizer.evaluation import extra
+    from normalizer.evaluation import labels as label_rules
+    from normalizer.evaluation.attacks import choose_attacks
+    from normalizer.evaluation.chart import check_chart_path, write_chart
+    from normalizer.evaluation.classifiers import load_classifier
+    from normalizer.evaluation.dataset import Columns, read_pooled, sample
+    from normalizer.evaluation.experiment import run_experiment
+    from normalizer.evaluation.predictions import Predictor
+    from normalizer.evaluation.report import make_report
+    from normalizer.evaluation.text import as_text
+
+    # Whatever can be refused is refused before the slow steps.
+    chosen = [] if options.names(attacks) == [NO_ATTACKS] else choose_attacks(options.names(attacks))
+    if chosen:
+        extra.require("augly")
+    if chart:
+        check_chart_path(chart)
+    mask_of(options.names(enable))
+    renames = label_rules.parse_renames(options.names(labels))
+    files = read_pooled(data, Columns(text_column, label_column, premise_column), complain)
+    data_labels = {example.label for file in files for example in file}
+    examples = [example for file in files for example in sample(file, limit, seed)]
+
+    with _progress() as on_progress:
+        on_progress("loading", 0)
+        if chosen:
+            extra.import_extra("augly.text")
+        classifier = load_classifier(model)
+        if classifier.labels:
+            label_rules.check_declared(data_labels, classifier.labels, renames)
+
+        def check_answers(answers: set[str]) -> None:
+            if not classifier.labels:
+                label_rules.check_answered(data_labels, answers, renames, complain)
+
+        predict = Predictor(classifier, cache or cache_folder() / "predictions", fresh)
+        model_id, normalizers = _load_normalizers(normalizer, options.names(enable))
+        predictions = run_experiment(
+            examples,
+            predict,
+            normalizers,
+            chosen,
+            seed=seed,
+            check_clean_answers=check_answers,
+            on_progress=on_progress,
+        )
+    if predict.reused:
+        complain(f"{counted(predict.reused, 'prediction')} from the cache; --fresh if the classifier changed")
+
+    report = make_report(
+        [label_rules.expected_class(one.label, renames) for one in examples], predictions, seed
+    )
+    if as_json:
+        run = {"classifier": model, "data": list(map(str, data)), "normalizer": model_id, "seed": seed}
+        print(json.dumps(run | report.as_json(), indent=2))
+    else:
+        print(as_text(report))
+    if chart:
+        write_chart(
+            {f"{', '.join(file.stem for file in data)}: {counted(report.rows, 'row')}": report}, chart
+        )
+
+
+def _load_normalizers(path: Path | None, enable: list[str]) -> tuple[str, dict[str, "Normalize"]]:
+    """The model's id, and the normalizers to compare."""
+    # Not `options.load_normalizer`, whose one thread would slow the classifier too.
+    from normalizer import Normalizer
+
+    normalizers = {profile: Normalizer.load(path, profile=profile) for profile in ("paper", "standard")}
+    if enable:
+        normalizers["+".join(["standard", *enable])] = Normalizer.load(
+            path, profile="standard", enable=enable
+        )
+    return normalizers["standard"].model_id, dict(normalizers)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str, float], None]]:
+    """A bar on a terminal, and elsewhere a line for each step."""
+    columns = (BarColumn(), TaskProgressColumn(), TimeElapsedColumn(), TextColumn("{task.description}"))
+    with Progress(*columns, console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
+        task = bar.add_task("", total=1)
+
+        def show(step: str, share: float) -> None:
+            if bar.disable and step != bar.tasks[0].description:
+                stderr.print(f"{share:4.0%} {step}", soft_wrap=True)
+            bar.update(task, description=step, completed=share)
+
+        yield show
