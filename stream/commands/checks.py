@@ -92,6 +92,8 @@ def _require(needed: str, rights: Rights, resource: str) -> str:
 
 
 def _model(settings: Settings) -> str:
+    if settings.model is not None and not settings.model.is_file():
+        raise ModelError(f"ATN_MODEL names no file: {settings.model}; `atn build --output FILE` makes one")
     normalizer = load_normalizer(
         settings.model, settings.profile, settings.disable, settings.enable, settings.max_length
     )

@@ -42,6 +42,7 @@ class Client(Generic[Handle]):
         options: Mapping[str, Any] | None = None,
     ) -> None:
         self._settings = settings
+        self._was_accepted = False
         self._errors: deque[KafkaError] = deque(maxlen=ERRORS_KEPT)
         if settings.sasl_mechanism == "OAUTHBEARER":
             # Inside librdkafka's constructor, a broken provider would show only as a timeout.
@@ -77,15 +78,16 @@ class Client(Generic[Handle]):
         """The brokers, with one topic or with all that this user may see."""
         self._errors.clear()
         for seconds in attempts():
-            self._raise_if_refused()
+            # Polling is what renews a token and reports errors.
+            self.handle.poll(0)
             with suppress(KafkaException):
                 cluster: ClusterMetadata = self.handle.list_topics(topic, timeout=seconds)
+                self._was_accepted = True
                 return cluster
-        self._raise_if_refused()
-        raise BrokerError(diagnosis.silence(self._settings, self._errors))
-
-    def _raise_if_refused(self) -> None:
-        # Polling is what reports errors and renews a token.
-        self.handle.poll(0)
-        if reason := diagnosis.refusal(self._settings, self._errors):
-            raise BrokerError(reason)
+            self.handle.poll(0)
+            # A login that worked before may only have expired, and the next connection renews it.
+            if not self._was_accepted and diagnosis.refusal(self._settings, self._errors):
+                break
+        raise BrokerError(
+            diagnosis.refusal(self._settings, self._errors) or diagnosis.silence(self._settings, self._errors)
+        )

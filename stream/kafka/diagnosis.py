@@ -6,10 +6,13 @@ from confluent_kafka import KafkaError
 
 from stream.kafka.connection import ConnectionSettings
 
+NO_TOKEN = "Failed to acquire SASL OAUTHBEARER token"
+
 
 def refusal(settings: ConnectionSettings, errors: Iterable[KafkaError]) -> str | None:
     """Why the broker and we do not accept each other, if so. Waiting longer would not help."""
-    for error in errors:
+    # A token that could not be renewed explains the refusals around it.
+    for error in sorted(errors, key=lambda error: NO_TOKEN not in error.str()):
         detail = error.str().lower()
         if error.code() == KafkaError._AUTHENTICATION:
             return _login_refusal(settings, error.str())
@@ -52,6 +55,8 @@ def _login_refusal(settings: ConnectionSettings, detail: str) -> str:
         )
     if settings.sasl_mechanism == "OAUTHBEARER":
         source = "ATN_SASL_TOKEN_FILE" if settings.sasl_token_file else "ATN_SASL_TOKEN_PROVIDER"
+        if NO_TOKEN in detail:
+            return f"cannot renew the login at {settings.brokers}: {source} gives no token"
         return f"authentication failed at {settings.brokers}: it refused the token from {source}"
     return (
         f"authentication failed at {settings.brokers} for the user {settings.sasl_username!r}: "

@@ -5,14 +5,11 @@ Faust and aiokafka carry the posts. librdkafka (confluent-kafka) does the rest: 
 
 import asyncio
 import ssl
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stream.errors import SettingsError
 from stream.kafka.connection import ConnectionSettings
 from stream.kafka.secrets import fetch_token, key_password, sasl_password
-
-if TYPE_CHECKING:
-    from faust.types.auth import CredentialsT
 
 
 def tls_context(settings: ConnectionSettings) -> ssl.SSLContext | None:
@@ -64,34 +61,21 @@ def librdkafka_options(settings: ConnectionSettings) -> dict[str, Any]:
     return options
 
 
-def faust_credentials(settings: ConnectionSettings) -> "CredentialsT | None":
-    """Faust's `broker_credentials`.
-
-    The TLS context must travel inside them: beside SASL credentials, Faust ignores its own
-    `ssl_context` setting and sends the password in clear text.
-    """
+def aiokafka_options(settings: ConnectionSettings) -> dict[str, Any]:
+    """The worker gives these to aiokafka itself: Faust drops the TLS context beside a SASL login."""
     from aiokafka.abc import AbstractTokenProvider
-    from faust.auth import OAuthCredentials, SASLCredentials, SSLCredentials
 
     class TokenProvider(AbstractTokenProvider):  # type: ignore[misc]
         async def token(self) -> str:
             return (await asyncio.to_thread(fetch_token, settings)).value
 
-    context = tls_context(settings)
-    if settings.sasl_mechanism == "OAUTHBEARER":
-        return OAuthCredentials(oauth_cb=TokenProvider(), ssl_context=context)
-    if settings.uses_sasl:
-        return SASLCredentials(
-            username=settings.sasl_username,
-            password=sasl_password(settings),
-            mechanism=settings.sasl_mechanism,
-            ssl_context=context,
-        )
-    return None if context is None else SSLCredentials(context)
-
-
-def aiokafka_options(settings: ConnectionSettings) -> dict[str, Any]:
-    from faust.transport.drivers.aiokafka import credentials_to_aiokafka_auth
-
-    security = credentials_to_aiokafka_auth(faust_credentials(settings))
-    return {"bootstrap_servers": settings.broker_list, **security}
+    options = {
+        "bootstrap_servers": settings.broker_list,
+        "security_protocol": settings.security_protocol,
+        "ssl_context": tls_context(settings),
+        "sasl_mechanism": settings.sasl_mechanism,
+        "sasl_plain_username": settings.sasl_username,
+        "sasl_plain_password": sasl_password(settings),
+        "sasl_oauth_token_provider": TokenProvider() if settings.sasl_mechanism == "OAUTHBEARER" else None,
+    }
+    return {name: value for name, value in options.items() if value is not None}

@@ -1,0 +1,89 @@
+import json
+import subprocess
+import time
+
+import pytest
+
+from stream.errors import StreamError
+from tests.support import atn
+from tests.support.audit import Rig
+from tests.support.worker import wait_for
+
+EVENTS = [
+    '{"id": 123456789012345678901234567890, "by": {"name": "zoë"}, "text": "é"}',
+    '{"id": 2, "by": {"name": 7}}',
+]
+
+
+@pytest.fixture
+def rig(broker):
+    with Rig(broker) as rig:
+        yield rig
+
+
+def flags(rig):
+    return ["--brokers", rig.cluster.address, "--input-topic", rig.input]
+
+
+def values(rig):
+    return sorted(record.value().decode() for record in rig.read(rig.input))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n\r\n"), ("utf-16", "\r\n")]
+)
+def test_events_keep_their_bytes_however_the_file_was_saved(rig, tmp_path, encoding, line_end):
+    (tmp_path / "posts").write_bytes(line_end.join(EVENTS).encode(encoding))
+    result = atn.invoke("feed", tmp_path / "posts", "--key-field", "by.name", *flags(rig))
+    assert (result.exit_code, result.stdout) == (0, f"Sent 2 posts to {rig.input}.\n")
+    keys = {record.value().decode(): record.key().decode() for record in rig.read(rig.input)}
+    assert keys == {EVENTS[0]: "zoë", EVENTS[1]: "7"}
+
+
+def test_a_bad_line_is_reported_by_its_number_and_the_rest_are_sent(rig, tmp_path):
+    (tmp_path / "posts").write_text("\n".join([EVENTS[0], "[1]", '{"text": "no key"}', EVENTS[1]]))
+    result = atn.run("feed", tmp_path / "posts", "--key-field", "by.name", *flags(rig))
+    assert result.returncode == 1
+    assert [line.split(":")[1].strip() for line in result.stderr.splitlines()] == [
+        "line 2",
+        "line 3",
+        "2 lines left out",
+    ]
+    assert values(rig) == EVENTS
+
+
+def test_a_line_too_large_for_the_topic_does_not_take_its_neighbours_along(real_kafka, tmp_path):
+    large = json.dumps({"text": "".join(f"{number:x}" for number in range(0, 10**9, 9973))})
+    (tmp_path / "posts").write_text("\n".join([EVENTS[0], large, EVENTS[1]]))
+    with Rig(real_kafka, partitions=1, configs={"input": {"max.message.bytes": "20000"}}) as rig:
+        with pytest.raises(StreamError, match="1 line left out"):
+            atn.invoke("feed", tmp_path / "posts", *flags(rig))
+        assert values(rig) == EVENTS
+
+
+def test_piped_lines_of_text_go_where_the_worker_looks_for_text(rig):
+    command = [atn.BIN / "atn", "feed", "--plain", *flags(rig)]
+    subprocess.run(
+        command, input=b'say "hi"\n', env=atn.clean_environment(ATN_TEXT_FIELDS="post.body"), check=True
+    )
+    assert list(map(json.loads, values(rig))) == [{"post": {"body": 'say "hi"'}}]
+
+
+def test_samples_reach_every_partition_no_faster_than_the_rate(rig):
+    started = time.monotonic()
+    atn.invoke("feed", "--count", 200, "--rate", 400, *flags(rig))
+    assert time.monotonic() - started > 0.45
+    records = rig.read(rig.input)
+    assert sorted(json.loads(record.value())["id"] for record in records) == list(range(1, 201))
+    assert {record.partition() for record in records} == {0, 1, 2, 3}
+
+
+def test_an_endless_feed_ends_well_on_sigterm(rig):
+    command = [atn.BIN / "atn", "feed", "--forever", *flags(rig)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=atn.clean_environment()) as feed:
+        try:
+            wait_for(lambda: sum(rig.ends(rig.input).values()) > 1, "the first posts")
+        finally:
+            feed.terminate()
+        said, _ = feed.communicate()
+    assert (feed.returncode, said) == (0, f"Sent {len(values(rig)):,} sample posts to {rig.input}.\n")
