@@ -1,0 +1,38 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: atn-worker
+spec:
+  replicas: 2
+  # Each pod that comes or goes rebalances the group, so replace them one by one and lose no capacity.
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      app.kubernetes.io/component: worker
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: worker
+    spec:
+      # The drain takes at most 20 seconds.
+      terminationGracePeriodSeconds: 30
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/component: worker
+      containers:
+        - name: atn
+          image: adversarial-text-normalizer
+          args: [worker]
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          # A worker uses about one core when busy. A CPU limit would only add pauses.
+          resources:
+            requests: {cpu: "1", memory: 768Mi}
+            limits: {memory: 1536Mi}

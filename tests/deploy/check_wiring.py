@@ -1,0 +1,116 @@
+"""What no schema sees: that the deployment files agree with the program and with each other.
+
+.ci/check-deploy runs this, with the tools that it needs.
+"""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+import typer
+import yaml
+
+from stream.cli import app
+from stream.kafka.connection import variable
+from stream.settings import Settings
+from tests.support.kafka_install import POM
+
+ROOT = Path(__file__).parents[2]
+DEPLOY = ROOT / "deploy"
+DRAIN_SECONDS = 20
+DEFAULTS = Settings.model_construct()
+VARIABLES = {variable(field) for field in Settings.model_fields}
+
+
+def output_of(*command):
+    return subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+
+
+def assert_atn_accepts(arguments):
+    name, *rest = arguments
+    typer.main.get_command(app).commands[name].make_context(name, rest)
+
+
+@pytest.fixture(scope="module")
+def services():
+    return json.loads(output_of("docker-compose", "config", "--format", "json"))["services"]
+
+
+@pytest.fixture(scope="module")
+def manifests():
+    built = yaml.safe_load_all(output_of("kustomize", "build", "deploy/kubernetes/production"))
+    return {
+        (each["kind"], each["metadata"]["name"].removeprefix("atn-").split("-")[0]): each for each in built
+    }
+
+
+def test_compose_publishes_on_loopback_and_lets_workers_scale(services):
+    assert {port["host_ip"] for service in services.values() for port in service.get("ports", ())} == {
+        "127.0.0.1"
+    }
+    assert not {"ports", "container_name"} & set(services["worker"])
+    assert int(services["worker"]["stop_grace_period"].removesuffix("s")) > DRAIN_SECONDS
+
+
+def test_compose_runs_real_commands_on_the_topics_and_the_kafka_of_the_tests(services):
+    for name in ("worker", "lag", "feed"):
+        assert_atn_accepts(services[name]["command"])
+        environment = services[name]["environment"]
+        assert set(environment) <= VARIABLES
+        assert environment["ATN_BROKERS"] in services["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"]
+    assert " ".join(DEFAULTS.topics) in services["topics"]["command"][-1]
+    assert f"<kafka.version>{services['kafka']['image'].partition(':')[2]}<" in POM.read_text()
+
+
+def test_grafana_finds_its_dashboard(services):
+    grafana = services["grafana"]
+    mounts = {volume["target"]: Path(volume["source"]) for volume in grafana["volumes"]}
+    assert all(source.is_dir() for source in mounts.values())
+    (provider,) = yaml.safe_load((DEPLOY / "grafana/provisioning/dashboards/normalizer.yml").read_text())[
+        "providers"
+    ]
+    home = Path(grafana["environment"]["GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH"])
+    assert (mounts[provider["options"]["path"]] / home.relative_to(provider["options"]["path"])).is_file()
+
+
+@pytest.mark.parametrize("name", ["worker", "lag"])
+def test_pods_are_confined_and_run_real_commands(manifests, name):
+    template = manifests["Deployment", name]["spec"]["template"]
+    (container,) = template["spec"]["containers"]
+    assert_atn_accepts(container["args"])
+    assert container["securityContext"]["readOnlyRootFilesystem"]
+    assert f"USER {template['spec']['securityContext']['runAsUser']}:" in (DEPLOY / "Dockerfile").read_text()
+    assert container["ports"] == [{"name": "http", "containerPort": DEFAULTS.http_port}]
+    monitored = manifests["PodMonitor", "atn"]["spec"]["selector"]["matchLabels"]
+    assert monitored.items() <= template["metadata"]["labels"].items()
+
+
+def test_workers_have_time_to_drain_and_a_disruption_budget(manifests):
+    deployment = manifests["Deployment", "worker"]["spec"]
+    assert deployment["template"]["spec"]["terminationGracePeriodSeconds"] > DRAIN_SECONDS
+    assert manifests["PodDisruptionBudget", "worker"]["spec"]["selector"] == deployment["selector"]
+
+
+def test_the_settings_of_the_example_are_valid_and_keda_follows_them(manifests):
+    given = manifests["ConfigMap", "settings"]["data"]
+    assert set(given) <= VARIABLES
+    fields = {
+        name.removeprefix("ATN_").lower(): __file__ if "_FILE" in name else given[name] for name in given
+    }
+    settings = Settings(**fields, sasl_username="from the Secret")
+    (trigger,) = manifests["ScaledObject", "worker"]["spec"]["triggers"]
+    watched = [trigger["metadata"][name] for name in ("bootstrapServers", "topic", "consumerGroup")]
+    assert watched == [settings.brokers, settings.input_topic, settings.group_id]
+    assert "replicas" not in manifests["Deployment", "worker"]["spec"]
+
+
+def test_every_alert_has_a_test_that_fires_it_and_a_runbook_entry():
+    (group,) = yaml.safe_load((DEPLOY / "prometheus/alerts.yml").read_text())["groups"]
+    links = {rule["alert"]: rule["annotations"]["runbook"] for rule in group["rules"] if "alert" in rule}
+    tests = yaml.safe_load((DEPLOY / "prometheus/alerts_test.yml").read_text())["tests"]
+    fired = {case["alertname"] for test in tests for case in test["alert_rule_test"] if "exp_alerts" in case}
+    entries = re.findall(r"^## (Atn\w+)$", (ROOT / "docs/runbook.md").read_text(), re.MULTILINE)
+    assert fired == set(links)
+    assert links == {entry: f"docs/runbook.md#{entry.lower()}" for entry in entries}
