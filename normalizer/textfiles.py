@@ -14,8 +14,8 @@ Line = tuple[int, bytes]
 
 # Large enough to make the cost of a read vanish, small enough not to matter to memory.
 BLOCK_BYTES = 1 << 16
-# Enough to tell every encoding and archive below.
-SIGNATURE_BYTES = 4
+# Four bytes tell every encoding and archive below. So does a short line, which should not have to wait.
+CONCLUSIVE_START = re.compile(rb".{4}|[ -~]+\n", re.DOTALL)
 
 # A byte order mark, or else the zero bytes that surround Latin letters. The first match counts.
 WIDE_ENCODINGS = {
@@ -73,7 +73,7 @@ def _encode(line: str) -> bytes:
 def _decode(file: IO[bytes]) -> Iterator[str]:
     read = getattr(file, "read1", file.read)
     block = b""
-    while len(block) < SIGNATURE_BYTES and (more := read(BLOCK_BYTES)):
+    while not CONCLUSIVE_START.match(block) and (more := read(BLOCK_BYTES)):
         block += more
     if archive := archive_format(block):
         raise TextFileError(

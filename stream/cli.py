@@ -1,5 +1,6 @@
 """The `atn` command."""
 
+import io
 import sys
 from importlib import import_module, metadata
 from typing import Annotated
@@ -44,6 +45,9 @@ def atn(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A legacy locale, or a redirect on Windows, cannot encode every character of a post.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="atn")
     except (StreamError, NormalizerError, OSError) as error:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from normalizer.catalog import DEFAULT_PROFILE, PROFILES, check_profile
+from stream.commands.options import model_path
 from stream.commands.terminal import printable, stderr, stdout
 
 
@@ -40,9 +41,7 @@ def build(
     if output is None:
         if terms or keep or readings or profile:
             raise typer.BadParameter("a model of your own needs a file of its own", param_hint="--output")
-        from normalizer.cache import default_model
-
-        output = default_model()
+        output = model_path(None)
     else:
         profile = check_profile(profile or os.environ.get("ATN_PROFILE") or DEFAULT_PROFILE)
         with stderr.status("Compiling the model"):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from stream.commands.options import ModelOption
+from stream.commands.options import ModelOption, model_path
 from stream.commands.terminal import stderr, stdout
 from stream.events import parse_text_fields, read_output
 
@@ -25,7 +25,6 @@ def demo(
 
     Without --brokers it starts a broker of its own, in memory, and needs no Java or Docker.
     """
-    from normalizer.cache import default_model
 
     from stream.demo import display, posts, samples, topics
     from stream.demo.worker import DemoWorker
@@ -34,10 +33,11 @@ def demo(
     # Ending by an exception stops the worker and deletes the topics, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
+    model = model_path(model)
     place = topics.on_cluster(load_settings(brokers=brokers)) if brokers else topics.on_embedded_broker()
     with place as stage:
         display.step("Broker", stage.connection.brokers + ("" if brokers else ", embedded"))
-        with DemoWorker(stage, model or default_model(), on_cluster=bool(brokers)) as worker:
+        with DemoWorker(stage, model, on_cluster=bool(brokers)) as worker:
             display.step("Worker", f"atn worker, process {worker.pid}")
             display.step("Topics", f"{stage.input_topic} -> {stage.output_topic}")
             posts.send(stage, samples.POSTS)

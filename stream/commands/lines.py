@@ -4,7 +4,7 @@ import orjson
 
 from normalizer.textfiles import Line
 from stream.commands.terminal import complain, counted
-from stream.events import Batch, Reason, Skipped, parse_text_fields
+from stream.events import Batch, Skipped, parse_text_fields
 
 
 class LineReader:
@@ -18,7 +18,7 @@ class LineReader:
         self._without_text = 0
         self._left_out = 0
         self._failed = 0
-        self._suggest_plain = False
+        self._advice = ""
         self._warned_of_encoding = False
 
     def events(self, lines: list[Line]) -> tuple[list[int], list[bytes]]:
@@ -35,8 +35,7 @@ class LineReader:
         for index, letter in batch.dead_letters.items():
             complain(f"line {numbers[index]}: {letter.message}")
             self._left_out += 1
-            starts_like_event = (batch.outputs[index] or b"").startswith(b"{")
-            self._suggest_plain |= letter.reason is Reason.NOT_AN_OBJECT or not starts_like_event
+            self._advice = self._advice or _advice(batch.outputs[index] or b"")
         for index, skipped in batch.skipped.items():
             if skipped is Skipped.NO_TEXT:
                 self._without_text += 1
@@ -55,8 +54,7 @@ class LineReader:
                 f"{counted(self.good_lines, 'event')}; --text-fields says where to look"
             )
         if self._left_out:
-            advice = "; each line must be one whole JSON object, or use --plain for lines of text"
-            complain(f"{counted(self._left_out, 'line')} left out{advice if self._suggest_plain else ''}")
+            complain(f"{counted(self._left_out, 'line')} left out{self._advice}")
         return 1 if self._left_out or self._failed else 0
 
     def _check_encoding(self, lines: list[Line]) -> None:
@@ -73,6 +71,16 @@ class LineReader:
                 )
                 self._warned_of_encoding = True
                 return
+
+
+def _advice(bad_line: bytes) -> str:
+    """What to do if the line shows that the file is no JSON Lines at all."""
+    start = bad_line.strip()
+    if start == b"[" or start.startswith(b"[{"):
+        return "; to turn a JSON array into JSON Lines, use jq -c '.[]'"
+    if start == b"{":
+        return "; to put each JSON object on one line, use jq -c ."
+    return "" if start.startswith(b"{") else "; for lines of text instead of JSON, use --plain"
 
 
 def _as_event(line: bytes) -> bytes:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from normalizer.catalog import DEFAULT_MAX_LENGTH, PROFILES, check_profile, mask_of
+from stream.commands.terminal import stderr
 
 if TYPE_CHECKING:
     from normalizer import Normalizer
@@ -59,6 +60,16 @@ def names(values: Iterable[str] | None) -> list[str]:
     return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
 
 
+def model_path(model: Path | None) -> Path:
+    """The given file, or the default model, with a sign of life while that is being built."""
+    if model is not None:
+        return model
+    from normalizer.cache import default_model
+
+    with stderr.status("Preparing the default model. The first time takes about half a minute."):
+        return default_model()
+
+
 def load_normalizer(
     model: Path | None,
     profile: str | None = None,
@@ -71,6 +82,7 @@ def load_normalizer(
     if profile is not None:
         check_profile(profile)
 
+    path = model_path(model)
     import torch
 
     from normalizer import Normalizer
@@ -78,5 +90,5 @@ def load_normalizer(
     # The model's operations are too small to gain from more threads.
     torch.set_num_threads(1)
     return Normalizer.load(
-        model, profile=profile, disable=names(disable), enable=names(enable), max_length=max_length
+        path, profile=profile, disable=names(disable), enable=names(enable), max_length=max_length
     )

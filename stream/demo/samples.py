@@ -8,7 +8,7 @@ DISGUISED = (
     "nobody likes you, 𝓵𝓸𝓼𝓮𝓻",
     "this is p\N{CYRILLIC SMALL LETTER A}th\N{CYRILLIC SMALL LETTER IE}tic",
     f"you are so d{ZERO_WIDTH_SPACE}um{ZERO_WIDTH_SPACE}b",
-    "this commute will k!ll me",
+    "this commute will k*ll me",
     "g e t o u t o f h e r e",
     "yOu ArE a ToTaL cLoWn",
 )

@@ -65,6 +65,11 @@ def test_an_archive_is_named():
         list(read_lines(io.BytesIO(gzip.compress(b"a\n"))))
 
 
+def test_a_short_first_line_does_not_wait_for_the_next():
+    pipe = Trickle(b"hi\nmore\n", 3)
+    assert (next(read_lines(pipe)), pipe.content.tell()) == ((1, b"hi"), 3)
+
+
 def test_lines_come_before_the_file_is_read_to_its_end():
     file = io.BytesIO(b"a line\n" * 1_000_000)
     assert next(read_blocks(file))[0] == (1, b"a line")

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from normalizer import Normalizer
 from stream.events import Transformer, deep, exact
 from tests.support.events import Number, ToyModel, read_event, read_strictly
 
@@ -160,3 +161,15 @@ def test_the_reader_for_deep_nesting_agrees_with_the_library():
             assert deep.write(deep.parse(source, exact.DECODER)) == expected
             accepted += 1
     assert accepted > 1000
+
+
+def test_fuzzed_events_never_make_the_real_model_fail_and_their_edits_replay():
+    batch = Transformer(Normalizer.load(), include_edits=True)(list(mutants("real", 5000)))
+    assert not batch.model_errors
+    assert len(batch.changed) > 100
+    for index in batch.changed:
+        event = read_event(batch.outputs[index])
+        text = event["text"]
+        for edit in reversed(event["normalization"]["edits"]):
+            text = text[: edit["start"]] + edit["replacement"] + text[edit["end"] :]
+        assert text == event["normalized_text"] != event["text"]
