@@ -11,6 +11,7 @@ from normalizer import ModelError, NormalizerError
 from stream.commands.options import load_normalizer
 from stream.commands.terminal import counted
 from stream.errors import BrokerError, SettingsError, StreamError
+from stream.kafka.admin import connect
 from stream.kafka.client import Client
 from stream.kafka.lag import LagReader
 from stream.kafka.rights import Rights, group_rights, topic_rights
@@ -42,7 +43,7 @@ def run_checks(**flags: Any) -> Iterator[Finding]:
 
 def _cluster(settings: Settings) -> Iterator[Finding]:
     try:
-        admin = Client(AdminClient, settings)
+        admin = connect(settings, settings.input_topic)
         brokers = admin.metadata(settings.input_topic).brokers
     except StreamError as error:
         yield Finding("FAIL", "connection", str(error))

@@ -88,6 +88,4 @@ class Client(Generic[Handle]):
             # A login that worked before may only have expired, and the next connection renews it.
             if not self._was_accepted and diagnosis.refusal(self._settings, self._errors):
                 break
-        raise BrokerError(
-            diagnosis.refusal(self._settings, self._errors) or diagnosis.silence(self._settings, self._errors)
-        )
+        raise BrokerError(diagnosis.explain(self._settings, self._errors))

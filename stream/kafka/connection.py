@@ -1,6 +1,7 @@
 """The settings that say where the cluster is and how to prove who we are."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, Self
 
@@ -63,6 +64,10 @@ class ConnectionSettings(BaseSettings):
     @property
     def uses_sasl(self) -> bool:
         return self.security_protocol.startswith("SASL")
+
+    def at(self, addresses: Iterable[str]) -> Self:
+        """The same login at other brokers."""
+        return self.model_copy(update={"brokers": ",".join(sorted(addresses))})
 
     @field_validator("brokers")
     @classmethod

@@ -1,12 +1,28 @@
 """Turns what librdkafka reports about a failed connection into one line that names the fix."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 
 from confluent_kafka import KafkaError
 
 from stream.kafka.connection import ConnectionSettings
 
 NO_TOKEN = "Failed to acquire SASL OAUTHBEARER token"
+# librdkafka names a broker that it has learned of as host:port/id, and a given one as host:port/bootstrap.
+LEARNED_BROKER = re.compile(r"([^\s/]+:\d+)/\d+: ")
+
+
+def explain(settings: ConnectionSettings, errors: Collection[KafkaError]) -> str:
+    learned = {address for error in errors for address in LEARNED_BROKER.findall(error.str())}
+    if learned and learned.isdisjoint(settings.broker_list):
+        return misdirection(settings, explain(settings.at(learned), errors))
+    return refusal(settings, errors) or _silence(settings, errors)
+
+
+def misdirection(settings: ConnectionSettings, failure: str) -> str:
+    """The given address works, so advice about the settings would mislead."""
+    cause, _, _advice = failure.partition("; check")
+    return f"{settings.brokers} answered, but an address in its advertised.listeners fails: {cause}"
 
 
 def refusal(settings: ConnectionSettings, errors: Iterable[KafkaError]) -> str | None:
@@ -29,12 +45,12 @@ def refusal(settings: ConnectionSettings, errors: Iterable[KafkaError]) -> str |
     return None
 
 
-def silence(settings: ConnectionSettings, errors: Iterable[KafkaError]) -> str:
+def _silence(settings: ConnectionSettings, errors: Iterable[KafkaError]) -> str:
     """The likely reason why no answer came."""
     details = " ".join(error.str().lower() for error in errors)
     unreachable = f"cannot reach Kafka at {settings.brokers}"
     if "failed to resolve" in details:
-        return f"{unreachable}: a host name does not resolve; check ATN_BROKERS and advertised.listeners"
+        return f"{unreachable}: a host name does not resolve; check ATN_BROKERS"
     if "connection refused" in details:
         return f"{unreachable}: connection refused; check ATN_BROKERS and that the broker is running"
     # librdkafka reports a plain hang-up only as brokers that are down.

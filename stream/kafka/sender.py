@@ -90,5 +90,5 @@ class Sender:
             raise BrokerError(f"not authorized to write to the topic {self._topic!r}: grant this user Write")
         raise BrokerError(
             f"cannot write to the topic {self._topic!r}: {self._failure.str()}; "
-            f"{self.confirmed:,} records were confirmed before that"
+            f"{self.confirmed:,} records were confirmed before that, and `atn check` may find the cause"
         )

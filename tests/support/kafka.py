@@ -61,6 +61,7 @@ class KafkaCluster:
         self._protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT", **(listeners or {})}
         self._ports = {(node, name): free_port() for node in self.nodes for name in self._protocols}
         self._overrides = overrides or {}
+        self.advertised_hosts = dict.fromkeys(self._protocols, HOST)
         self._processes = {}
         self.address = self.listener_address("PLAINTEXT")
 
@@ -138,6 +139,7 @@ class KafkaCluster:
 
     def _properties(self, node):
         listeners = {name: f"{name}://{HOST}:{self._ports[node, name]}" for name in self._protocols}
+        advertised = [listeners[name].replace(HOST, host) for name, host in self.advertised_hosts.items()]
         voters = [f"{voter}@{HOST}:{self._ports[voter, 'CONTROLLER']}" for voter in self.nodes]
         replicas = len(self.nodes)
         majority = replicas // 2 + 1
@@ -148,7 +150,7 @@ class KafkaCluster:
             "controller.listener.names": "CONTROLLER",
             "inter.broker.listener.name": "PLAINTEXT",
             "listeners": ",".join(listeners.values()),
-            "advertised.listeners": ",".join(listeners.values()),
+            "advertised.listeners": ",".join(advertised),
             "listener.security.protocol.map": ",".join(map(":".join, self._protocols.items())),
             "log.dirs": self.folder / f"data-{node}",
             "auto.create.topics.enable": "false",

@@ -26,7 +26,14 @@ USER = "normalizer"
 SUPER_USER = "User:ANONYMOUS"
 # The broker ends a SASL session of the BRIEF listener this soon, as it would when a token expires.
 BRIEF_SESSION_SECONDS = 3
-LISTENERS = {"TLS": "SSL", "MTLS": "SSL", "SASL": "SASL_SSL", "BRIEF": "SASL_SSL", "CLEAR": "SASL_PLAINTEXT"}
+LISTENERS = {
+    "TLS": "SSL",
+    "MTLS": "SSL",
+    "SASL": "SASL_SSL",
+    "BRIEF": "SASL_SSL",
+    "CLEAR": "SASL_PLAINTEXT",
+    "MISLEADING": "SSL",
+}
 SCRAM_ITERATIONS = 4096  # the fewest that Kafka accepts
 LOGIN_MODULES = "org.apache.kafka.common.security"
 
@@ -48,6 +55,8 @@ class SecuredKafka(KafkaCluster):
         self.key_password = secrets.token_hex(8)
         self._write_secrets()
         super().__init__(overrides=self._security_properties(), listeners=LISTENERS)
+        # This listener sends its clients on to a name that the certificate lacks.
+        self.advertised_hosts["MISLEADING"] = "localhost"
 
     def start(self):
         super().start()

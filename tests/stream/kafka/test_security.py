@@ -165,6 +165,11 @@ def test_wrong_certificates_are_named(secured_kafka):
     assert "ATN_SSL_KEY_PASSWORD" in refusal(login("mutual TLS") | {"ssl_key_password_file": None})
 
 
+def test_an_advertised_address_that_fails_is_named_at_the_start(secured_kafka):
+    cause = refusal(secured_kafka.login("TLS") | {"brokers": secured_kafka.listener_address("MISLEADING")})
+    assert "advertised.listeners fails: the TLS certificate of localhost" in cause
+
+
 def test_the_client_that_carries_the_posts_verifies_the_broker_too(secured_kafka, caplog):
     async def connect(login):
         carrier = AIOKafkaClient(**aiokafka_options(ConnectionSettings(**login)))
