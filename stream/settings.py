@@ -42,6 +42,7 @@ class Settings(ConnectionSettings):
     max_length: int = Field(default=DEFAULT_MAX_LENGTH, ge=1)
 
     batch_size: int = Field(default=4000, ge=1)
+    batch_interval: float = Field(default=0, ge=0, le=1)
     session_timeout: float = Field(default=45, ge=1, le=LONGEST_TIMEOUT_SECONDS)
     stall_timeout: float = Field(default=60, ge=2, le=LONGEST_TIMEOUT_SECONDS)
 

@@ -32,6 +32,7 @@ def add_agent(app: faust.App, topic: str, pipeline: Pipeline, fail: Callable[[Ba
                     if previous is not None:
                         await previous
                     previous = deliveries.create_task(finish(event, shipment, queues))
+                    await pipeline.let_records_gather(event.value)
         except ExceptionGroup as errors:
             # Raised any further, it would make Faust restart the agent, and go on after the failed fetch.
             fail(errors.exceptions[0])

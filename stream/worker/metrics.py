@@ -90,7 +90,7 @@ class Metrics:
 
     def count_transformed(self, shipment: Shipment) -> None:
         self._records_in.inc(len(shipment.inputs))
-        self._bytes_in.inc(_size(shipment.inputs))
+        self._bytes_in.inc(shipment.fetch.value_bytes)
         self._batch_size.observe(len(shipment.inputs))
         self._model_seconds.observe(shipment.batch.model_seconds)
 
@@ -101,7 +101,7 @@ class Metrics:
             self._changed.labels(defense).inc(count)
         for reason, count in Tally(cause.reason for cause in shipment.dead_letters.values()).items():
             self._dead_letters.labels(reason).inc(count)
-        self._bytes_out.inc(_size(shipment.batch.outputs))
+        self._bytes_out.inc(sum(map(len, filter(None, shipment.batch.outputs))))
         self._delay.observe(shipment.fetch)
 
     def _counter(self, name: str, meaning: str, label: str = "", values: Iterable[str] = ()) -> Counter:
@@ -110,10 +110,6 @@ class Metrics:
         for value in values:
             counter.labels(value)
         return counter
-
-
-def _size(values: list[bytes | None]) -> int:
-    return sum(map(len, filter(None, values)))
 
 
 def _outcomes(shipment: Shipment) -> Tally[str]:

@@ -1,6 +1,7 @@
 """The two halves of a fetch's way: prepare its outputs, then deliver them."""
 
 import asyncio
+import time
 from collections import defaultdict, deque
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,7 @@ from stream.worker.advice import Advisor
 from stream.worker.health import Health
 from stream.worker.metrics import Metrics
 from stream.worker.models import ModelFile
-from stream.worker.records import Destination, Fetch, Refusal
+from stream.worker.records import Destination, Fetch, Refusal, empty_batch
 from stream.worker.shipment import Shipment
 from stream.worker.transport.producer import Parcel, Producer
 
@@ -26,10 +27,12 @@ class Pipeline:
         self._health = health
         self._metrics = metrics
         self._advisor = Advisor(settings)
+        self._batch_started = 0.0
         # Off the event loop, which meanwhile fetches, produces and sends heartbeats.
         self._model_thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="model")
 
     async def prepare(self, fetch: Fetch) -> tuple[Shipment, Queues]:
+        self._batch_started = time.monotonic()
         counts = self._producer.partition_counts()
         with self._health.waiting_for("the model"):
             return await asyncio.get_running_loop().run_in_executor(
@@ -50,6 +53,12 @@ class Pipeline:
         if shipment.inputs:
             self._metrics.count_delivered(shipment)
             self._advisor.review(shipment)
+
+    async def let_records_gather(self, last: Fetch) -> None:
+        """Under a light load, fewer and larger batches cost less."""
+        pause = self._batch_started + self._settings.batch_interval - time.monotonic()
+        if pause > 0 and empty_batch(self._settings.batch_size).after(last).is_left:
+            await asyncio.sleep(pause)
 
     def _pack(self, fetch: Fetch, partition_counts: dict[str, int]) -> tuple[Shipment, Queues]:
         shipment = Shipment(fetch, self._model.transformer, self._settings, partition_counts)

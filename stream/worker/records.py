@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple, Protocol
 
+# Long posts make shorter batches, which bounds the worker's memory.
+BATCH_BYTES = 2 * 1024 * 1024
+
 Headers = list[tuple[str, bytes | None]]
 
 
@@ -30,6 +33,31 @@ class Fetch:
     # By partition, the offset to commit once all is delivered. It is beyond the last record where
     # transaction markers, aborted records or compacted ones follow, so it may move with no record at all.
     positions: dict[int, int] = field(default_factory=dict)
+    value_bytes: int = 0
+
+    def extend(self, later: "Fetch") -> None:
+        self.records += later.records
+        self.partitions += later.partitions
+        self.positions |= later.positions
+        self.value_bytes += later.value_bytes
+
+
+class Room(NamedTuple):
+    """How much more a batch can hold."""
+
+    records: int
+    value_bytes: int
+
+    def after(self, fetch: Fetch) -> "Room":
+        return Room(self.records - len(fetch.records), self.value_bytes - fetch.value_bytes)
+
+    @property
+    def is_left(self) -> bool:
+        return self.records > 0 and self.value_bytes > 0
+
+
+def empty_batch(batch_size: int) -> Room:
+    return Room(batch_size, BATCH_BYTES)
 
 
 class Destination(NamedTuple):

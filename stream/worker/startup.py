@@ -1,7 +1,6 @@
 """Starts a worker. The quick checks come first, so that a mistake is reported before torch is imported."""
 
 import asyncio
-import gc
 import logging
 import signal
 import sys
@@ -16,6 +15,7 @@ from stream.kafka.lag_metrics import LagCollector
 from stream.kafka.offsets import committed_offsets, offset_ranges
 from stream.logs import configure_logging
 from stream.settings import Settings, misspelled_variables
+from stream.worker import runtime
 from stream.worker.health import Health, Watchdog
 from stream.worker.http import StatusServer
 from stream.worker.metrics import Metrics
@@ -23,17 +23,12 @@ from stream.worker.models import ModelFile
 
 log = logging.getLogger(__name__)
 
-# A batch makes several containers a record, none in a cycle. At Python's default of 700 they would be
-# searched for cycles dozens of times before they are freed.
-ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
-# After each socket call, the event loop waits this long for the model's thread to yield the interpreter.
-THREAD_SWITCH_SECONDS = 0.001
-
 
 def run_worker(settings: Settings) -> None:
     """Return after a clean stop, or raise a StreamError or a NormalizerError."""
     # Nothing has been read yet, so there is nothing to drain.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    runtime.tune_for_loading()
     configure_logging(settings.log_format, settings.log_level)
     for name, likely in misspelled_variables().items():
         log.warning("%s is not a setting; is it meant to be %s?", name, likely)
@@ -66,9 +61,7 @@ def run_worker(settings: Settings) -> None:
         },
     )
 
-    gc.freeze()
-    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
-    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
+    runtime.tune_for_batches()
     model.watch()
     watchdog.start()
     lag.start()

@@ -65,6 +65,11 @@ def main():
     load = models.load_normalizer if "--around-the-real-model" in sys.argv else load_stub
     models.load_normalizer = lambda *arguments: Fallible(load(*arguments))
     models.Transformer = BuggyTransformer
+    if "--short-poll-limit" in sys.argv:
+        from stream.worker.transport import member
+
+        # A worker that stopped polling would then leave the group within a test's time.
+        member.NEVER_SECONDS = 3
     sys.argv[1:] = ["worker"]
     cli.main()
 

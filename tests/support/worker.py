@@ -21,6 +21,7 @@ PATIENCE_SECONDS = 120
 REAL = ("-c", "from stream.cli import main; main()", "worker")
 STUB = ("-m", "tests.support.stub_worker")
 FALLIBLE = (*STUB, "--around-the-real-model")
+IMPATIENT = (*STUB, "--short-poll-limit")
 
 
 def wait_for(condition, what, seconds=PATIENCE_SECONDS):
@@ -40,7 +41,7 @@ class Worker:
         self._log = Path(self._folder.name) / "log"
         self.workplace = Path(self._folder.name) / "workplace"
         self.workplace.mkdir()
-        if program == STUB and "model" not in settings:
+        if program in (STUB, IMPATIENT) and "model" not in settings:
             settings["model"] = Path(self._folder.name) / "model"
             settings["model"].write_text("00000000")
         settings = {"brokers": brokers, "http_port": free_port(), **settings}

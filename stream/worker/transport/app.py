@@ -47,6 +47,7 @@ class FetchApp(faust.App):
         self, settings: Settings, member: GroupMember, fail: Callable[[BaseException], None]
     ) -> None:
         self._member = member
+        self._batch_size = settings.batch_size
         self._fail = fail
         super().__init__(
             "atn",
@@ -71,6 +72,7 @@ class FetchApp(faust.App):
             loop=self.loop,
             beacon=self.beacon,
             member=self._member,
+            batch_size=self._batch_size,
             fail=self._fail,
         )
 

@@ -11,11 +11,13 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage, Message
 from mode import Service
 
-from stream.worker.records import Fetch
+from stream.worker.records import Fetch, empty_batch
 from stream.worker.transport.member import GroupMember
 
-# One fetch is with the model while the one before it is delivered. More would only wait, and use memory.
-FETCHES_IN_FLIGHT = 2
+# While the model is busy, the fetch that waits for it is topped up this often. aiokafka's work for a
+# request grows with the number of partitions, so the pause does too.
+TOP_UP_SECONDS = 0.002
+TOP_UP_SECONDS_PER_PARTITION = 0.00005
 CHECK_SECONDS = 0.5
 
 
@@ -45,13 +47,19 @@ class FetchConsumer(driver.Consumer):
     logger = logging.getLogger("faust")
 
     def __init__(
-        self, *args: Any, member: GroupMember, fail: Callable[[BaseException], None], **kwargs: Any
+        self,
+        *args: Any,
+        member: GroupMember,
+        batch_size: int,
+        fail: Callable[[BaseException], None],
+        **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
+        self._empty_batch = empty_batch(batch_size)
         self._member = member
         self._fail = fail
         self._in_flight: deque[FetchMessage] = deque()
-        self._room = asyncio.Semaphore(FETCHES_IN_FLIGHT)
+        self._acknowledged = asyncio.Event()
         self._settled = asyncio.Event()
         self._settled.set()
         self._is_reading = True
@@ -103,7 +111,7 @@ class FetchConsumer(driver.Consumer):
         message.acked = True
         while self._in_flight and self._in_flight[0].acked:
             self._uncommitted |= self._in_flight.popleft().fetch.positions
-            self._room.release()
+        self._acknowledged.set()
         if not self._in_flight:
             self._settled.set()
         return True
@@ -134,15 +142,32 @@ class FetchConsumer(driver.Consumer):
                 self._uncommitted = dict(self._uncommitted.items() - positions.items())
 
     async def _keep_reading(self, topic: str) -> None:
+        """At most one fetch waits for the agent, and it grows while it waits.
+
+        So a batch holds all that came while the model was busy, and a backlog stays with the brokers.
+        """
         while True:
-            await self._room.acquire()
-            fetch = await self._member.next_fetch()
+            waiting = self._waiting_fetch()
+            room = self._empty_batch.after(waiting) if waiting else self._empty_batch
+            if not room.is_left:
+                self._acknowledged.clear()
+                await self._acknowledged.wait()
+                continue
+            fetch = await self._member.next_fetch(room)
             if not self._is_reading:
                 return
-            message = FetchMessage(topic, fetch, self.app.consumer_generation_id)
-            self._in_flight.append(message)
-            self._settled.clear()
-            await self.callback(message)
+            if waiting := self._waiting_fetch():
+                waiting.extend(fetch)
+                partitions = len(self._member.health.partitions)
+                await asyncio.sleep(max(TOP_UP_SECONDS, partitions * TOP_UP_SECONDS_PER_PARTITION))
+            else:
+                self._in_flight.append(FetchMessage(topic, fetch, self.app.consumer_generation_id))
+                self._settled.clear()
+                await self.callback(self._in_flight[-1])
+
+    def _waiting_fetch(self) -> Fetch | None:
+        # Faust's stream marks a message as tracked when it takes it for the agent.
+        return self._in_flight[-1].fetch if self._in_flight and not self._in_flight[-1].tracked else None
 
     async def _keep_checking(self) -> None:
         while self._is_reading:

@@ -12,7 +12,7 @@ from stream.kafka.security import aiokafka_options
 from stream.settings import Settings
 from stream.worker.health import Health
 from stream.worker.metrics import Metrics
-from stream.worker.records import Fetch
+from stream.worker.records import Fetch, Room
 from stream.worker.transport import reading
 
 log = logging.getLogger(__name__)
@@ -23,8 +23,6 @@ POLL_MILLISECONDS = 500
 METADATA_MILLISECONDS = 5000
 # Each broker has one response of this size waiting at most, whatever the backlog.
 RESPONSE_BYTES = 4 * 1024 * 1024
-# The model's memory grows with a batch's text, so long posts make shorter batches.
-BATCH_BYTES = 2 * 1024 * 1024
 # Records can be of any size once decompressed, so a batch is taken in steps that grow as it proves small.
 FIRST_STEP_RECORDS = 16
 # Members learn of a rebalance from a heartbeat, and those that know stand still until all do.
@@ -97,7 +95,7 @@ class GroupMember:
         self._metrics.rebalances.inc()
         log.info("Assigned %d partitions", len(partitions), extra={"partitions": sorted(partitions)})
 
-    async def next_fetch(self) -> Fetch:
+    async def next_fetch(self, room: Room) -> Fetch:
         """Wait until there is something to forward or to commit.
 
         It polls even with no partitions. It never yields to the event loop while it holds a record, so a
@@ -105,17 +103,18 @@ class GroupMember:
         """
         fetch = Fetch()
         while not fetch.positions:
-            size, step, timeout = 0, FIRST_STEP_RECORDS, POLL_MILLISECONDS
-            while (step := min(step, self._settings.batch_size - len(fetch.records))) > 0:
-                taken = await self._take(step, timeout)
+            step, timeout = FIRST_STEP_RECORDS, POLL_MILLISECONDS
+            while (left := room.after(fetch)).is_left:
+                taken = await self._take(min(step, left.records), timeout)
                 if not taken:
                     break
                 for (_, partition), records in taken.items():
                     fetch.records += records
                     fetch.partitions += [partition] * len(records)
-                    size += sum([len(record.value or b"") for record in records])
+                    fetch.value_bytes += sum([len(record.value or b"") for record in records])
                 count = len(fetch.records)
-                step, timeout = min(count, count * (BATCH_BYTES - size) // max(size, 1)), 0
+                likely_to_fit = count * room.after(fetch).value_bytes // (fetch.value_bytes + 1)
+                step, timeout = min(count, likely_to_fit) + 1, 0
             fetch.positions = self._moved_positions()
         return fetch
 

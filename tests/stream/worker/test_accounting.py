@@ -25,7 +25,7 @@ def shipment_of(values, timestamps=None):
             zip(values, timestamps or [None] * len(values), strict=True)
         )
     ]
-    fetch = Fetch(records, [0] * len(records), {0: len(records)})
+    fetch = Fetch(records, [0] * len(records), {0: len(records)}, len(b"".join(filter(None, values))))
     return Shipment(fetch, Transformer(Fallible(StubModel())), SETTINGS, dict.fromkeys(SETTINGS.topics, 1))
 
 

@@ -9,14 +9,17 @@ from stream.worker.transport.app import FetchApp
 
 
 class ScriptedMember:
-    def __init__(self, positions):
+    def __init__(self):
         self.health = Health(60)
-        self.waiting = [Fetch(positions=each) for each in positions]
+        self.waiting = asyncio.Queue()
         self.accepts = True
         self.committed = []
 
-    async def next_fetch(self):
-        return self.waiting.pop(0) if self.waiting else await asyncio.Future()
+    async def next_fetch(self, room):
+        return await self.waiting.get()
+
+    def arrive(self, positions, records=0):
+        self.waiting.put_nowait(Fetch([None] * records, [0] * records, positions))
 
     async def commit(self, positions):
         if self.accepts:
@@ -27,13 +30,23 @@ class ScriptedMember:
         pass
 
 
-def run(positions, scenario):
+def run(scenario):
+    """What was committed. The scenario plays the agent."""
+
     async def main():
-        member, failures, messages = ScriptedMember(positions), [], asyncio.Queue()
-        consumer = FetchApp(Settings.model_construct(), member, failures.append).fetches
+        member, failures, messages = ScriptedMember(), [], asyncio.Queue()
+        consumer = FetchApp(Settings.model_construct(batch_size=10), member, failures.append).fetches
         consumer.callback = messages.put
+
+        async def take(positions=None):
+            if positions:
+                member.arrive(positions)
+            message = await messages.get()
+            message.tracked = True
+            return message
+
         reading = asyncio.create_task(consumer._keep_reading("posts"))
-        await scenario(consumer, member, messages.get)
+        await scenario(consumer, member, take)
         reading.cancel()
         assert not failures
         return member.committed
@@ -42,45 +55,59 @@ def run(positions, scenario):
 
 
 def test_a_commit_never_passes_a_fetch_that_is_not_acknowledged():
-    async def scenario(consumer, member, next_message):
-        first, second = await next_message(), await next_message()
+    async def scenario(consumer, member, take):
+        first, second = await take({0: 10, 1: 5}), await take({0: 9000})
         consumer.ack(second)
         await consumer.commit()
         assert not member.committed
-        assert member.waiting, "no third fetch is taken while two are in flight"
         consumer.ack(first)
         await consumer.commit()
 
-    assert run([{0: 10, 1: 5}, {0: 9000}, {0: 9001}], scenario) == [{0: 9000, 1: 5}]
+    assert run(scenario) == [{0: 9000, 1: 5}]
+
+
+def test_small_fetches_are_merged_until_the_batch_is_full_and_then_none_is_taken():
+    async def scenario(consumer, member, take):
+        for position in (5, 10, 15):
+            member.arrive({0: position}, records=5)
+        await asyncio.sleep(0.05)
+        assert member.waiting.qsize() == 1
+        merged = await take()
+        assert len(merged.fetch.records) == 10
+        consumer.ack(merged)
+        assert len((await take()).fetch.records) == 5
+        await consumer.commit()
+
+    assert run(scenario) == [{0: 10}]
 
 
 def test_a_failed_commit_is_tried_again():
-    async def scenario(consumer, member, next_message):
-        consumer.ack(await next_message())
+    async def scenario(consumer, member, take):
+        consumer.ack(await take({0: 10}))
         for member.accepts in (False, True, True):
             await consumer.commit()
 
-    assert run([{0: 10}], scenario) == [{0: 10}]
+    assert run(scenario) == [{0: 10}]
 
 
 def test_a_rebalance_waits_for_the_work_in_flight_and_commits_it():
-    async def scenario(consumer, member, next_message):
-        message = await next_message()
+    async def scenario(consumer, member, take):
+        message = await take({0: 10})
         revoking = asyncio.create_task(consumer.on_partitions_revoked(set()))
         await asyncio.sleep(0.01)
         assert not revoking.done()
         consumer.ack(message)
         await revoking
 
-    assert run([{0: 10}], scenario) == [{0: 10}]
+    assert run(scenario) == [{0: 10}]
 
 
 def test_offsets_of_partitions_that_were_lost_are_not_committed_later():
-    async def scenario(consumer, member, next_message):
-        consumer.ack(await next_message())
+    async def scenario(consumer, member, take):
+        consumer.ack(await take({0: 10}))
         member.accepts = False
         await consumer.on_partitions_revoked(set())
         member.accepts = True
         await consumer.commit()
 
-    assert run([{0: 10}], scenario) == []
+    assert run(scenario) == []

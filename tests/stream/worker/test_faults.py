@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import pytest
 from confluent_kafka import TopicPartition
 
-from tests.support.audit import SESSION_TIMEOUT, configure
+from tests.support.audit import configure
 from tests.support.kafka import KafkaCluster, require_java, unique_name
 from tests.support.stub_worker import RAISES
-from tests.support.worker import FALLIBLE, PATIENCE_SECONDS, REAL, STUB, wait_for
+from tests.support.worker import FALLIBLE, IMPATIENT, PATIENCE_SECONDS, REAL, STUB, wait_for
 
 
 @dataclass
@@ -131,9 +131,9 @@ def test_one_then_three_then_one_worker(rig, scale, report):
 def test_an_idle_worker_stays_in_the_group_and_takes_over(real_kafka, make_rig, scale, report):
     rig = make_rig(real_kafka, partitions=1, program=scale.program)
     with rig.traffic(scale.rate, scale.records):
-        workers = start_busy(rig, 2, stall_timeout=4)
+        workers = start_busy(rig, 2, stall_timeout=4, program=IMPATIENT if scale.program == STUB else REAL)
         idle, busy = sorted(workers, key=lambda worker: worker.metric("atn_assigned_partitions"))
-        time.sleep(SESSION_TIMEOUT + 1)
+        time.sleep(5)
         assert idle.get("/readyz")[0] == 200
         assert busy.terminate() == 0
         recovery = rig.catch_up()

@@ -158,3 +158,15 @@ def test_output_is_compressed_on_request(real_kafka, make_rig, codec):
     [event] = rig.events()
 
     assert event["normalized_text"] == event["text"]
+
+
+def test_an_interval_between_batches_gathers_a_light_load(broker, make_rig):
+    rig = make_rig(broker)
+    worker = rig.start_worker(batch_interval=0.5).wait_ready()
+    started = time.monotonic()
+    with rig.traffic(rate=200, at_least=0):
+        time.sleep(1.5)
+
+    rig.assert_all_arrived()
+
+    assert worker.metric("atn_batch_size_records_count") <= 1 + (time.monotonic() - started) / 0.5

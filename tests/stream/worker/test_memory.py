@@ -10,6 +10,7 @@ from tests.support.worker import REAL, STUB, wait_for
 
 # Two batches, a response and the allocator's slack. Each backlog here is several times larger.
 ALLOWED_GROWTH_MB = 40
+WARM_UP_RECORDS = 500
 
 
 def resident_mb(worker):
@@ -41,23 +42,27 @@ def test_memory_stays_flat_while_the_output_is_blocked(real_kafka, make_rig, pro
     partitions = 150
     rig = make_rig(real_kafka, partitions=partitions, output_partitions=1)
     worker = rig.start_worker(program).wait_ready()
-    rig.send_numbered(5000)
+    value = f'{{"text": "{HONEST}", "picture": "{"x" * 50_000}"}}'
+
+    def send_backlog(records):
+        with worker.frozen():
+            for number in range(records):
+                rig.producer.produce(rig.input, value, partition=number % partitions)
+            assert rig.producer.flush(120) == 0
+
+    send_backlog(WARM_UP_RECORDS)
     rig.catch_up()
     rig.cluster.admin.delete_topics([rig.output])[rig.output].result()
     wait_for(lambda: rig.output not in rig.cluster.admin.list_topics(timeout=10).topics, "the deletion")
     before = resident_mb(worker)
 
     # A megabyte for each partition, which is what aiokafka would hold if it were left to prefetch.
-    value = f'{{"text": "{HONEST}", "picture": "{"x" * 50_000}"}}'
-    with worker.frozen():
-        for number in range(20 * partitions):
-            rig.producer.produce(rig.input, value, partition=number % partitions)
-        assert rig.producer.flush(120) == 0
-    worker.wait_until(lambda: worker.metric("atn_records_in_total") > 5000, "it read on")
+    send_backlog(20 * partitions)
+    worker.wait_until(lambda: worker.metric("atn_records_in_total") > WARM_UP_RECORDS, "it read on")
     time.sleep(3)
 
     print(f"{before:.0f} MB before the block, {resident_mb(worker):.0f} MB during it")
     assert resident_mb(worker) - before < ALLOWED_GROWTH_MB
-    assert worker.metric("atn_records_out_total") == 5000
+    assert worker.metric("atn_records_out_total") == WARM_UP_RECORDS
     # So that the shared broker does not carry these partitions for the rest of the session.
     rig.cluster.admin.delete_topics([rig.input])[rig.input].result()
