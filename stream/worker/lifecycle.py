@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 TICK_SECONDS = 0.1
 # A stop takes at most 20 seconds, well inside the 30 that Kubernetes grants by default.
 DRAIN_SECONDS = 13.0
-LEAVE_SECONDS = 4.0
+LEAVE_SECONDS = 3.0
 EXIT_SECONDS = 19.5
 
 

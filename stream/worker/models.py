@@ -2,13 +2,13 @@
 
 import logging
 import threading
-import time
 from pathlib import Path
 
 from normalizer import ModelError, NormalizerError
 from stream.commands.options import load_normalizer
 from stream.events import Transformer
 from stream.settings import Settings
+from stream.worker import runtime
 from stream.worker.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -29,10 +29,17 @@ class ModelFile:
         self._settings = settings
         self._metrics = metrics
         self._tried = self._last_seen = self._version()
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._keep_checking, name="model-file")
         self._load()
 
     def watch(self) -> None:
-        threading.Thread(target=self._keep_checking, name="model-file", daemon=True).start()
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Waits for a load that is under way, since torch aborts a process that exits around it."""
+        self._stopping.set()
+        self._thread.join()
 
     def check(self) -> None:
         """Load the file if it is new and has stopped changing."""
@@ -54,9 +61,12 @@ class ModelFile:
             self._metrics.model_reloads.labels("loaded").inc()
 
     def _keep_checking(self) -> None:
-        while True:
-            time.sleep(CHECK_SECONDS)
+        while not self._stopping.wait(CHECK_SECONDS):
+            before = self._tried
             self.check()
+            # By the next check, the last batch of the old model is done.
+            if self._tried != before and not self._stopping.wait(CHECK_SECONDS):
+                runtime.release_freed_memory()
 
     def _load(self) -> None:
         settings = self._settings

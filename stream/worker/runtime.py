@@ -11,6 +11,7 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 # After each socket call, the event loop waits this long for the model's thread to yield the interpreter.
 THREAD_SWITCH_SECONDS = 0.001
 
+HAS_GLIBC = platform.libc_ver()[0] == "glibc"
 # By default glibc gives each large tensor back to the kernel, and the next batch pays a fault for every
 # page of it. These are the parameters of mallopt(3), by their numbers in malloc.h.
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
@@ -27,6 +28,12 @@ def tune_for_batches() -> None:
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     gc.enable()
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
-    if platform.libc_ver()[0] == "glibc":
+    if HAS_GLIBC:
         for option, value in ALLOCATOR_OPTIONS.items():
             ctypes.CDLL(None).mallopt(option, value)
+
+
+def release_freed_memory() -> None:
+    """Give the kernel back what a replaced model held."""
+    if HAS_GLIBC:
+        ctypes.CDLL(None).malloc_trim(0)

@@ -69,6 +69,7 @@ def run_worker(settings: Settings) -> None:
         asyncio.run(serve(settings, model, health, metrics, watchdog))
     finally:
         lag.stop()
+        model.stop()
 
 
 def _default_model() -> Path:

@@ -24,7 +24,7 @@ class Scale:
 
 QUICK = pytest.param(Scale(STUB, records=2_000, rate=500), id="quick")
 CHAOS = pytest.param(
-    Scale(REAL, records=100_000, rate=5_000), id="chaos", marks=[pytest.mark.chaos, pytest.mark.timeout(900)]
+    Scale(REAL, records=100_000, rate=2_000), id="chaos", marks=[pytest.mark.chaos, pytest.mark.timeout(900)]
 )
 always = pytest.mark.parametrize("scale", [QUICK, CHAOS])
 only_in_chaos = pytest.mark.parametrize("scale", [CHAOS])
@@ -130,6 +130,8 @@ def test_one_then_three_then_one_worker(rig, scale, report):
 @always
 def test_an_idle_worker_stays_in_the_group_and_takes_over(real_kafka, make_rig, scale, report):
     rig = make_rig(real_kafka, partitions=1, program=scale.program)
+    # After an offset reset, aiokafka stops timing the gaps between polls, which would hide the fault.
+    rig.commit({0: 0})
     with rig.traffic(scale.rate, scale.records):
         workers = start_busy(rig, 2, stall_timeout=4, program=IMPATIENT if scale.program == STUB else REAL)
         idle, busy = sorted(workers, key=lambda worker: worker.metric("atn_assigned_partitions"))

@@ -2,10 +2,12 @@
 
 import os
 import signal
+import time
 from contextlib import contextmanager
 
 from confluent_kafka import Consumer
 
+from stream.worker.transport.app import COMMIT_SECONDS
 from tests.support.stub_worker import BREAKS_THE_WORKER, WAITS_WHILE
 from tests.support.worker import wait_for
 
@@ -78,6 +80,7 @@ def test_output_that_is_never_confirmed_is_never_committed_and_sigterm_still_end
     wait_for(lambda: rig.output not in rig.cluster.admin.list_topics(timeout=10).topics, "the deletion")
     rig.send_numbered(1000)
     worker.wait_until(lambda: worker.metric("atn_records_in_total"), "it read the records")
+    time.sleep(2 * COMMIT_SECONDS)
 
     assert worker.terminate() == 1
 
