@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 UV_VERSION := 0.13.15
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
 
 .PHONY: demo setup test lint kafka chaos bench lock
 

@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 
 from normalizer import model_file
 from normalizer.cache import default_model
-from normalizer.catalog import DEFAULT_MAX_LENGTH, PROFILES, check_profile, mask_of, names_in
+from normalizer.catalog import DEFAULT_MAX_LENGTH, PROFILES, STANDARD_ONLY, check_profile, mask_of, names_in
 from normalizer.edits import EditLog
 from normalizer.errors import OptionError
 from normalizer.result import Result
 
 # A larger call is no faster a post, and the decoder's memory grows with it.
-CHARACTERS_PER_CALL = 300_000
+CHARACTERS_PER_CALL = 600_000
+# Just under the most that glibc will learn.
+LARGEST_REUSED_BYTES = 31 << 20
 
 
 class Normalizer:
@@ -48,9 +50,14 @@ class Normalizer:
             raise OptionError(f"max_length must be at least 1, not {max_length}")
         module, metadata = model_file.load(default_model() if path is None else Path(path))
         profile = profile or check_profile(metadata.profile)
+        if profile == "paper" and (unavailable := names_in(enabled & mask_of(STANDARD_ONLY))):
+            raise OptionError(
+                f"the profile paper cannot run {', '.join(unavailable)}; use the profile standard"
+            )
         module.enabled = (mask_of(PROFILES[profile]) | enabled) & ~disabled
         module.is_paper = profile == "paper"
         module.max_length = max_length
+        _keep_freed_memory()
         return cls(module, metadata.model_id)
 
     def __call__(self, texts: Iterable[str]) -> list[Result]:
@@ -80,7 +87,7 @@ class Normalizer:
         # The optimizing executor takes seconds over the first calls and gains nothing here.
         with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
             outputs = self._module.changes(code_points, torch.from_numpy(lengths))
-        posts, new_codes, new_lengths, defenses, is_too_long, origins, edit_rows = outputs
+        posts, new_lengths, defenses, is_too_long, new_codes, origins, edit_rows = outputs
 
         joined = new_codes.numpy().tobytes().decode("utf-32-le", "surrogatepass")
         log = EditLog(origins, edit_rows)
@@ -97,6 +104,15 @@ class Normalizer:
             elif too_long:
                 yield first_index + post, Result(text, too_long=True)
             offset += length
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands large blocks back to the system at once, and faulting them in again is a third of a call.
+
+    It stops doing so for blocks up to the size of the largest that it has freed, so free a large one.
+    The block is never touched, and other allocators lose nothing.
+    """
+    np.empty(LARGEST_REUSED_BYTES, np.uint8)
 
 
 def _names(names: Iterable[str]) -> Iterable[str]:

@@ -40,6 +40,8 @@ PROFILES = {
     ),
 }
 DEFAULT_PROFILE = "standard"
+# These belong to the word stage, which the profile `paper` does not have.
+STANDARD_ONLY = ("accents", "leetspeak", "split_words", "merged_words", "repeats", "typos", "mixed_case")
 
 # Word repair stops here. It is far above what platforms let a person post.
 DEFAULT_MAX_LENGTH = 100_000

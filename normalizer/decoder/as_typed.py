@@ -1,6 +1,6 @@
 """The candidates that need no lexicon word: the text as it stands, numbers, and words nobody has listed."""
 
-from typing import Final
+from typing import Final, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,36 +10,51 @@ from normalizer.decoder.readings import Candidates, concatenate_candidates, sele
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars, words
+from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.lexicon import cost_of, has_trait
-from normalizer.model.tensors import at, between, filled, find, following, previous, totals_before
+from normalizer.model.tensors import at, between, find, following, previous, sum_by, totals_before
 from normalizer.tables.vocabulary import UNKNOWN_WORD_COST
-from normalizer.triage.shapes import Shapes
+
+
+class Spelling(NamedTuple):
+    """By piece: what it costs letter by letter, with every look-alike taken for its nearest letter."""
+
+    whole: Tensor
+    continued: Tensor  # as more of the piece before it
+    oddities: Tensor  # how many of its characters are neither plain letters nor digits
+    folding: Tensor  # the defenses that make those plain
+    is_readable: Tensor
 
 
 class AsTyped(nn.Module):
     UNKNOWN_WORD: Final[int] = UNKNOWN_WORD_COST
     # An unknown word is rarer than every listed one.
-    CHEAPEST_UNKNOWN: Final[int] = 200
+    CHEAPEST_UNKNOWN: Final[int] = 220
     # Most unknown words are names, so one with a capital pays only this share, in percent.
     NAME_SHARE: Final[int] = 80
+    # And at most this, since names are often made of words: `Bridgehouse`, `getUserName`.
+    NAME: Final[int] = 130
+    NAME_LETTER: Final[int] = 13
+    # What `Zürich` costs over `Zurich`, for each accent.
+    HONEST_ACCENT: Final[int] = 30
     ACCENT: Final[int] = 40
     # For a letter of another script among Latin ones.
     STRAY_LETTER: Final[int] = 100
-    # For reading an unknown word's look-alikes as letters.
+    # A word wholly in another script, and what more it costs when every letter could pass for a Latin one.
+    OTHER_SCRIPT: Final[int] = 40
+    OTHER_SCRIPT_LETTER: Final[int] = 20
+    ALL_LOOK_ALIKES: Final[int] = 110
+    # For reading one look-alike in a tail as its letter.
     FOLDING: Final[int] = 15
     NUMBER: Final[int] = 55
     DIGIT: Final[int] = 15
+
     # A capital after a small letter starts a new word.
     CAPITAL_IN_TAIL: Final[int] = 60
     # A longer familiar word is not the tail of an unknown one.
     LONGEST_FAMILIAR_TAIL: Final[int] = 3
-
-    # What honest chunks of a few shapes cost at most. Only a disguise that gains more is read into them.
-    CODE: Final[int] = 100
-    CODE_CHARACTER: Final[int] = 20
-    MIXED_CODE_CHARACTER: Final[int] = 32
-    ABBREVIATION: Final[int] = 160
-    HYPHENATED: Final[int] = 160
+    # No lexicon vouches for a tail, so the gap before it counts this many times.
+    TAIL_GAP_WEIGHT: Final[int] = 2
 
     def __init__(self) -> None:
         super().__init__()
@@ -47,115 +62,118 @@ class AsTyped(nn.Module):
         self.accents = mask_of(["accents"])
 
     def forward(self, spans: Spans, skipping: Skipping, enabled: int) -> Candidates:
-        text, lexicon = spans.text, spans.lexicon
+        spelling = self._spelling(spans, enabled)
         starts, ends, word_ids = spans.piece_starts, spans.piece_ends, spans.piece_words
-        is_number = text.has_at(starts, chars.DIGIT)
-        first_letters, last_letters, inner_costs = self._spelling(spans)
-        no_letter = torch.zeros_like(starts)
-        closing = self._pair_costs(spans, last_letters, no_letter)
-        spelled = (
-            self.UNKNOWN_WORD + self._pair_costs(spans, no_letter, first_letters) + inner_costs + closing
-        )
+        is_number = spans.text.has_at(starts, chars.DIGIT)
+        prices = torch.where(word_ids == words.UNKNOWN, spelling.whole, cost_of(spans.lexicon, word_ids))
+        prices = torch.where(is_number, self.NUMBER + self.DIGIT * (ends - starts), prices)
 
-        latin = between(totals_before(text.has(chars.LATIN)), starts, ends)
-        unplain = ends - starts - between(totals_before(text.has(chars.PLAIN | chars.DIGIT)), starts, ends)
-        foreign = between(totals_before(text.has(chars.FOREIGN)), starts, ends)
-        is_name = text.has_at(starts, chars.UPPER)
-        spelled = torch.where(is_name, spelled * self.NAME_SHARE // 100, spelled).clamp(
-            min=self.CHEAPEST_UNKNOWN
+        odd = find(spelling.oddities)
+        prices.scatter_(
+            0, odd, self._odd_piece_costs(spans, odd, at(prices, odd), at(spelling.oddities, odd))
         )
-        oddness = self.ACCENT * unplain + self.STRAY_LETTER * torch.minimum(foreign, latin)
-        number_costs = self.NUMBER + self.DIGIT * (ends - starts)
-        prices = torch.where(word_ids == words.UNKNOWN, spelled + oddness, cost_of(lexicon, word_ids))
-        prices = torch.where(is_number, number_costs, prices)
-        pieces = Candidates(starts, ends, word_ids.masked_fill(is_number, words.NUMBER), prices, no_letter)
+        unknown = torch.zeros_like(starts)
+        pieces = Candidates(starts, ends, word_ids.masked_fill(is_number, words.NUMBER), prices, unknown)
 
-        folding = self.homoglyphs * (foreign > 0) + self.accents * (unplain > foreign)
-        is_readable = at(text.alphabet.nearest_letters, text.codes) > 0
-        may_fold = between(totals_before(is_readable), starts, ends) == ends - starts
-        may_fold &= (folding & enabled) == folding
-        folded = Candidates(starts, ends, no_letter, spelled + self.FOLDING * unplain, folding)
-        folded = select_candidates(
-            folded, find(may_fold & (unplain > 0) & (latin > 0) & (word_ids == words.UNKNOWN))
-        )
+        tails = self._tails(spans, skipping, spelling, is_number)
+        return concatenate_candidates([pieces, tails, self._possessives(spans, skipping)])
 
-        # A tail takes the gap before its piece, and lets the word before it go on.
-        gap_starts = previous(ends)
-        joining = self._pair_costs(spans, previous(last_letters), first_letters) - previous(closing)
-        tail_costs = (joining + inner_costs + closing).clamp(min=self.DIGIT) + self.FOLDING * unplain
-        tail_costs += self.CAPITAL_IN_TAIL * (is_name & text.has_at(gap_starts - 1, chars.LOWER))
-        tail_costs = torch.where(is_number, self.DIGIT * (ends - starts), tail_costs) + skipping.cost(
-            gap_starts, starts
-        )
-        tail_words = torch.where(is_number, words.NUMBER_TAIL, words.TAIL)
-        tails = Candidates(
-            gap_starts, ends, tail_words, tail_costs, skipping.defenses_in(gap_starts, starts) | folding
-        )
-        may_continue = (
-            (at(skipping.reach, gap_starts) >= starts)
-            & (starts > gap_starts)
-            & (is_number == previous(is_number))
-        )
-        may_continue &= (
-            is_number
-            | (ends - starts <= self.LONGEST_FAMILIAR_TAIL)
-            | ~has_trait(lexicon, word_ids, words.STANDALONE)
-        )
-        tails = select_candidates(tails, find(may_continue & may_fold | may_continue & is_number))
-        return concatenate_candidates([pieces, folded, tails, self._whole_cores(spans)])
-
-    def _spelling(self, spans: Spans) -> tuple[Tensor, Tensor, Tensor]:
-        """By piece: its first letter, its last, and the cost of the letter pairs within it."""
-        letters = at(spans.text.alphabet.nearest_letters, spans.text.codes).long()
-        pairs_before = totals_before(self._pair_costs(spans, letters, following(letters)))
-        starts, lasts = spans.piece_starts, spans.piece_ends - 1
-        return at(letters, starts), at(letters, lasts), between(pairs_before, starts, lasts)
-
-    def _pair_costs(self, spans: Spans, letters: Tensor, next_letters: Tensor) -> Tensor:
+    def _spelling(self, spans: Spans, enabled: int) -> Spelling:
+        text, starts, ends = spans.text, spans.piece_starts, spans.piece_ends
         table = spans.lexicon.letter_pair_costs
-        return at(table.view(-1), letters * table.size(1) + next_letters)
+        width, pair_costs = table.size(1), table.view(-1)
+        letters = at(text.alphabet.nearest_letters, text.codes).long()
+        firsts, lasts = at(letters, starts), at(letters, ends - 1)
+        inner = between(totals_before(at(pair_costs, letters * width + following(letters))), starts, ends - 1)
+        closing = at(pair_costs, lasts * width)
+        whole = self.UNKNOWN_WORD + at(pair_costs, firsts) + inner + closing
+        is_name = text.has_at(starts, chars.UPPER) | (
+            between(totals_before(spans.opens_hump), starts, ends) > 0
+        )
+        as_name = torch.minimum(
+            whole * self.NAME_SHARE // 100, self.NAME + self.NAME_LETTER * (ends - starts)
+        )
+        whole = torch.where(is_name, as_name, whole)
+        continued = at(pair_costs, previous(lasts) * width + firsts) - previous(closing) + inner + closing
 
-    def _whole_cores(self, spans: Spans) -> Candidates:
-        """Cores of several pieces that are one thing: `don't`, `PS5`, `U.S.A`, `e-mail`."""
-        chunks, lexicon = spans.chunks, spans.lexicon
-        piece_marks = torch.bincount(spans.piece_starts, minlength=spans.text.size())
-        chosen = find(between(totals_before(piece_marks), chunks.core_starts, chunks.core_ends) > 1)
-        shapes = Shapes(spans.text, chunks, chosen, lexicon)
-        word_ids = at(spans.core_words, chosen)
-        is_honest = word_ids != words.UNKNOWN
-        prices = torch.where(is_honest, cost_of(lexicon, word_ids), 1 << 20)
+        odd = find(text.has(chars.SOLID) & ~text.has(chars.PLAIN | chars.DIGIT))
+        pieces = torch.searchsorted(ends, odd, right=True)
+        count = starts.size(0)
+        oddities = torch.bincount(pieces, minlength=count)
+        foreign = sum_by(pieces, text.has_at(odd, chars.FOREIGN), count)
+        folding = self.homoglyphs * (foreign > 0) + self.accents * (oddities > foreign)
+        is_readable = (sum_by(pieces, at(letters, odd) == 0, count) == 0) & ((folding & enabled) == folding)
+        return Spelling(whole.clamp(min=self.CHEAPEST_UNKNOWN), continued, oddities, folding, is_readable)
 
-        is_capitals = shapes.count_flag(chars.LOWER) == 0
-        is_plain = shapes.count_flag(chars.PLAIN) == shapes.letters
-        hyphens, dots = shapes.count_of("-"), shapes.count_of(".")
-        is_code = (
-            is_plain & (shapes.digits > 0) & (shapes.inner_marks == hyphens + dots + shapes.count_of(",:/"))
+    def _odd_piece_costs(self, spans: Spans, odd: Tensor, prices: Tensor, oddities: Tensor) -> Tensor:
+        """What pieces with accents or another script's letters cost as they stand."""
+        text = spans.text.excerpt(at(spans.piece_starts, odd), at(spans.piece_ends, odd))
+        starts, lengths = text.boundaries[:-1] + 1, text.lengths()
+        latin, foreign = text.count_flag_by_post(chars.LATIN), text.count_flag_by_post(chars.FOREIGN)
+        is_unknown = at(spans.piece_words, odd) == words.UNKNOWN
+        prices = prices + is_unknown * (
+            self.ACCENT * oddities + self.STRAY_LETTER * torch.minimum(foreign, latin)
         )
-        is_code &= shapes.inner_marks * 2 <= shapes.solids
-        is_simple_code = is_code & ((shapes.pieces == 2) & (shapes.letters <= 4) | (shapes.letters == 0))
-        is_abbreviation = (
-            (shapes.lone_letters == shapes.pieces)
-            & (dots == shapes.inner_marks)
-            & (dots == shapes.pieces - 1)
+
+        could_pass = (text.count_flag_by_post(chars.LOOK_ALIKE) == lengths) & (lengths > 2)
+        other_script = (
+            self.OTHER_SCRIPT + self.OTHER_SCRIPT_LETTER * lengths + self.ALL_LOOK_ALIKES * could_pass
         )
-        is_closed = shapes.text.codes_at(shapes.core_ends) == ord(".")
-        is_abbreviation &= is_plain & ((shapes.pieces <= 3) | is_capitals & is_closed)
-        is_hyphenated = (
-            (hyphens == 1) & (shapes.inner_marks == 1) & (shapes.strange_pieces == 0) & (shapes.pieces == 2)
+        prices = torch.where(latin == 0, torch.minimum(prices, other_script), prices)
+
+        # A name or a listed word with accents is about as likely as the same without them.
+        bare_codes = at(text.alphabet.lower_codes, at(text.alphabet.nearest_letters, text.codes).long())
+        solids = find(~text.has(chars.MARK))
+        bare_lengths = lengths - text.count_flag_by_post(chars.MARK)
+        bare_ends = (bare_lengths + 1).cumsum(0)
+        bare_words = look_up(
+            spans.lexicon.table, TextHashes(at(bare_codes, solids)).of(bare_ends - bare_lengths, bare_ends)
         )
-        for applies, price in [
-            (is_simple_code, self.CODE + self.CODE_CHARACTER * shapes.solids),
-            (is_code & is_capitals, self.CODE + self.MIXED_CODE_CHARACTER * shapes.solids),
-            (is_abbreviation, filled(chosen, self.ABBREVIATION)),
-            (is_hyphenated, filled(chosen, self.HYPHENATED)),
-        ]:
-            prices = torch.where(applies, torch.minimum(prices, price), prices)
-            is_honest |= applies
-        cores = Candidates(
-            at(chunks.core_starts, chosen),
-            at(chunks.core_ends, chosen),
-            word_ids,
+        is_spelled_so = (foreign == 0) & (
+            ~is_unknown | text.has_at(starts, chars.UPPER) | (bare_lengths < lengths)
+        )
+        is_spelled_so &= ~has_trait(spans.lexicon, bare_words, words.SENSITIVE)
+        is_spelled_so &= (bare_words != words.UNKNOWN) & (oddities * 2 <= lengths + 1)
+        return torch.where(
+            is_spelled_so,
+            torch.minimum(prices, cost_of(spans.lexicon, bare_words) + self.HONEST_ACCENT * oddities),
             prices,
-            torch.zeros_like(chosen),
         )
-        return select_candidates(cores, find(is_honest))
+
+    def _tails(self, spans: Spans, skipping: Skipping, spelling: Spelling, is_number: Tensor) -> Candidates:
+        """A tail takes in the gap before its piece, and lets the word before it go on."""
+        text, starts, ends = spans.text, spans.piece_starts, spans.piece_ends
+        gap_starts = previous(ends)
+        may_continue = (
+            (at(skipping.reach, gap_starts) >= starts) & (starts > gap_starts) & spelling.is_readable
+        )
+        may_continue &= previous(is_number) | ~is_number
+        is_familiar = has_trait(spans.lexicon, spans.piece_words, words.STANDALONE)
+        may_continue &= (ends - starts <= self.LONGEST_FAMILIAR_TAIL) | ~is_familiar
+
+        prices = spelling.continued.clamp(min=self.DIGIT) + self.FOLDING * spelling.oddities
+        prices += self.CAPITAL_IN_TAIL * (
+            text.has_at(starts, chars.UPPER) & text.has_at(gap_starts - 1, chars.LOWER)
+        )
+        prices = torch.where(is_number, self.DIGIT * (ends - starts), prices)
+        prices += self.TAIL_GAP_WEIGHT * skipping.cost(gap_starts, starts)
+        defenses = skipping.defenses_in(gap_starts, starts) | spelling.folding
+        tails = Candidates(gap_starts, ends, words.TAIL + is_number.long(), prices, defenses)
+        return select_candidates(tails, find(may_continue))
+
+    def _possessives(self, spans: Spans, skipping: Skipping) -> Candidates:
+        """An `'s` may follow any word, with or without separators around its apostrophe."""
+        lone = find(
+            (spans.piece_ends - spans.piece_starts == 1) & (at(spans.folded, spans.piece_starts) == ord("s"))
+        )
+        starts, gap_starts = at(spans.piece_starts, lone), at(previous(spans.piece_ends), lone)
+        has_apostrophe = between(totals_before(spans.text.has(chars.APOSTROPHE)), gap_starts, starts) > 0
+        is_broken = (starts - gap_starts > 1) | (gap_starts == 0)
+        word_ids = torch.full_like(starts, words.POSSESSIVE)
+        prices = cost_of(spans.lexicon, word_ids) + skipping.cost(gap_starts, starts) * is_broken
+        found = Candidates(
+            gap_starts, starts + 1, word_ids, prices, skipping.defenses_in(gap_starts, starts) * is_broken
+        )
+        return select_candidates(
+            found, find(has_apostrophe & (~is_broken | (at(skipping.reach, gap_starts) >= starts)))
+        )

@@ -4,5 +4,7 @@
 IMPOSSIBLE = 10_000
 # No defense has this bit. A reading with it may only spell a sensitive term.
 TERMS_ONLY = 1 << 30
+# In place of a letter number: the reading may be any letter.
+ANY_LETTER = 0
 # The longest run of separators that a word may hold.
 LONGEST_SKIP = 8

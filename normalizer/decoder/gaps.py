@@ -12,19 +12,16 @@ from normalizer.model.tensors import at, find, following, is_one_of, previous, s
 
 class Gaps(nn.Module):
     # Punctuation in its usual place, against a symbol that is more likely a letter.
-    PUNCTUATION: Final[int] = 10
+    PUNCTUATION: Final[int] = 5
     EMPHASIS: Final[int] = 35
     MISPLACED: Final[int] = 45
     SYMBOL: Final[int] = 70
     LONE_APOSTROPHE: Final[int] = 100
     # Where words are set apart by wide gaps, a narrow one is within a word.
     NARROW_GAP: Final[int] = 50
-    # For two words with marks but no space between them.
-    HYPHEN_ONLY: Final[int] = 25
-    MARKS_ONLY: Final[int] = 60
 
-    def forward(self, spans: Spans) -> tuple[Tensor, Tensor, Tensor]:
-        """By position: the cost of leaving it, whether it parts words, and the cost of a gap from here that does not."""
+    def forward(self, spans: Spans) -> tuple[Tensor, Tensor]:
+        """By position: the cost of leaving it, and whether it parts words."""
         text = spans.text
         is_space = text.has(chars.SPACE)
         prices = torch.zeros([text.size()], dtype=torch.int64)
@@ -33,7 +30,8 @@ class Gaps(nn.Module):
         leads = text.has_at(marks + 1, chars.SOLID) & ~text.has_at(marks - 1, chars.SOLID)
         is_usual = torch.where(leads, text.has_at(marks, chars.OPENER), text.has_at(marks, chars.CLOSER))
         mark_costs = torch.where(text.has_at(marks, chars.OPENER | chars.CLOSER), self.MISPLACED, self.SYMBOL)
-        mark_costs.masked_fill_(is_usual, self.PUNCTUATION)
+        # These are never letters, so a word gains nothing by taking them in.
+        mark_costs.masked_fill_(is_usual | is_one_of(codes, ".,;:?"), self.PUNCTUATION)
         is_inside = text.has_at(marks + 1, chars.SOLID) & text.has_at(marks - 1, chars.SOLID)
         mark_costs.masked_fill_((codes == ord("*")) | (is_one_of(codes, "([{<") & is_usual), self.EMPHASIS)
         mark_costs.masked_fill_(is_one_of(codes, "$#") & text.has_at(marks + 1, chars.DIGIT), self.EMPHASIS)
@@ -53,5 +51,4 @@ class Gaps(nn.Module):
         parts_words = is_space & ((text.codes <= ord("\n")) | (text.codes >= ord(" ")))
         odd_spaces = find(parts_words & (text.codes != ord(" ")) & (spans.gap_ends - spans.gap_starts == 1))
         prices.scatter_(0, odd_spaces, torch.full_like(odd_spaces, self.EMPHASIS))
-        tight_costs = self.MARKS_ONLY - (self.MARKS_ONLY - self.HYPHEN_ONLY) * (text.codes == ord("-"))
-        return prices, parts_words, tight_costs
+        return prices, parts_words

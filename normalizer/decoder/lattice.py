@@ -23,14 +23,14 @@ class Lattice:
         self.ends = torch.cat([candidates.ends, entries])
         self.exits = find(candidates.ends == candidates.starts)
 
-        # A node's level counts the starts from it to its span's end. Edges only lead to lower levels,
-        # so a whole level, across all spans, is one step of the search.
-        starts_before = totals_before(marked(candidates.starts, size))
-        exit_ranks = at(starts_before, text.boundaries[1:])
-        levels = at(exit_ranks, at(spans.span_indexes, candidates.starts)) - at(
-            starts_before, candidates.starts
-        )
-        levels = torch.cat([levels, exit_ranks - at(starts_before, entries) + 1])
+        # A node's anchor is its first letter or digit, and its level counts the anchors from there to its
+        # span's end. Edges only lead to lower levels, so a whole level, in all spans, is one step of the search.
+        first_solids = at(spans.gap_ends, candidates.starts)
+        anchors = torch.where(first_solids < candidates.ends, first_solids, candidates.starts)
+        anchors_before = totals_before(marked(anchors, size))
+        exit_ranks = at(anchors_before, text.boundaries[1:])
+        levels = at(exit_ranks, at(spans.span_indexes, anchors)) - at(anchors_before, anchors)
+        levels = torch.cat([levels, exit_ranks - at(anchors_before, entries) + 1])
         levels, order = levels.to(torch.int16).sort(stable=True)
         levels, order = levels[entries.size(0) :].long(), order[entries.size(0) :]
 

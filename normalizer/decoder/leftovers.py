@@ -104,5 +104,8 @@ class Leftovers(nn.Module):
         is_trusted = (
             at(~runs_across | ~is_spaced, gaps) | ends_sentence | (codes == ord(",")) & ~at(is_led, gaps)
         )
+        # The post's last mark is its own.
+        is_last_gap = at(chosen.starts == chosen.ends, gaps)
+        is_trusted |= is_last_gap
         is_meant = is_unit & torch.where(at(units, gaps) > 1, ordinals == 1, is_trusted)
         return is_mark & ~is_meant, is_meant

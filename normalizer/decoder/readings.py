@@ -40,16 +40,6 @@ def letter_readings(starts: Tensor, ends: Tensor, letters: Tensor, costs: Tensor
     return Readings(starts, ends, letters.long(), costs.long(), filled(starts, defense))
 
 
-def any_letter(starts: Tensor, ends: Tensor, costs: Tensor, defense: int, letter_count: int) -> Readings:
-    # The last letter is the apostrophe, which nobody masks.
-    choices = letter_count - 1
-    rows = torch.arange(starts.size(0) * choices)
-    ranges = rows // choices
-    return letter_readings(
-        at(starts, ranges), at(ends, ranges), rows % choices + 1, at(costs, ranges), defense
-    )
-
-
 def concatenate(parts: list[Readings]) -> Readings:
     return Readings(
         torch.cat([part.starts for part in parts]),

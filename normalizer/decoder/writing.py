@@ -1,6 +1,6 @@
 """Writes the chosen words out, in the case in which they were typed."""
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,14 +10,15 @@ from normalizer.decoder.readings import Candidates, select_candidates
 from normalizer.decoder.search import Path
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars, words
+from normalizer.model.lexicon import cost_of, has_trait
 from normalizer.model.tensors import (
     at,
     between,
     expand,
     find,
     following,
-    has,
     interleave,
+    is_one_of,
     near,
     owners,
     totals_before,
@@ -35,26 +36,33 @@ class Replacements(NamedTuple):
 
 
 class Writing(nn.Module):
+    CURLY_APOSTROPHE: Final[int] = ord("\N{RIGHT SINGLE QUOTATION MARK}")
+    # A commoner word that starts with a capital look-alike is more likely a poor match than a name.
+    COMMON_COST: Final[int] = 95
+    # With fewer repairs, a post's capitals are all there to see, and none is made up.
+    FEWEST_REPAIRS: Final[int] = 3
+
     def __init__(self) -> None:
         super().__init__()
         self.merged_words = mask_of(["merged_words"])
         self.only_gaps = mask_of(["separators", "split_words", "merged_words"])
-        self.folding = mask_of(["homoglyphs", "accents"])
 
-    def forward(self, spans: Spans, path: Path) -> Replacements:
+    def forward(self, spans: Spans, path: Path, first_choices: Tensor) -> Replacements:
+        """`first_choices` is, by position, the letter that `Respelling` reads there."""
         starts, ends, word_ids, prices, defenses = path.chosen
         defenses = defenses | self.merged_words * (path.needs_space | following(path.needs_space))
         changed = find(defenses)
         repaired = select_candidates(Candidates(starts, ends, word_ids, prices, defenses), changed)
-        typed, typed_lengths = self._typed_letters(spans, repaired)
-        spelled, spelled_lengths = self._spelled(spans, repaired)
+        has_same_letters = (repaired.defenses & self.only_gaps) == repaired.defenses
+        is_titled, is_shouted = self._case(spans, repaired)
+        typed, typed_lengths = self._typed(
+            spans, repaired, has_same_letters, first_choices, is_titled, is_shouted
+        )
+        spelled, spelled_lengths = self._spelled(spans, repaired, is_titled, is_shouted)
 
         # Where only gaps changed, the letters as typed keep a case such as that of `McDonald`.
-        is_as_typed = ((repaired.defenses & self.only_gaps) == repaired.defenses) & (
-            typed_lengths == spelled_lengths
-        )
-        is_as_typed |= repaired.words < words.POSSESSIVE
-        is_as_typed |= repaired.words >= spans.lexicon.spelling_starts.size(0) - 1
+        is_as_typed = has_same_letters & (typed_lengths == spelled_lengths)
+        is_as_typed |= (repaired.words < words.POSSESSIVE) | (spelled_lengths == 0)
         lengths = torch.where(is_as_typed, typed_lengths, spelled_lengths)
         typed_starts, spelled_starts = totals_before(typed_lengths)[:-1], totals_before(spelled_lengths)[:-1]
         sources = 1 + torch.where(is_as_typed, typed_starts, spelled_starts + typed.size(0))
@@ -63,57 +71,93 @@ class Writing(nn.Module):
         codes = at(pool, expand(interleave(torch.zeros_like(sources), sources), interleave(spaces, lengths)))
         return Replacements(repaired.starts, repaired.ends, codes, lengths + spaces, repaired.defenses)
 
-    def _typed_letters(self, spans: Spans, repaired: Candidates) -> tuple[Tensor, Tensor]:
-        """The letters and digits of each range, with look-alikes made plain where the reading did so."""
-        text, alphabet = spans.text, spans.text.alphabet
-        positions = expand(repaired.starts, repaired.ends - repaired.starts)
-        rows = owners(repaired.ends - repaired.starts)
-        solid = find(text.has_at(positions, chars.SOLID))
-        positions, rows = at(positions, solid), at(rows, solid)
-        codes = at(text.codes, positions)
-        letters = at(alphabet.nearest_letters, codes).long()
-        is_first = positions == at(repaired.starts, rows)
-        is_capital = text.has_at(positions, chars.UPPER) & (
-            is_first | text.has_at(positions - 1, chars.UPPER)
-        )
-        plain = torch.where(is_capital, at(alphabet.upper_codes, letters), at(alphabet.lower_codes, letters))
-        folds = has(at(repaired.defenses, rows), self.folding) & ~text.has_at(
-            positions, chars.PLAIN | chars.DIGIT
-        )
-        return torch.where(folds, plain, codes), torch.bincount(rows, minlength=repaired.starts.size(0))
-
-    def _spelled(self, spans: Spans, repaired: Candidates) -> tuple[Tensor, Tensor]:
-        """Each word from the lexicon: in capitals, with a capital, or in small letters."""
-        text, alphabet, lexicon = spans.text, spans.text.alphabet, spans.lexicon
-        starts, ends = repaired.starts, repaired.ends
-        firsts = near(lexicon.spelling_starts, repaired.words).long()
-        lengths = near(lexicon.spelling_starts, repaired.words + 1).long() - firsts
-        letters = at(lexicon.spellings, expand(firsts, lengths)).long()
-        rows = owners(lengths)
-
+    def _case(self, spans: Spans, repaired: Candidates) -> tuple[Tensor, Tensor]:
+        """Whether each word starts with a capital, and whether it is all capitals."""
+        text, lexicon, starts, ends = spans.text, spans.lexicon, repaired.starts, repaired.ends
         is_plain = text.has(chars.PLAIN)
         capitals = between(totals_before(is_plain & text.has(chars.UPPER)), starts, ends)
         smalls = between(totals_before(is_plain & text.has(chars.LOWER)), starts, ends)
         opens_with_capital = text.has_at(starts, chars.UPPER)
-        is_shouted = (smalls == 0) & (capitals > opens_with_capital.long()) | (capitals > 2 * smalls + 1)
-        # A first character that had to be read, as in `I2ead` or `Ťhe`, shows no case unless a sentence starts.
-        opens_sentence = text.has_at(starts - 1, chars.BOUNDARY) | ~text.has_at(starts - 2, chars.SOLID)
-        first_letters = near(lexicon.spellings, firsts).long()
-        is_titled = opens_with_capital & (
-            (at(spans.letters, starts) == first_letters)
-            | opens_sentence
-            | text.has_at(starts, chars.PLAIN) & text.has_at(starts + 1, chars.LOWER)
+        opens_plainly = at(is_plain, starts) & ~text.has_at(starts + 1, chars.DIGIT) | (
+            at(spans.letters, starts) == self._first_letters(spans, repaired)
         )
-        second_letters = near(lexicon.spellings, firsts + 1)
-        is_alone = (lengths == 1) | (second_letters == spans.letter_count())
-        is_titled |= (
-            is_alone
-            & (at(alphabet.lower_codes, first_letters) == ord("i"))
-            & (at(text.codes, starts) != ord("i"))
+        is_shouted = (smalls == 0) & (capitals > (opens_with_capital & opens_plainly).long()) | (
+            capitals > 2 * smalls + 1
         )
-        is_capital = at(is_shouted, rows)
-        is_capital.index_fill_(0, at(totals_before(lengths), find(is_titled & (lengths > 0))), True)
-        codes = torch.where(is_capital, at(alphabet.upper_codes, letters), at(alphabet.lower_codes, letters))
 
-        is_curly = between(totals_before(text.codes == 0x2019), starts, ends) > 0
-        return codes.masked_fill_((letters == spans.letter_count()) & at(is_curly, rows), 0x2019), lengths
+        # A first character that had to be read, as in `$tupid` or `Ťhe`, says little about its case.
+        passages = at(spans.passages, starts)
+        is_hidden = at(
+            torch.bincount(passages, minlength=spans.passage_count()) >= self.FEWEST_REPAIRS, passages
+        )
+        is_hidden &= at(text.count_flag_by_post(chars.UPPER) > 0, at(spans.span_indexes, starts))
+        opens_sentence = text.has_at(starts - 1, chars.BOUNDARY) & at(
+            spans.opens_post, at(spans.span_indexes, starts)
+        )
+        opens_sentence |= text.has_at(starts - 1, chars.SPACE) & is_one_of(text.codes_at(starts - 2), ".!?")
+        is_name = has_trait(lexicon, repaired.words, words.NAMELIKE) & ~has_trait(
+            lexicon, repaired.words, words.STANDALONE
+        )
+        is_name |= repaired.words == words.UNKNOWN
+        is_uncommon = cost_of(lexicon, repaired.words) > self.COMMON_COST
+        is_guessed = is_hidden & (opens_sentence | is_name) | opens_with_capital & (
+            opens_sentence | is_uncommon
+        )
+        return torch.where(opens_plainly, opens_with_capital, is_guessed), is_shouted
+
+    def _first_letters(self, spans: Spans, repaired: Candidates) -> Tensor:
+        return near(spans.lexicon.spellings, near(spans.lexicon.spelling_starts, repaired.words))
+
+    def _typed(
+        self,
+        spans: Spans,
+        repaired: Candidates,
+        has_same_letters: Tensor,
+        first_choices: Tensor,
+        is_titled: Tensor,
+        is_shouted: Tensor,
+    ) -> tuple[Tensor, Tensor]:
+        """The letters and digits of each range, or its first choices of letters where they were disguised."""
+        text = spans.text
+        lengths = repaired.ends - repaired.starts
+        positions, rows = expand(repaired.starts, lengths), owners(lengths)
+        is_same, letters = at(has_same_letters, rows), at(first_choices, positions)
+        is_tail = at(repaired.words, rows) == words.TAIL
+        kept = find(torch.where(is_same | is_tail, text.has_at(positions, chars.SOLID), letters > 0))
+        positions, rows = at(positions, kept), at(rows, kept)
+        codes = at(text.codes, positions)
+        letters = torch.where(
+            at(is_tail, kept), at(text.alphabet.nearest_letters, codes).long(), at(letters, kept)
+        )
+        is_capital = at(is_shouted, rows) | at(is_titled, rows) & (positions == at(repaired.starts, rows))
+        is_same = at(is_same, kept) | (at(spans.letters, positions) == letters)
+        return torch.where(is_same, codes, self._codes(spans, letters, is_capital)), torch.bincount(
+            rows, minlength=lengths.size(0)
+        )
+
+    def _spelled(
+        self, spans: Spans, repaired: Candidates, is_titled: Tensor, is_shouted: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Each word from the lexicon; nothing for one that it cannot write."""
+        text, lexicon = spans.text, spans.lexicon
+        firsts = near(lexicon.spelling_starts, repaired.words).long()
+        lengths = near(lexicon.spelling_starts, repaired.words + 1).long() - firsts
+        letters, rows = at(lexicon.spellings, expand(firsts, lengths)).long(), owners(lengths)
+
+        is_alone = (lengths == 1) | (near(lexicon.spellings, firsts + 1) == spans.letter_count())
+        is_pronoun = is_alone & (
+            at(text.alphabet.lower_codes, self._first_letters(spans, repaired).long()) == ord("i")
+        )
+        is_titled = is_titled | is_pronoun & (at(text.codes, repaired.starts) != ord("i"))
+        is_capital = at(is_shouted, rows).index_fill_(
+            0, at(totals_before(lengths), find(is_titled & (lengths > 0))), True
+        )
+        is_curly = (
+            between(totals_before(text.codes == self.CURLY_APOSTROPHE), repaired.starts, repaired.ends) > 0
+        )
+        is_curly = at(is_curly, rows) & (letters == spans.letter_count())
+        return self._codes(spans, letters, is_capital).masked_fill_(is_curly, self.CURLY_APOSTROPHE), lengths
+
+    def _codes(self, spans: Spans, letters: Tensor, is_capital: Tensor) -> Tensor:
+        alphabet = spans.text.alphabet
+        return torch.where(is_capital, at(alphabet.upper_codes, letters), at(alphabet.lower_codes, letters))

@@ -7,66 +7,94 @@ Left alone: emphasis (`*really*`), footnote marks, and words that are masked who
 from typing import Final
 
 import torch
+from torch import Tensor
 
 from normalizer.decoder import costs
-from normalizer.decoder.readings import Readings, any_letter, concatenate
+from normalizer.decoder.readings import Readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
-from normalizer.model.tensors import at, between, expand, filled, find, is_one_of, owners, runs, totals_before
+from normalizer.model.tensors import (
+    at,
+    between,
+    expand,
+    filled,
+    find,
+    is_one_of,
+    owners,
+    runs,
+    sum_by,
+    totals_before,
+)
 
 
 class Censorship(WordDefense):
     DOUBT: Final[int] = 60
-    ASTERISK: Final[int] = 15
-    OTHER_MASK: Final[int] = 30
+    SURE_MASK: Final[int] = 15
+    POSSIBLE_MASK: Final[int] = 30
     LONGEST_OPEN_MASK: Final[int] = 2
     LONGEST_MASK: Final[int] = 10
     # With more masks than this, a chunk is cut up by separators.
     MOST_MASKS: Final[int] = 3
+    # With more words than this holding mere punctuation, so is a span.
+    MOST_PUNCTUATION_MASKS: Final[int] = 3
+    LONGEST_PUNCTUATED: Final[int] = 10
 
     def __init__(self) -> None:
         super().__init__("censorship", self.DOUBT)
 
     def forward(self, spans: Spans) -> Readings:
-        text, chunks = spans.text, spans.chunks
-        is_asterisk = text.codes == ord("*")
-        is_strong = is_one_of(text.codes, "*#%&@$") | (text.has(chars.SYMBOL) & ~text.has(chars.LOOK_ALIKE))
-        starts, ends = runs(is_strong | is_one_of(text.codes, "!?_-.^+~="))
+        text = spans.text
+        is_symbol = is_one_of(text.codes, "*#%&@$")
+        starts, ends = runs(is_symbol | is_one_of(text.codes, "!?_-.^+~="))
         lengths = ends - starts
-        follows_letter, precedes_letter = text.has_at(starts - 1, chars.SOLID), text.has_at(ends, chars.SOLID)
-        strong = between(totals_before(is_strong), starts, ends)
+        symbols = between(totals_before(is_symbol), starts, ends)
         # At a word's end, `!!!` and `...` are punctuation, while `___` and `#*!` are masks.
-        is_blank = (
-            (lengths > 1)
-            & is_one_of(text.codes_at(starts), "_-")
-            & (text.codes_at(starts) == text.codes_at(starts + 1))
+        is_blank = is_one_of(text.codes_at(starts), "_-") & (
+            text.codes_at(starts) == text.codes_at(starts + 1)
         )
-        is_mask = follows_letter & (precedes_letter | (strong > 0) | is_blank) | precedes_letter & (
-            strong == lengths
-        )
-        chunk_of_run = torch.searchsorted(chunks.ends, starts, right=True)
-        is_mask &= at(torch.bincount(chunk_of_run, minlength=chunks.count()), chunk_of_run) <= self.MOST_MASKS
-        # Emphasis has its marks on both sides.
-        first_codes = text.codes_at(at(chunks.core_starts, chunk_of_run) - 1)
-        is_emphasis = (first_codes == ord("*")) & (
-            text.codes_at(at(chunks.core_ends, chunk_of_run)) == ord("*")
-        )
-        is_mask &= ~is_emphasis | follows_letter & precedes_letter
-        is_open = (lengths <= self.LONGEST_OPEN_MASK) & (
-            between(totals_before(is_asterisk | is_one_of(text.codes, "#%")), starts, ends) == lengths
+        is_sure = (symbols > 0) & (lengths > 1) | is_blank | (text.codes_at(starts) == ord("*"))
+        masks = find(
+            self._hides_letters(spans, starts, ends, symbols, is_blank) & (lengths <= self.LONGEST_MASK)
         )
 
-        readings: list[Readings] = []
-        for chosen, defenses in [
-            (is_mask & is_open, self.bit),
-            (is_mask & ~is_open, self.bit | costs.TERMS_ONLY),
-        ]:
-            masks = find(chosen & (lengths <= self.LONGEST_MASK))
-            positions = expand(at(starts, masks), at(lengths, masks))
-            is_sure = at(is_asterisk, positions) | at(
-                at((strong > 0) & (lengths > 1) | is_blank, masks), owners(at(lengths, masks))
-            )
-            prices = filled(positions, self.OTHER_MASK).masked_fill_(is_sure, self.ASTERISK)
-            readings.append(any_letter(positions, positions + 1, prices, defenses, spans.letter_count()))
-        return concatenate(readings)
+        is_open = (
+            (lengths <= self.LONGEST_OPEN_MASK)
+            & is_one_of(text.codes_at(starts), "*#%")
+            & is_one_of(text.codes_at(ends - 1), "*#%")
+        )
+        positions = expand(at(starts, masks), at(lengths, masks))
+        masks = at(masks, owners(at(lengths, masks)))
+        prices = torch.where(at(is_sure, masks), self.SURE_MASK, self.POSSIBLE_MASK)
+        defenses = self.bit + costs.TERMS_ONLY * ~at(is_open, masks)
+        return Readings(positions, positions + 1, filled(positions, costs.ANY_LETTER), prices, defenses)
+
+    def _hides_letters(
+        self, spans: Spans, starts: Tensor, ends: Tensor, symbols: Tensor, is_blank: Tensor
+    ) -> Tensor:
+        text, chunks = spans.text, spans.chunks
+        follows_letter, precedes_letter = text.has_at(starts - 1, chars.SOLID), text.has_at(ends, chars.SOLID)
+        is_inside = follows_letter & precedes_letter
+        is_at_edge = follows_letter & ((symbols > 0) | is_blank) | precedes_letter & (
+            symbols == ends - starts
+        )
+        in_chunks = at(spans.chunk_indexes, starts)
+        is_emphasis = (text.codes_at(chunks.core_starts - 1) == ord("*")) & (
+            text.codes_at(chunks.core_ends) == ord("*")
+        )
+        is_mask = is_inside | is_at_edge & ~at(is_emphasis, in_chunks)
+
+        is_punctuation = is_mask & (symbols == 0) & ~is_blank
+        # `wait...what` is too long to be one word.
+        is_mask &= ~is_punctuation | at(
+            chunks.core_ends - chunks.core_starts <= self.LONGEST_PUNCTUATED, in_chunks
+        )
+        in_spans = at(spans.span_indexes, starts)
+        is_cut_up = is_punctuation & at(
+            sum_by(in_spans, is_punctuation, text.post_count()) > self.MOST_PUNCTUATION_MASKS, in_spans
+        )
+        return (
+            is_mask
+            & ~is_cut_up
+            & at(sum_by(in_chunks, is_mask, chunks.count()) <= self.MOST_MASKS, in_chunks)
+        )

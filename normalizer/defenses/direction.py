@@ -29,7 +29,7 @@ class Direction(Defense):
         if overrides.size(0) == 0:
             return
         posts = find(batch.count_by_post(overrides) > 0)
-        text = batch.excerpt(at(batch.boundaries, posts) + 1, at(batch.boundaries, posts + 1))
+        text = batch.posts_excerpt(posts)
         is_control = (text.codes >= self.FIRST_CONTROL) & (text.codes <= self.OVERRIDE)
         levels = self._levels(text, is_control)
 

@@ -60,7 +60,16 @@ class Fonts(Defense):
 
         changed = find(in_group_with(posts, is_attack, batch.post_count()) & ~is_honest)
         positions = at(positions, changed)
-        batch.substitute(positions, at(self.plain_codes, at(codes, changed)), self.bit)
+        plain = at(self.plain_codes, at(codes, changed))
+        # Some fonts have only capitals, so one among small letters is no sign of case: `sⒺnse`.
+        is_small = batch.has_at(positions - 1, chars.PLAIN) & batch.has_at(positions - 1, chars.LOWER)
+        is_small |= (
+            batch.has_at(positions + 1, chars.PLAIN)
+            & batch.has_at(positions + 1, chars.LOWER)
+            & batch.has_at(positions - 2, chars.LETTER)
+        )
+        is_small &= at(styles, changed) == fonts.OTHER_LETTER
+        batch.substitute(positions, torch.where(is_small, at(batch.alphabet.folded, plain), plain), self.bit)
         selectors = at(positions, find(batch.codes_at(positions + 1) == self.EMOJI_STYLE)) + 1
         batch.delete(selectors, selectors + 1, self.bit)
 
@@ -85,6 +94,6 @@ class Fonts(Defense):
         letters = at(codes, regional).long() - self.FIRST_REGIONAL
         opens_pair = (at(positions, regional) - at(starts, runs)) % 2 == 0
         is_country = at(self.is_country, letters * 26 + following(letters)) & (following(runs, -1) == runs)
-        strays = sum_by(at(posts, regional), opens_pair & ~is_country, post_count)
-        # One stray is a flag that was cut off.
-        return at(strays <= 1, posts)
+        # One half pair is a flag that was cut off.
+        weights = (opens_pair & ~is_country) * (1 + (following(runs, -1) == runs).long())
+        return at(sum_by(at(posts, regional), weights, post_count) <= 1, posts)

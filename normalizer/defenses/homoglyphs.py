@@ -8,13 +8,14 @@ from typing import Final
 
 import torch
 
-from normalizer.decoder.readings import Readings, any_letter, concatenate, letter_readings
+from normalizer.decoder import costs
+from normalizer.decoder.readings import Readings, concatenate, letter_readings, select_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import Defense, WordDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.chunks import is_in_address
-from normalizer.model.tensors import at, between, expand, find, near, owners, runs, totals_before
+from normalizer.model.tensors import at, between, expand, filled, find, near, owners, runs, totals_before
 from normalizer.tables import look_alikes
 
 
@@ -47,8 +48,8 @@ class Homoglyphs(WordDefense):
     # No table of shapes is complete, so what stands in a Latin word may be any letter.
     UNKNOWN_SHAPE_COST: Final[int] = 35
     OTHER_SHAPE_COST: Final[int] = 60
-    # Beyond this, guessing makes words out of anything.
-    MOST_UNKNOWN_IN_A_ROW: Final[int] = 2
+    # A guess needs a plain letter this close: further off, guessing makes words out of anything.
+    REACH: Final[int] = 2
 
     def __init__(self, letters: str) -> None:
         super().__init__("homoglyphs", self.DOUBT)
@@ -57,31 +58,39 @@ class Homoglyphs(WordDefense):
     def forward(self, spans: Spans) -> Readings:
         text = spans.text
         positions = find(text.has(chars.LETTER | chars.SYMBOL) & ~text.has(chars.PLAIN))
+        plain_before = totals_before(text.has(chars.PLAIN))
+        is_near_plain = near(plain_before, positions + self.REACH + 1) > near(
+            plain_before, positions - self.REACH
+        )
+        is_in_word = text.has_at(positions - 1, chars.LETTER | chars.SYMBOL) | text.has_at(
+            positions + 1, chars.LETTER | chars.SYMBOL
+        )
+        is_among_plain = (
+            is_in_word
+            & is_near_plain
+            & (
+                text.has_at(positions, chars.SYMBOL)
+                | at(spans.piece_has_latin, at(spans.piece_indexes(), positions))
+            )
+        )
+
         codes = at(text.codes, positions).clamp(max=chars.LAST_SHAPED_CODE)
         first = at(self.first_shapes, codes).long()
         counts = at(self.first_shapes, codes + 1).long() - first
-        shapes = expand(first, counts)
-        starts = at(positions, owners(counts))
-        known = letter_readings(
-            starts, starts + 1, at(self.shape_letters, shapes), at(self.shape_costs, shapes), self.bit
-        )
+        shapes, rows = expand(first, counts), owners(counts)
+        starts, prices = at(positions, rows), at(self.shape_costs, shapes)
+        known = letter_readings(starts, starts + 1, at(self.shape_letters, shapes), prices, self.bit)
+        known = select_readings(known, find(at(is_among_plain, rows) | (prices < look_alikes.SOUND_COST)))
 
-        reach = self.MOST_UNKNOWN_IN_A_ROW
-        plain_before = totals_before(text.has(chars.PLAIN))
-        is_near_latin = near(plain_before, positions + reach + 1) > near(plain_before, positions - reach)
-        is_in_word = text.has_at(positions - 1, chars.SOLID | chars.SYMBOL) | text.has_at(
-            positions + 1, chars.SOLID | chars.SYMBOL
+        # An emoji is a letter only inside a word; at its edge it is just an emoji.
+        is_inside = text.has_at(positions - 1, chars.LETTER) & text.has_at(
+            positions + 1, chars.LETTER | chars.INVISIBLE
         )
-        is_emoji = text.has_at(positions, chars.EMOJI)
-        is_inside = text.has_at(positions - 1, chars.LETTER) & (
-            text.has_at(positions + 1, chars.LETTER) | text.has_at(positions + 1, chars.INVISIBLE)
-        )
-        is_certain = text.has_at(positions, chars.TWIN | chars.LATIN) & text.has_at(
-            positions, chars.LOOK_ALIKE
-        )
-        guessed = find(is_near_latin & is_in_word & (is_inside | ~is_emoji) & ~is_certain)
+        is_known = text.has_at(positions, chars.LOOK_ALIKE)
+        is_certain = is_known & text.has_at(positions, chars.TWIN | chars.LATIN)
+        guessed = find(is_among_plain & ~is_certain & (is_inside | ~text.has_at(positions, chars.EMOJI)))
         starts = at(positions, guessed)
-        costs = torch.where(
-            text.has_at(starts, chars.LOOK_ALIKE), self.OTHER_SHAPE_COST, self.UNKNOWN_SHAPE_COST
+        prices = torch.where(at(is_known, guessed), self.OTHER_SHAPE_COST, self.UNKNOWN_SHAPE_COST)
+        return concatenate(
+            [known, letter_readings(starts, starts + 1, filled(starts, costs.ANY_LETTER), prices, self.bit)]
         )
-        return concatenate([known, any_letter(starts, starts + 1, costs, self.bit, spans.letter_count())])

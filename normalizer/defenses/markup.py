@@ -12,7 +12,18 @@ from normalizer.defenses.base import Defense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.tensors import at, filled, find, following, in_group_with, near, next_true, previous
+from normalizer.model.tensors import (
+    at,
+    between,
+    filled,
+    find,
+    following,
+    in_group_with,
+    near,
+    next_true,
+    previous,
+    totals_before,
+)
 from normalizer.tables import entities
 
 
@@ -79,7 +90,11 @@ class Markup(Defense):
         name_ends = near(next_true(~batch.has(chars.SOLID)), name_starts)
         names = TextHashes(at(batch.alphabet.folded, batch.codes)).of(name_starts, name_ends)
         is_comment = (batch.codes_at(starts + 1) == ord("!")) & (batch.codes_at(starts + 2) == ord("-"))
-        is_tag = (look_up(self.inline_tags, names) > 0) | is_comment
+        # `a<b and c>d` is no tag: it has neither an attribute nor its end after its name.
+        is_complete = (closers - name_ends <= len(" /")) | (
+            between(totals_before(batch.codes == ord("=")), starts, closers) > 0
+        )
+        is_tag = (look_up(self.inline_tags, names) > 0) & is_complete | is_comment
         tags = find(is_tag & (at(batch.codes, closers) == ord(">")) & (closers - starts < self.LONGEST_TAG))
         starts, ends = at(starts, tags), at(closers, tags) + 1
 

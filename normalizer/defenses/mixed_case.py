@@ -21,6 +21,7 @@ from normalizer.model.tensors import (
     expand,
     find,
     following,
+    has,
     is_one_of,
     previous,
     runs,
@@ -34,84 +35,50 @@ class MixedCase(Defense):
     SCRAMBLED: Final[int] = 4
     # And one of this many words must be mixed.
     SPARSEST_ATTACK: Final[int] = 6
-    # Rarer words in capitals are taken for acronyms, and rarer mixed ones for brands.
+    # Rarer words in capitals are taken for acronyms.
     COMMON_COST: Final[int] = 110
 
     def __init__(self) -> None:
         super().__init__("mixed_case")
 
-    def forward(self, batch: Batch, lexicon: Lexicon, was_disguised: Tensor) -> None:
-        """`was_disguised` says, by post, whether letters of unreliable case were put in."""
-        is_upper, is_lower = batch.has(chars.UPPER), batch.has(chars.LOWER)
-        oddities = find(is_upper[1:-1] & (is_lower[:-2] | is_upper[:-2] & is_lower[2:])) + 1
-        oddities = at(oddities, find(batch.has_at(oddities, chars.PLAIN)))
-        if oddities.size(0) == 0:
+    def forward(self, batch: Batch, lexicon: Lexicon, has_stand_ins: Tensor) -> None:
+        """`has_stand_ins` says, by post, whether letters were read from characters whose case means little."""
+        posts = find(batch.count_by_post(self.oddities(batch)))
+        if posts.size(0) == 0:
             return
-        posts = find(batch.count_by_post(oddities) > 0)
-        text = batch.excerpt(at(batch.boundaries, posts) + 1, at(batch.boundaries, posts + 1))
+        text = batch.posts_excerpt(posts)
         is_upper, is_solid = text.has(chars.UPPER), text.has(chars.SOLID)
         starts, ends = runs(is_solid | text.has(chars.APOSTROPHE) & previous(is_solid) & following(is_solid))
         folded = at(batch.alphabet.folded, text.codes)
         word_ids = look_up(lexicon.table, TextHashes(folded).of(starts, ends))
         capitals = between(totals_before(is_upper), starts, ends)
         smalls = between(totals_before(text.has(chars.LOWER)), starts, ends)
-        is_plain = (
-            between(totals_before(text.has(chars.PLAIN | chars.APOSTROPHE)), starts, ends) == ends - starts
-        )
-        is_free = is_plain & ~is_in_address(text, starts) & ~has_trait(lexicon, word_ids, words.KEPT)
+        is_free = ~is_in_address(text, starts) & ~has_trait(lexicon, word_ids, words.KEPT)
         is_free &= ~is_one_of(text.codes_at(starts - 1), "/\\_=") & ~is_one_of(text.codes_at(ends), "/\\_=")
-        opens_with_capital = at(is_upper, starts)
-        is_mixed = is_free & (smalls > 0) & (capitals > opens_with_capital.long())
+        is_mixed = is_free & (smalls > 0) & (capitals > at(is_upper, starts).long())
 
-        # Names are humps (`YouTube`, `eBay`), or capitals with an ending (`DVDs`, `OKed`).
-        is_lower = text.has(chars.LOWER)
-        rises = between(totals_before(is_upper & previous(is_lower)), starts, ends)
-        lone_capitals = between(totals_before(is_upper & following(is_lower)), starts, ends)
-        is_humped = (lone_capitals == capitals) & (rises == 1) & (smalls > 2)
-        has_ending = (
-            (rises == 0)
-            & opens_with_capital
-            & (
-                (smalls == 1) & (text.codes_at(ends - 1) == ord("s"))
-                | text.has_at(ends - 2, chars.APOSTROPHE)
-                | (smalls == 2) & (text.codes_at(ends - 1) == ord("d"))
-            )
-        )
-        has_ending |= text.has_at(starts + 1, chars.APOSTROPHE) & (capitals == 2) & (rises == 0)
-        is_known = has_trait(lexicon, word_ids, words.ESTABLISHED)
-        is_common = (
-            is_known
-            & (cost_of(lexicon, word_ids) < self.COMMON_COST)
-            & ~has_trait(lexicon, word_ids, words.NAMELIKE)
-        )
-        is_wild = (
-            is_mixed & is_known & ~is_humped & ~has_ending & (is_common | (rises > 1) & (ends - starts > 4))
-        )
+        is_known = has_trait(lexicon, word_ids, words.ESTABLISHED) & text.has_at(starts, chars.PLAIN)
+        is_ordinary = is_known & ~has_trait(lexicon, word_ids, words.NAMELIKE)
+        is_common = is_ordinary & (cost_of(lexicon, word_ids) < self.COMMON_COST)
+        is_humped, has_ending = self._name_shapes(text, starts, ends, capitals, smalls)
+        is_wild = is_mixed & ~is_humped & ~has_ending & (is_common | is_ordinary & (ends - starts > 4))
+        is_term = has_trait(lexicon, word_ids, words.SENSITIVE) & (is_ordinary | ~has_ending)
 
         word_posts = text.posts_at(starts)
         count = posts.size(0)
-        points = sum_by(word_posts, is_wild.long() + (is_mixed & is_known), count) + 2 * at(
-            was_disguised, posts
-        )
-        is_dense = sum_by(word_posts, is_mixed, count) * self.SPARSEST_ATTACK >= torch.bincount(
+        is_scrambled = sum_by(word_posts, is_wild.long() + (is_mixed & is_known), count) >= self.SCRAMBLED
+        is_scrambled &= sum_by(word_posts, is_mixed, count) * self.SPARSEST_ATTACK >= torch.bincount(
             word_posts, minlength=count
         )
-        is_scrambled = (points >= self.SCRAMBLED) & is_dense & (sum_by(word_posts, is_wild, count) > 0)
-        in_scrambled = at(is_scrambled, word_posts)
-        is_term = has_trait(lexicon, word_ids, words.SENSITIVE) & ~(has_ending & ~is_common)
-        is_repaired = is_mixed & (
-            in_scrambled
-            | is_term
-            | is_wild & (ends - starts > 3)
-            | is_common & at(at(was_disguised, posts), word_posts)
+        in_scrambled = at(is_scrambled & (sum_by(word_posts, is_wild, count) > 0), word_posts)
+        among_stand_ins = at(at(has_stand_ins, posts), word_posts)
+        is_repaired = in_scrambled | is_term | is_wild & (ends - starts > 3)
+        is_repaired |= among_stand_ins & (
+            is_ordinary | is_known & ~is_humped & ~has_ending & (smalls > capitals)
         )
+        is_repaired &= is_mixed
         is_repaired |= (
-            in_scrambled
-            & is_free
-            & is_common
-            & (smalls == 0)
-            & (ends - starts > 1)
-            & ~at(at(was_disguised, posts), word_posts)
+            in_scrambled & ~among_stand_ins & is_free & is_common & (smalls == 0) & (ends - starts > 1)
         )
 
         # A capital stays where a sentence starts, on `I`, and on what may be a name.
@@ -119,9 +86,36 @@ class MixedCase(Defense):
             text.codes_at(previous(ends)), ".!?\n"
         )
         is_pronoun = (at(folded, starts) == ord("i")) & text.has_at(starts + 1, chars.APOSTROPHE)
-        keeps_capital = opens_sentence | is_pronoun | ~(is_common | is_term)
-        starts = starts + keeps_capital
-        lengths = (ends - starts) * is_repaired
-        positions = expand(starts, lengths)
+        starts = starts + (opens_sentence | is_pronoun | ~(is_common | is_term))
+        positions = expand(starts, (ends - starts) * is_repaired)
         positions = at(positions, find(at(is_upper, positions)))
         batch.substitute(at(text.origins, positions), at(folded, positions), self.bit)
+
+    def oddities(self, batch: Batch) -> Tensor:
+        """The capitals that stand where ordinary words have none."""
+        capitals = batch.find(chars.UPPER)
+        before = at(batch.flags, capitals - 1)
+        is_odd = has(before, chars.LOWER) | has(before, chars.UPPER) & has(
+            at(batch.flags, capitals + 1), chars.LOWER
+        )
+        oddities = at(capitals, find(is_odd))
+        return at(oddities, find(batch.has_at(oddities, chars.LATIN)))
+
+    def _name_shapes(
+        self, text: Batch, starts: Tensor, ends: Tensor, capitals: Tensor, smalls: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Whether each word has humps (`YouTube`, `eBay`), and whether it is capitals with an ending (`DVDs`, `OKed`)."""
+        is_upper, is_lower = text.has(chars.UPPER), text.has(chars.LOWER)
+        rises = between(totals_before(is_upper & previous(is_lower)), starts, ends)
+        lone_capitals = between(totals_before(is_upper & following(is_lower)), starts, ends)
+        opens_like_name = at(is_upper, starts) | is_one_of(text.codes_at(starts), "ie") & at(
+            is_upper, starts + 1
+        )
+        is_humped = (lone_capitals == capitals) & (rises == 1) & (smalls > 2) & opens_like_name
+
+        last_codes = text.codes_at(ends - 1)
+        has_ending = (smalls == 1) & (last_codes == ord("s")) | (smalls == 2) & (last_codes == ord("d"))
+        has_ending |= text.has_at(ends - 2, chars.APOSTROPHE) | text.has_at(starts + 1, chars.APOSTROPHE) & (
+            capitals == 2
+        )
+        return is_humped, has_ending & (rises == 0) & at(is_upper, starts)

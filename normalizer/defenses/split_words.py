@@ -6,26 +6,12 @@ Left alone: pairs that are ordinary as two words, such as `may be` and `any more
 from typing import Final
 
 import torch
-from torch import Tensor
 
 from normalizer.decoder.readings import Skips
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
-from normalizer.model.tensors import filled, find, following, previous
-
-
-def is_plain_split(spans: Spans) -> Tensor:
-    """By position: a single space with more than one character on a side. Other gaps are `separators`'."""
-    text = spans.text
-    is_part = text.has(chars.SOLID | chars.APOSTROPHE)
-    is_long = is_part & (previous(is_part) | following(is_part)) | text.has(chars.APOSTROPHE)
-    return (
-        (text.codes == ord(" "))
-        & previous(is_part)
-        & following(is_part)
-        & (previous(is_long) | following(is_long))
-    )
+from normalizer.model.tensors import filled, find
 
 
 class SplitWords(WordDefense):
@@ -38,7 +24,7 @@ class SplitWords(WordDefense):
 
     def forward(self, spans: Spans) -> Skips:
         text = spans.text
-        positions = find(is_plain_split(spans))
+        positions = find(spans.is_plain_split)
         is_beside = text.has_at(positions - 1, chars.APOSTROPHE) | text.has_at(
             positions + 1, chars.APOSTROPHE
         )

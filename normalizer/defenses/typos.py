@@ -17,26 +17,45 @@ from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars, words
 from normalizer.model.hashing import look_up
-from normalizer.model.lexicon import cost_of
-from normalizer.model.tensors import at, expand, find, has, is_one_of, owners, sum_by
+from normalizer.model.lexicon import cost_of, has_trait
+from normalizer.model.tensors import (
+    at,
+    between,
+    expand,
+    filled,
+    find,
+    has,
+    is_one_of,
+    owners,
+    sum_by,
+    totals_before,
+)
 from normalizer.tables import slips
 from normalizer.tables.vocabulary import Vocabulary
 
 
 class Typos(WordDefense):
-    DOUBT: Final[int] = 130
-    SWAPPED: Final[int] = 35
+    DOUBT: Final[int] = 140
+    SWAPPED: Final[int] = 28
     DOUBLED: Final[int] = 45
     INSERTED: Final[int] = 60
-    # Two slips in one word are believed only of a long one.
-    SHORTEST_FOR_TWO_SLIPS: Final[int] = 6
+    # Two slips in one word are believed of no shorter one.
+    SHORTEST_FOR_TWO_SLIPS: Final[int] = 4
     LONGEST_WORD: Final[int] = 20
     # Words that cost less are too common to be a slip for another.
     EVERYDAY_COST: Final[int] = 75
     # What neighbours can make up for, when the word as typed is the likelier one.
-    SLACK: Final[int] = 25
+    SLACK: Final[int] = 45
     # An unknown word with a capital is probably a name.
-    NAME: Final[int] = 20
+    NAME: Final[int] = 12
+    ACRONYM: Final[int] = 30
+    LONGEST_ACRONYM: Final[int] = 4
+    # People disguise a term by swapping, dropping or doubling, which all cost less than this.
+    # A wrong or extra key that leads to one is as doubtful as any other typo.
+    ACCIDENTAL: Final[int] = 55
+    ACCIDENT_INTO_TERM: Final[int] = 35
+    MOST_WRONG_KEYS: Final[int] = 2
+    UNKNOWN_COST: Final[int] = 300
 
     remainders: slips.Remainders
 
@@ -65,62 +84,70 @@ class Typos(WordDefense):
 
         tokens, gaps = at(tokens, probes), at(gaps, probes)
         word_ids = at(index.words, rows).long()
-        prices = cost_of(lexicon, word_ids) + self._slip_costs(
-            spans, rows, gaps, at(starts, tokens), at(ends, tokens)
+        slip_costs = self._slip_costs(spans, rows, gaps, at(starts, tokens), at(ends, tokens))
+        is_accident = has_trait(lexicon, word_ids, words.SENSITIVE) & (slip_costs >= self.ACCIDENTAL)
+        prices = cost_of(lexicon, word_ids) + slip_costs + self.ACCIDENT_INTO_TERM * is_accident
+        is_capital = text.has_at(starts, chars.UPPER)
+        is_acronym = is_capital & text.has_at(ends - 1, chars.UPPER) & (lengths <= self.LONGEST_ACRONYM)
+        prices += at(self.NAME * is_capital + self.ACRONYM * is_acronym, tokens)
+        limits = (
+            cost_of(lexicon, typed_words).masked_fill_(typed_words == words.UNKNOWN, self.UNKNOWN_COST)
+            + self.SLACK
         )
-        is_name = text.has_at(starts, chars.UPPER) & text.has_at(starts + 1, chars.LOWER)
-        prices += at(self.NAME * is_name, tokens)
-        limits = cost_of(lexicon, typed_words).masked_fill_(typed_words == words.UNKNOWN, 1000) + self.SLACK
-        found = Candidates(
-            at(starts, tokens), at(ends, tokens), word_ids, prices, torch.full_like(tokens, self.bit)
-        )
+        found = Candidates(at(starts, tokens), at(ends, tokens), word_ids, prices, filled(tokens, self.bit))
         return select_candidates(
             found, find((prices < at(limits, tokens)) & (word_ids != at(typed_words, tokens)))
         )
 
     def _tokens(self, spans: Spans) -> tuple[Tensor, Tensor, Tensor]:
         """The ranges that may be a mistyped word, and the words that they spell."""
-        text, chunks, lexicon = spans.text, spans.chunks, spans.lexicon
-        # A key beside the letters may be a symbol, which the core does not take in.
-        has_core = chunks.core_ends > chunks.core_starts
-        leads = has_core & is_one_of(text.codes_at(chunks.core_starts - 1), "@#$%^&*()_+")
-        trails = has_core & is_one_of(text.codes_at(chunks.core_ends), "@#$%^&*()_+")
-        wider = find(leads | trails)
-        parts = find(
-            (text.codes_at(spans.piece_starts - 1) == ord("-"))
-            | (text.codes_at(spans.piece_ends) == ord("-"))
-        )
-        starts = torch.cat(
-            [chunks.core_starts, at(chunks.core_starts - leads.long(), wider), at(spans.piece_starts, parts)]
-        )
-        ends = torch.cat(
-            [chunks.core_ends, at(chunks.core_ends + trails.long(), wider), at(spans.piece_ends, parts)]
-        )
-        word_ids = torch.cat([spans.core_words, torch.zeros_like(wider), at(spans.piece_words, parts)])
-
+        text, lexicon = spans.text, spans.lexicon
+        starts, ends, word_ids = self._ranges(spans)
+        lengths = ends - starts
         traits = at(lexicon.traits, word_ids)
-        is_established = has(traits, words.ESTABLISHED)
-        has_letter = (
-            text.has_at(starts, chars.PLAIN)
-            | text.has_at(ends - 1, chars.PLAIN)
-            | text.has_at(starts + 1, chars.PLAIN)
-        )
+        letters = between(totals_before(text.has(chars.PLAIN)), starts, ends)
         may_be_slip = (
-            has_letter
-            & (ends > starts)
-            & (ends - starts <= self.LONGEST_WORD)
-            & ~has(traits, words.SENSITIVE)
+            (letters > 0)
+            & (lengths > 1)
+            & (lengths - letters <= self.MOST_WRONG_KEYS)
+            & (lengths <= self.LONGEST_WORD)
         )
-        may_be_slip &= ~(text.has_at(ends - 1, chars.DIGIT) & text.has_at(ends - 2, chars.DIGIT))
-        may_be_slip &= cost_of(lexicon, word_ids) > self.EVERYDAY_COST
+        may_be_slip &= ~has(traits, words.SENSITIVE) & (cost_of(lexicon, word_ids) > self.EVERYDAY_COST)
+        is_clitic = text.has_at(starts - 1, chars.APOSTROPHE) | text.has_at(starts - 2, chars.APOSTROPHE)
+        may_be_slip &= (letters > 2) | ~is_clitic & (lengths - letters < 2)
+
         # A real word is doubted only among several that are not, and a listed name never.
+        is_established = has(traits, words.ESTABLISHED)
         passages = at(spans.passages, starts)
-        strangers = sum_by(
-            passages, may_be_slip & ~is_established & (ends - starts > 2), spans.passage_count()
+        strangers = sum_by(passages, may_be_slip & ~is_established & (lengths > 2), spans.passage_count())
+        is_name = is_established & text.has_at(starts - 2, chars.SOLID) | has(traits, words.NAME) & (
+            lengths > 2
         )
-        is_name = text.has_at(starts, chars.UPPER) & text.has_at(starts - 2, chars.SOLID)
-        chosen = find(may_be_slip & (~is_established | (at(strangers, passages) > 1) & ~is_name))
+        is_name &= text.has_at(starts, chars.UPPER) & (is_established | text.has_at(ends - 1, chars.LOWER))
+        chosen = find(may_be_slip & (~is_established | (at(strangers, passages) > 1)) & ~is_name)
         return at(starts, chosen), at(ends, chosen), at(word_ids, chosen)
+
+    def _ranges(self, spans: Spans) -> tuple[Tensor, Tensor, Tensor]:
+        """Cores; cores with a symbol beside them, which may be a wrong key; and the parts of hyphenated ones."""
+        text, chunks = spans.text, spans.chunks
+        is_key = is_one_of(text.codes, "@#$%^&*()_+")
+        leads, trails = at(is_key, chunks.core_starts - 1), at(is_key, chunks.core_ends)
+        wider = find((leads | trails) & (chunks.core_ends > chunks.core_starts))
+        is_hyphen = text.codes == ord("-")
+        parts = find(at(is_hyphen, spans.piece_starts - 1) | at(is_hyphen, spans.piece_ends))
+        return (
+            torch.cat(
+                [
+                    chunks.core_starts,
+                    at(chunks.core_starts - leads.long(), wider),
+                    at(spans.piece_starts, parts),
+                ]
+            ),
+            torch.cat(
+                [chunks.core_ends, at(chunks.core_ends + trails.long(), wider), at(spans.piece_ends, parts)]
+            ),
+            torch.cat([spans.core_words, torch.zeros_like(wider), at(spans.piece_words, parts)]),
+        )
 
     def _slip_costs(self, spans: Spans, rows: Tensor, gaps: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
         """The typed word lost the character at `gaps`, if any, and the listed one lost what `rows` says."""

@@ -41,7 +41,7 @@ class UpsideDown(Defense):
         if positions.size(0) == 0:
             return
         posts = find(batch.count_by_post(positions) > 0)
-        text = batch.excerpt(at(batch.boundaries, posts) + 1, at(batch.boundaries, posts + 1))
+        text = batch.posts_excerpt(posts)
         upright_codes = near(self.upright_codes, text.codes)
         is_stuck = (upright_codes == 0) & text.has(chars.PLAIN)
         upright_codes = torch.where(upright_codes > 0, upright_codes, text.codes)

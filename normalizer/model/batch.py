@@ -34,6 +34,8 @@ class Batch:
         self.origins = origins
         self.boundaries = find(has(self.flags, chars.BOUNDARY))
         self.log = log
+        # By post: its index in the call.
+        self.posts = torch.arange(self.boundaries.size(0) - 1)
 
     def size(self) -> int:
         return self.codes.size(0)
@@ -76,16 +78,28 @@ class Batch:
         log: list[Tensor] = []
         return Batch(self.alphabet, codes, positions, log)
 
+    def posts_excerpt(self, posts: Tensor) -> "Batch":
+        return self.excerpt(at(self.boundaries, posts) + 1, at(self.boundaries, posts + 1))
+
     def select(self, posts: Tensor) -> "Batch":
         """Some of the posts, as a batch that writes to the same log."""
-        part = self.excerpt(at(self.boundaries, posts) + 1, at(self.boundaries, posts + 1))
+        part = self.posts_excerpt(posts)
         part.origins = at(self.origins, part.origins)
         part.log = self.log
+        part.posts = at(self.posts, posts)
         return part
 
-    def joined_with(self, other: "Batch") -> "Batch":
-        codes = torch.cat([self.codes, other.codes[1:]])
-        return Batch(self.alphabet, codes, torch.cat([self.origins, other.origins[1:]]), self.log)
+    def move_to_end(self, posts: Tensor, edited: "Batch") -> None:
+        """Blanks the posts and appends their edited forms, which is far cheaper than splicing them back.
+
+        What is left behind gets the spare index one past the last post.
+        """
+        vacated = expand(at(self.boundaries, posts) + 1, at(self.lengths(), posts))
+        self.boundaries = torch.cat([self.boundaries, edited.boundaries[1:] + self.size() - 1])
+        self.codes = torch.cat([self.codes, edited.codes[1:]]).index_fill_(0, vacated, ord(" "))
+        self.flags = torch.cat([self.flags, edited.flags[1:]]).index_fill_(0, vacated, chars.SPACE)
+        self.origins = torch.cat([self.origins, edited.origins[1:]])
+        self.posts = torch.cat([self.posts.index_fill(0, posts, self.posts.size(0)), edited.posts])
 
     def substitute(self, positions: Tensor, codes: Tensor, defense: int) -> None:
         """Swaps one character for another at each of the sorted positions."""

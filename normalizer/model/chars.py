@@ -32,4 +32,6 @@ TURNED = 1 << 21
 TWIN = 1 << 22  # of another script, and drawn exactly like a plain letter
 MARKUP = 1 << 23
 
+ADDRESS_SIGN = 1 << 24  # it makes or ends a link, an e-mail address or a handle
+
 SOLID = LETTER | DIGIT | MARK

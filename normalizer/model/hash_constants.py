@@ -9,3 +9,7 @@ INVERSE_BASE = (pow(BASE, -1, 1 << 64) + (1 << 63)) % (1 << 64) - (1 << 63)
 # Room for two million values leaves 43 bits to check: one false hit in four trillion look-ups.
 VALUE_BITS = 21
 FINGERPRINT = -(1 << VALUE_BITS)
+
+# A pair's slot has 9 bits for its cost, stored above the offset, and 22 to check.
+PAIR_FINGERPRINT = 0x7FFFFE00
+PAIR_OFFSET = 400

@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
-from normalizer.model import words
-from normalizer.model.hashing import HashTable, look_up
+from normalizer.model import hash_constants
+from normalizer.model.hashing import HashTable
+from normalizer.model.pairs import first_keys, second_keys, stored_costs
 from normalizer.model.tensors import at, has
 
 
@@ -34,7 +36,7 @@ class Lexicon(NamedTuple):
     spelling_starts: Tensor
     spellings: Tensor
     trie: Trie
-    pairs: HashTable  # from `pair_keys` to what more the second word costs after the first
+    pairs: Tensor
     letter_pair_costs: Tensor  # [letter, next letter] within unknown words; 0 is the word's edge
 
 
@@ -46,14 +48,11 @@ def has_trait(lexicon: Lexicon, word_ids: Tensor, traits: int) -> Tensor:
     return has(at(lexicon.traits, word_ids), traits)
 
 
-def pair_keys(first_words: Tensor, second_words: Tensor) -> Tensor:
-    return (first_words << 21) + second_words
-
-
-def pair_costs(lexicon: Lexicon, first_words: Tensor, second_words: Tensor) -> Tensor:
-    stored = look_up(lexicon.pairs, pair_keys(first_words, second_words))
-    backoff = at(lexicon.backoff_costs, first_words).long()
-    return backoff + (stored > 0).long() * (stored - words.PAIR_OFFSET - backoff)
+def pair_costs(lexicon: Lexicon, word_ids: Tensor, firsts: Tensor, seconds: Tensor) -> Tensor:
+    """What more each second word costs after its first. `firsts` and `seconds` index `word_ids`."""
+    keys = at(first_keys(word_ids), firsts).add_(at(second_keys(word_ids), seconds))
+    backoff = at(lexicon.backoff_costs, word_ids).int() + hash_constants.PAIR_OFFSET
+    return torch.minimum(stored_costs(lexicon.pairs, keys), at(backoff, firsts)) - hash_constants.PAIR_OFFSET
 
 
 def step(trie: Trie, nodes: Tensor, letters: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""The whole normalizer as one module. A post goes through `_normalize` from top to bottom."""
+"""The whole normalizer as one module. A post goes through `changes` from top to bottom."""
 
 from typing import Final
 
@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from normalizer.catalog import DEFAULT_MAX_LENGTH, DEFENSES, PROFILES, mask_of
 from normalizer.decoder.decoder import Decoder
-from normalizer.decoder.evidence import uses_of
 from normalizer.defenses.direction import Direction
 from normalizer.defenses.emoji_words import EmojiWords
 from normalizer.defenses.fonts import Fonts
@@ -21,23 +20,22 @@ from normalizer.defenses.upside_down import UpsideDown
 from normalizer.model import chars
 from normalizer.model.alphabet import Alphabet
 from normalizer.model.batch import Batch, batch_of
+from normalizer.model.changes import Changes, changes_in, fired
 from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, expand, find, has, marked, owners, sum_by, totals_before
+from normalizer.model.tensors import at, expand, find, marked, totals_before
 from normalizer.paper.censorship import MaskedTerms
 from normalizer.paper.homoglyphs import MappedLookAlikes
 from normalizer.paper.separators import InsertedCharacters
 from normalizer.tables.characters import alphabet_of
 from normalizer.tables.lexicon import lexicon_of
 from normalizer.tables.vocabulary import Vocabulary
-from normalizer.triage.triage import Triage
+from normalizer.triage.triage import Findings, Triage
 
 
 class TextNormalizer(nn.Module):
     """`enabled`, `is_paper` and `max_length` may be set after loading."""
 
-    CHARACTER_TRICKS: Final[int] = (
-        chars.INVISIBLE | chars.FONT | chars.MARK | chars.TURNED | chars.TWIN | chars.MARKUP
-    )
+    TRICKS: Final[int] = chars.INVISIBLE | chars.FONT | chars.MARK | chars.TURNED | chars.TWIN | chars.MARKUP
 
     alphabet: Alphabet
     lexicon: Lexicon
@@ -48,7 +46,7 @@ class TextNormalizer(nn.Module):
         self.is_paper = profile == "paper"
         self.max_length = DEFAULT_MAX_LENGTH
         self.defense_count = len(DEFENSES)
-        self.unreliable_case = mask_of(["fonts", "homoglyphs"])
+        self.stand_in_defenses = mask_of(["fonts", "homoglyphs"])
 
         self.alphabet = alphabet_of(vocabulary.letters, extra_readings)
         self.lexicon = lexicon_of(vocabulary)
@@ -66,63 +64,38 @@ class TextNormalizer(nn.Module):
 
     def forward(self, code_points: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Posts in, posts out, and for each the mask of the defenses that fired and whether it was too long."""
-        posts, new_codes, new_lengths, defenses, is_too_long, _origins, _edits = self.changes(
-            code_points, lengths
+        changes = self.changes(code_points, lengths)
+        new_starts = totals_before(changes.lengths)[:-1] + code_points.size(0)
+        starts = totals_before(lengths)[:-1].scatter(0, changes.posts, new_starts)
+        lengths = lengths.scatter(0, changes.posts, changes.lengths)
+        code_points = at(torch.cat([code_points, changes.code_points]), expand(starts, lengths))
+        defenses = torch.zeros_like(lengths).scatter_(0, changes.posts, changes.defenses)
+        return (
+            code_points,
+            lengths,
+            defenses,
+            marked(at(changes.posts, find(changes.is_too_long)), lengths.size(0)),
         )
-        starts = totals_before(lengths)[:-1].scatter(
-            0, posts, totals_before(new_lengths)[:-1] + code_points.size(0)
-        )
-        lengths = lengths.scatter(0, posts, new_lengths)
-        code_points = at(torch.cat([code_points, new_codes]), expand(starts, lengths))
-        all_defenses = torch.zeros_like(lengths).scatter_(0, posts, defenses)
-        return code_points, lengths, all_defenses, marked(at(posts, find(is_too_long)), lengths.size(0))
 
     @torch.jit.export
-    def changes(
-        self, code_points: Tensor, lengths: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor]:
-        """Only the posts that changed or were too long.
-
-        Returns their indexes, code points, lengths, defense masks and whether each was too long; then each
-        output character's offset in its original post, and rows of (post, start, end, defenses) for the edits.
-        """
-        original = batch_of(self.alphabet, code_points, lengths)
-        first_boundaries = original.boundaries
-        has_tricks = original.count_by_post(original.find(self.CHARACTER_TRICKS)) > 0
-        tricky, plain = find(has_tricks), find(~has_tricks)
-        order = torch.cat([tricky, plain])
-        batch = Batch(self.alphabet, original.codes, original.origins, original.log)
+    def changes(self, code_points: Tensor, lengths: Tensor) -> Changes:
+        """Only the posts that changed or were too long."""
+        batch = batch_of(self.alphabet, code_points, lengths)
+        first_boundaries = batch.boundaries
+        tricky = find(batch.count_by_post(batch.find(self.TRICKS)))
         if tricky.size(0) > 0:
-            batch = original.select(tricky)
-            self._read_characters(batch)
-            batch = batch.joined_with(original.select(plain))
-        is_too_long = batch.lengths() > self.max_length
-        self._read_words(batch, original, order)
+            part = batch.select(tricky)
+            self._read_characters(part)
+            batch.move_to_end(tricky, part)
+        is_too_long = marked(at(batch.posts, find(batch.lengths() > self.max_length)), lengths.size(0) + 1)
 
-        log = torch.cat(batch.log)
-        edit_posts = original.posts_at(log[:, 0].contiguous())
-        rows, used = uses_of(log[:, 2].contiguous(), self.defense_count)
-        fired = marked(at(edit_posts, rows) * self.defense_count + used, lengths.size(0) * self.defense_count)
-        slots = find(fired)
-        defenses = at(
-            sum_by(slots // self.defense_count, 2 ** (slots % self.defense_count), lengths.size(0)), order
-        )
-
-        changed = find((defenses > 0) | is_too_long)
-        posts, new_lengths = at(order, changed), at(batch.lengths(), changed)
-        positions = expand(at(batch.boundaries, changed) + 1, new_lengths)
-        origins = at(batch.origins, positions) - at(at(first_boundaries, posts) + 1, owners(new_lengths))
-        offsets = at(first_boundaries, edit_posts) + 1
-        edits = torch.stack([edit_posts, log[:, 0] - offsets, log[:, 1] - offsets, log[:, 2]], 1)
-        return (
-            posts,
-            at(batch.codes, positions),
-            new_lengths,
-            at(defenses, changed),
-            at(is_too_long, changed),
-            origins,
-            edits,
-        )
+        if self.is_paper:
+            self._apply_paper_rules(batch)
+        else:
+            batch = self._read_words(batch, first_boundaries)
+        if self.enabled & self.emoji_words.bit != 0:
+            self.emoji_words(batch)
+        return changes_in(batch, first_boundaries, is_too_long, self.defense_count)
 
     def _read_characters(self, batch: Batch) -> None:
         for defense in self.character_defenses:
@@ -133,23 +106,33 @@ class TextNormalizer(nn.Module):
         if self.enabled & self.twins.bit != 0:
             self.twins(batch)
 
-    def _read_words(self, batch: Batch, original: Batch, order: Tensor) -> None:
-        if self.is_paper:
-            if self.enabled & self.mapped_look_alikes.bit != 0:
-                self.mapped_look_alikes(batch)
-            for defense in self.paper_defenses:
-                if self.enabled & defense.bit != 0:
-                    defense(batch, self.lexicon, self.max_length)
-        else:
-            spans = self.triage(batch, self.lexicon, at(self._fired(original, -1), order), self.max_length)
-            if spans is not None:
-                self.decoder(batch, spans, self.enabled)
-        if self.enabled & self.mixed_case.bit != 0:
-            self.mixed_case(batch, self.lexicon, at(self._fired(original, self.unreliable_case), order))
+    def _read_words(self, batch: Batch, first_boundaries: Tensor) -> Batch:
+        """Returns a batch of only the posts that may have changed."""
+        was_disguised = fired(batch, first_boundaries, -1)
+        findings, oddities = self.triage(
+            batch, self.lexicon, was_disguised, self.max_length, self.mixed_case.oddities(batch)
+        )
+        is_kept = was_disguised | (batch.lengths() > self.max_length)
+        is_kept |= marked(torch.cat([findings.posts, batch.posts_at(oddities)]), batch.post_count())
         if self.enabled & self.emoji_words.bit != 0:
-            self.emoji_words(batch)
+            is_kept |= batch.count_flag_by_post(chars.EMOJI) > 0
+        kept = find(is_kept)
+        part = batch.select(kept)
+        if kept.size(0) == 0:
+            return part
 
-    def _fired(self, original: Batch, defenses: int) -> Tensor:
-        """By original post: whether any of the defenses has changed it so far."""
-        log = torch.cat(original.log)
-        return original.count_by_post(at(log[:, 0], find(has(log[:, 2], defenses)))) > 0
+        _posts, starts, ends, passages, sizes, is_foreign = findings
+        findings = Findings(
+            at(totals_before(is_kept), findings.posts), starts, ends, passages, sizes, is_foreign
+        )
+        self.decoder(part, self.lexicon, findings, at(was_disguised, kept), self.enabled)
+        if self.enabled & self.mixed_case.bit != 0:
+            self.mixed_case(part, self.lexicon, fired(part, first_boundaries, self.stand_in_defenses))
+        return part
+
+    def _apply_paper_rules(self, batch: Batch) -> None:
+        if self.enabled & self.mapped_look_alikes.bit != 0:
+            self.mapped_look_alikes(batch)
+        for defense in self.paper_defenses:
+            if self.enabled & defense.bit != 0:
+                defense(batch, self.lexicon, self.max_length)

@@ -114,3 +114,17 @@ def is_one_of(codes: Tensor, ascii_characters: str) -> Tensor:
     table = torch.zeros([129], dtype=torch.bool)
     table.index_fill_(0, torch.tensor([ord(character) for character in ascii_characters]), True)
     return at(table, codes.clamp(max=128))
+
+
+def set_bits(masks: Tensor) -> tuple[Tensor, Tensor]:
+    """One row for each set bit of each mask: the mask's index, and the bit's."""
+    rows = find(masks)
+    masks = at(masks, rows)
+    all_rows, all_bits = [rows[:0]], [rows[:0]]
+    while rows.size(0) > 0:
+        lowest = masks & -masks
+        all_rows.append(rows)
+        all_bits.append(lowest)
+        going = find(masks != lowest)
+        rows, masks = at(rows, going), at(masks ^ lowest, going)
+    return torch.cat(all_rows), torch.cat(all_bits).float().log2().round().long()

@@ -4,7 +4,7 @@ UNKNOWN = 0
 NUMBER = 1
 # These three attach to the word before them.
 TAIL = 2  # more letters of a word that the lexicon lacks
-NUMBER_TAIL = 3
+NUMBER_TAIL = TAIL + 1
 POSSESSIVE = 4
 FIRST_ORDINARY = 5
 
@@ -15,6 +15,7 @@ STANDALONE = 1 << 3  # may be cut out of a run of letters
 KEPT = 1 << 4  # the operator wants it left as typed
 FOREIGN = 1 << 5  # far more common in another language
 NAMELIKE = 1 << 6  # not in the dictionary of common words
-
-# Pair costs are stored above this, as a hash table's values are positive.
-PAIR_OFFSET = 1000
+ACCENTED = 1 << 7  # has a letter outside the alphabet
+CLITIC = 1 << 8  # what follows the apostrophe of a contraction
+MERE_SLIP = 1 << 9  # listed, and near an ordinary word: no sign of attack on its own
+NAME = 1 << 10  # in a list of names, and not in the dictionary

@@ -7,7 +7,7 @@ import torch
 from normalizer.defenses.base import Defense
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
-from normalizer.model.chunks import Chunks, is_in_address
+from normalizer.model.chunks import Chunks, address_edges, is_in_address
 from normalizer.model.lexicon import Lexicon, cost_of, has_trait, step
 from normalizer.model.tensors import at, between, expand, find, is_one_of, owners, totals_before
 
@@ -42,7 +42,7 @@ class MaskedTerms(Defense):
         batch.substitute(at(positions, masks), at(codes, masks), self.bit)
 
     def _masked_words(self, batch: Batch, is_mask: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        chunks = Chunks(batch)
+        chunks = Chunks(batch, address_edges(batch))
         starts, ends = chunks.core_starts, chunks.core_ends
         # A mask may run on past the last letter, but `!` alone there is punctuation, and `*so*` is emphasis.
         runs_on = is_one_of(batch.codes_at(ends), "*#@$%&") & (batch.codes_at(starts - 1) != ord("*"))

@@ -11,7 +11,7 @@ from torch import Tensor
 from normalizer.defenses.base import Defense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
-from normalizer.model.chunks import Chunks
+from normalizer.model.chunks import Chunks, address_edges, is_in_address
 from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import (
     at,
@@ -46,7 +46,7 @@ class InsertedCharacters(Defense):
         batch.delete(starts, ends, self.bit)
 
     def _inner_marks(self, batch: Batch, lexicon: Lexicon) -> Tensor:
-        chunks = Chunks(batch)
+        chunks = Chunks(batch, address_edges(batch))
         is_mark = is_one_of(batch.codes, ".,;:!?") | (batch.codes == self.ELLIPSIS) | batch.has(chars.EMOJI)
         run_counts = between(
             totals_before(is_mark & ~previous(is_mark)), chunks.core_starts, chunks.core_ends
@@ -66,6 +66,7 @@ class InsertedCharacters(Defense):
             & ~is_abbreviation
             & ~self.shields(shapes, lexicon)
         )
+        is_word &= ~is_in_address(batch, at(text.origins, shapes.core_starts))
         positions = expand(shapes.core_starts, shapes.lengths * is_word)
         return at(text.origins, at(positions, find(~text.has_at(positions, chars.SOLID))))
 

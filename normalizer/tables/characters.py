@@ -21,19 +21,20 @@ EITHER_SIDE = rf"""\p{{Pd}}\p{{Pi}}\p{{Pf}}"'`´_~/.…·•{EMOJI}{INVISIBLE}""
 CLASSES = {
     chars.SPACE: r"\p{White_Space}",
     chars.LINE_BREAK: r"[\n\r\x85\u2028\u2029]",
-    chars.LETTER: rf"[[\p{{L}}[\p{{M}}\p{{Nd}}--[{LATIN_OR_SHARED}]]]--{INVISIBLE}]",
+    chars.LETTER: rf"[[\p{{L}}[\p{{M}}\p{{Nd}}--[{LATIN_OR_SHARED}]]]--[ªº{INVISIBLE}]]",
     chars.DIGIT: "[0-9]",
     chars.MARK: rf"[[\p{{M}}&&[\p{{Script_Extensions=Inherited}}\u0300-\u036f\u0488\u0489\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f]]--{INVISIBLE}]",
     chars.UPPER: r"\p{Lu}",
     chars.LOWER: r"\p{Ll}",
-    chars.LATIN: r"[\p{Script=Latin}&&\p{L}]",
+    chars.LATIN: r"[[\p{Script=Latin}&&\p{L}]--[ªº]]",
     chars.RIGHT_TO_LEFT: rf"[[\p{{Bidi_Class=R}}\p{{Bidi_Class=AL}}]--{INVISIBLE}]",
     chars.EAST_ASIAN: r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]",
     chars.EMOJI: f"[{EMOJI}]",
     chars.APOSTROPHE: f"[{APOSTROPHES}]",
     chars.OPENER: rf"[\p{{Ps}}>¿¡{EITHER_SIDE}--[{{]]",
-    chars.CLOSER: rf"[\p{{Pe}}\p{{Terminal_Punctuation}}°²³{EITHER_SIDE}--[}}]]",
+    chars.CLOSER: rf"[\p{{Pe}}\p{{Terminal_Punctuation}}°²³ªº{EITHER_SIDE}--[}}]]",
     chars.INVISIBLE: INVISIBLE,
+    chars.ADDRESS_SIGN: "[:@#,;?]",
     chars.MARKUP: "[<&]",
 }
 # Marks of a script that are written above Arabic letters and the like belong to their words.
@@ -43,7 +44,13 @@ SCRIPT_MARKS = r"\p{M}"
 @cache
 def folding() -> dict[int, int]:
     """A `str.translate` table with the same effect as `Alphabet.folded`."""
-    pairs = {ord(upper): ord(upper.lower()[0]) for upper in characters_matching(r"[\p{Lu}\p{Lt}]")}
+    # A dotted capital I or a Kelvin sign must not pass for the plain letter.
+    capitals = characters_matching(r"[\p{Lu}\p{Lt}]")
+    pairs = {
+        ord(upper): ord(upper.lower()[0])
+        for upper in capitals
+        if upper.isascii() or not upper.lower()[0].isascii()
+    }
     return pairs | {ord(apostrophe): ord("'") for apostrophe in APOSTROPHES}
 
 

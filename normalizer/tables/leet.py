@@ -27,6 +27,12 @@ def _forms() -> list[tuple[str, str, int]]:
             (form, letter, LETTERS_COST if form.isalpha() else OCCASIONAL_COST)
             for form in row[usual_count + 1 :]
         ]
+    # In most fonts a small L and a capital I are one stroke, so a form of the one can be the other.
+    forms = [
+        (form, "i", OCCASIONAL_COST)
+        for form, letter, _ in forms
+        if letter == "l" and len(form) == 1 and not form.isalpha()
+    ] + forms
     return forms
 
 

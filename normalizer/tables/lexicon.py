@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
-from normalizer.model import words
-from normalizer.model.hashing import HashTable
-from normalizer.model.lexicon import Lexicon, pair_keys
-from normalizer.model.tensors import following, has, marked, owners, previous, sum_by
+from normalizer.model import hash_constants, words
+from normalizer.model.lexicon import Lexicon
+from normalizer.model.pairs import first_keys, second_keys, slots_and_fingerprints
+from normalizer.model.tensors import filled, following, has, marked, owners, previous, sum_by
 from normalizer.tables.hash_tables import codes_of, hashes_of, table_of
 from normalizer.tables.trie import trie_of
 from normalizer.tables.unicode import by_code
@@ -20,7 +20,9 @@ NUMBER_STAND_IN = "two"
 # The pairs come from other text than the words, so they are trusted a little less than fully.
 PAIR_WEIGHT = 0.9
 MOST_BACKOFF_COST = 30
-MOST_PAIRS = 1_000_000
+PAIR_SLOTS = 1 << 21
+# Even if a fingerprint matches it, its cost is too high to be used.
+EMPTY_SLOT = 0x7FFFFFFF
 MOST_TAIL_COST = 130
 
 
@@ -29,7 +31,7 @@ def lexicon_of(vocabulary: Vocabulary) -> Lexicon:
     specials = [Entry(UNKNOWN_COST)] * words.POSSESSIVE + [Entry(POSSESSIVE_COST)]
     entries = specials + [vocabulary.entries[word] for word in listed]
     costs = torch.tensor([entry.cost for entry in entries], dtype=torch.int16)
-    traits = torch.tensor([entry.traits for entry in entries], dtype=torch.uint8)
+    traits = torch.tensor([entry.traits for entry in entries], dtype=torch.int16)
 
     spellings, starts = spellings_of(vocabulary)
     writable_count = len(starts) - 1
@@ -77,7 +79,7 @@ def _spelling_model(spellings: Tensor, starts: Tensor, letter_count: int) -> tup
     return table, UNKNOWN_WORD_COST + sum_by(owners(starts.diff()), letter_costs, len(starts) - 1)
 
 
-def _pairs(vocabulary: Vocabulary, word_count: int) -> tuple[HashTable, Tensor]:
+def _pairs(vocabulary: Vocabulary, word_count: int) -> tuple[Tensor, Tensor]:
     source = vocabulary.pairs
     numbers = {word: number for number, word in enumerate(vocabulary.writable, words.FIRST_ORDINARY)}
     word_ids = torch.tensor([numbers.get(word, words.UNKNOWN) for word in source.words])
@@ -88,24 +90,27 @@ def _pairs(vocabulary: Vocabulary, word_count: int) -> tuple[HashTable, Tensor]:
     )
     adjustments = (second_costs - own_costs[seconds]) * PAIR_WEIGHT
 
-    # Keep the pairs that matter most: those that are frequent, and far from what backing off would say.
-    weights = (adjustments - backoffs[firsts]).abs() * torch.exp(
-        -(own_costs[firsts] + second_costs).double() / 10
-    )
+    # The pairs that matter most are frequent, and far below what backing off would say.
+    weights = (backoffs[firsts] - adjustments) * torch.exp(-(own_costs[firsts] + second_costs).double() / 10)
     weights *= (word_ids[firsts] > 0) & (word_ids[seconds] > 0)
-    kept = weights.argsort(descending=True, stable=True)[: min(MOST_PAIRS, int(weights.count_nonzero()))]
+    kept = weights.argsort(descending=True, stable=True)[: int((weights > 0).sum())]
     first_ids, second_ids = word_ids[firsts[kept]], word_ids[seconds[kept]]
-    values = adjustments[kept].round().long() + words.PAIR_OFFSET
+    values = adjustments[kept].round().int() + hash_constants.PAIR_OFFSET
 
     stand_in = numbers[NUMBER_STAND_IN]
     before, after = second_ids == stand_in, first_ids == stand_in
-    number = torch.tensor(words.NUMBER)
-    keys = [
-        pair_keys(first_ids, second_ids),
-        pair_keys(first_ids[before], number),
-        pair_keys(number, second_ids[after]),
-    ]
+    first_ids = torch.cat([first_ids[before], filled(second_ids[after], words.NUMBER), first_ids])
+    second_ids = torch.cat([filled(values[before], words.NUMBER), second_ids[after], second_ids])
+    slots, fingerprints = slots_and_fingerprints(first_keys(first_ids) + second_keys(second_ids), PAIR_SLOTS)
+    entries = torch.cat(
+        [
+            fingerprints | torch.cat([values[before], values[after], values]),
+            torch.tensor([EMPTY_SLOT], dtype=torch.int32),
+        ]
+    )
+    winners = torch.full([PAIR_SLOTS], len(slots)).scatter_reduce_(0, slots, torch.arange(len(slots)), "amin")
+
     backoff_costs = torch.zeros(word_count, dtype=torch.int8)
     backoff_costs[word_ids[word_ids > 0]] = backoffs[word_ids > 0].round().to(torch.int8)
     backoff_costs[words.NUMBER] = backoff_costs[stand_in]
-    return table_of(torch.cat(keys), torch.cat([values, values[before], values[after]])), backoff_costs
+    return entries[winners], backoff_costs

@@ -74,7 +74,7 @@ def _shapes(letters: str) -> dict[str, dict[str, int]]:
         if (
             len(character) == 1
             and not character.isascii()
-            and character.lower() not in letters
+            and character not in letters + letters.upper()
             and letter in set(letters)
         ):
             shapes[character][letter] = min(cost, shapes[character].get(letter, cost))
@@ -91,8 +91,9 @@ def _shapes(letters: str) -> dict[str, dict[str, int]]:
             add(character, letter.lower(), CONFUSABLE_COST)
             if letter == "l":  # Unicode files every upright stroke under `l`
                 add(character, "i", CONFUSABLE_COST)
-    for character, (plain, _style) in fonts.styled_characters().items():
-        add(character, plain.lower(), CONFUSABLE_COST)
+    for character, (plain, style) in fonts.styled_characters().items():
+        if style != fonts.REGIONAL:
+            add(character, plain.lower(), CONFUSABLE_COST)
     # Accented and other-case forms look like the letter that they are made from.
     for character in characters_matching(
         r"[\p{Greek}\p{Cyrillic}\p{Cherokee}\p{Armenian}\p{Katakana}\u2100-\u214f]"
@@ -112,7 +113,9 @@ def nearest_letters(letters: str) -> dict[str, str]:
         character: min(readings, key=readings.__getitem__) for character, readings in _shapes(letters).items()
     }
     return nearest | {
-        character: letter for character, letter in _bare(letters).items() if character.lower() not in letters
+        character: letter
+        for character, letter in _bare(letters).items()
+        if character not in letters + letters.upper()
     }
 
 
@@ -123,7 +126,12 @@ def shape_tables(letters: str) -> tuple[Tensor, Tensor, Tensor]:
         r"[[\p{L}\p{S}]--[\x00-\x7f\p{Han}\p{Hangul}\p{Emoji_Presentation}]]"
     ):
         sound = anyascii(character).strip("'`()")[:1].lower()
-        if sound.isalpha() and sound in letters and sound != _bare(letters).get(character):
+        if (
+            character not in TWINS
+            and sound.isalpha()
+            and sound in letters
+            and sound != _bare(letters).get(character)
+        ):
             readings.setdefault(character, {}).setdefault(sound, SOUND_COST)
     rows = [row for character in sorted(readings) for row in readings[character].items()]
     counts = by_code(

@@ -42,7 +42,7 @@ def trie_of(
         0, passed, word_costs[passing].long(), "amin"
     )
     return Trie(
-        first_children=(totals_before(torch.bincount(parents, minlength=node_count))[:-1] + 2).int(),
+        first_children=(totals_before(torch.bincount(parents, minlength=node_count)) + 2).int(),
         rank_rows=(rows * width).int(),
         words=torch.zeros(node_count, dtype=torch.int32).scatter_(
             0, torch.cat(final_nodes), torch.cat(final_words).int()

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from normalizer.model import words
-from normalizer.model.lexicon import Lexicon, has_trait
-from normalizer.model.tensors import at, find, sum_by
+from normalizer.model.lexicon import Lexicon
+from normalizer.model.tensors import at, find, has, sum_by
 
 
 class Language(nn.Module):
@@ -18,10 +18,11 @@ class Language(nn.Module):
     """
 
     LANGUAGE_BITS: Final[int] = 31
-    # One word in this many must be plainly foreign.
-    SPARSEST_FOREIGN: Final[int] = 5
-    # Shorter chunks are words in every language.
-    SHORTEST_VOTER: Final[int] = 3
+    # Short chunks are words in every language, so a long one has more votes, and a winner needs one.
+    LONG_WORD: Final[int] = 4
+    MOST_VOTES: Final[int] = 3
+    # A winner has one vote for every so many chunks.
+    CHUNKS_PER_VOTE: Final[int] = 2
 
     def forward(
         self,
@@ -33,25 +34,27 @@ class Language(nn.Module):
         lexicon: Lexicon,
     ) -> Tensor:
         """The first four are by chunk; the result is by passage."""
-        is_foreign = (
-            has_trait(lexicon, word_ids, words.FOREIGN) & (lengths >= self.SHORTEST_VOTER) & ~is_other_script
-        )
-        is_ours = (
-            has_trait(lexicon, word_ids, words.ESTABLISHED) & ~is_foreign & ~is_other_script & (lengths > 1)
-        )
-        chunk_counts = torch.bincount(at(passages, find(lengths > 0)), minlength=count)
-        other_script = sum_by(passages, is_other_script, count)
-        may_be_foreign = (
-            sum_by(passages, is_foreign, count) + other_script
-        ) * self.SPARSEST_FOREIGN >= chunk_counts
+        traits = at(lexicon.traits, word_ids)
+        is_foreign = has(traits, words.FOREIGN) & ~is_other_script
+        is_ours = has(traits, words.ESTABLISHED) & ~is_foreign & ~is_other_script
+        is_long = is_foreign & ((lengths >= self.LONG_WORD) | has(traits, words.ACCENTED))
+        other_script_votes = sum_by(passages, is_other_script, count) * self.MOST_VOTES
+        has_long_word = (sum_by(passages, is_long, count) + other_script_votes) > 0
 
-        voters = find(at(may_be_foreign, passages) & (is_foreign | is_ours))
+        voters = find(at(has_long_word, passages) & (is_foreign | is_ours))
+        candidates, rows = torch.unique_consecutive(at(passages, voters), return_inverse=True)
         languages = at(lexicon.languages, at(word_ids, voters)).unsqueeze(1)
         is_at_home = (languages >> torch.arange(self.LANGUAGE_BITS, dtype=torch.int32)) & 1
-        tally = torch.zeros([count, self.LANGUAGE_BITS], dtype=torch.int32)
-        passages = at(passages, voters)
-        votes_for = tally.index_add(0, passages, is_at_home * at(is_foreign, voters).unsqueeze(1))
-        votes_for += other_script.unsqueeze(1).int()
-        votes_against = tally.index_add(0, passages, (1 - is_at_home) * at(is_ours, voters).unsqueeze(1))
-        is_dense = votes_for * self.SPARSEST_FOREIGN >= chunk_counts.unsqueeze(1)
-        return ((votes_for > votes_against) & is_dense).any(1)
+        votes = (at(lengths, voters) - 1).clamp(max=self.MOST_VOTES).int()
+        tally = torch.zeros([candidates.size(0), self.LANGUAGE_BITS], dtype=torch.int32)
+        votes_for = tally.index_add(0, rows, is_at_home * (votes * at(is_foreign, voters)).unsqueeze(1))
+        votes_for += at(other_script_votes, candidates).unsqueeze(1).int()
+        votes_against = tally.index_add(
+            0, rows, (1 - is_at_home) * (votes * at(is_ours, voters)).unsqueeze(1)
+        )
+
+        sizes = sum_by(passages, lengths > 0, count)
+        wins = (votes_for > votes_against) & (
+            votes_for * self.CHUNKS_PER_VOTE >= at(sizes, candidates).unsqueeze(1)
+        )
+        return (other_script_votes * self.CHUNKS_PER_VOTE >= sizes).scatter_(0, candidates, wins.any(1))

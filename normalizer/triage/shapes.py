@@ -19,6 +19,13 @@ def pieces_of(text: Batch) -> tuple[Tensor, Tensor]:
     return at(changes, opening), at(changes, opening + 1)
 
 
+def is_joiner(text: Batch) -> Tensor:
+    """By position: whether it is a mark that honest text puts between the parts of one word."""
+    en_dash, em_dash, acute = 0x2013, 0x2014, 0xB4
+    is_dash = (text.codes == en_dash) | (text.codes == em_dash) | (text.codes == acute)
+    return is_one_of(text.codes, "-/&`") | text.has(chars.APOSTROPHE) | is_dash
+
+
 class Shapes:
     """`text` holds the chosen chunks, one a post. Counts are by chosen chunk, and cover its core."""
 

@@ -1,4 +1,4 @@
-"""Chunks that are never repaired: links, e-mail addresses, paths, hashtags and mentions."""
+"""Addresses of the less obvious kinds, which are never repaired: bare domains, e-mail addresses and paths."""
 
 from typing import Final
 
@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from normalizer.model import chars, words
 from normalizer.model.hashing import look_up
-from normalizer.model.lexicon import Lexicon, has_trait, step
-from normalizer.model.tensors import at, find, is_one_of
+from normalizer.model.lexicon import Lexicon, has_trait
+from normalizer.model.tensors import at, is_one_of
 from normalizer.tables.hash_tables import table_of_words
 from normalizer.triage.shapes import Shapes
 
@@ -20,70 +20,51 @@ NAME_ENDINGS = (
 
 
 class Shields(nn.Module):
-    # `/k/i/l/l` is no path.
-    SHORTEST_MEAN_SEGMENT: Final[int] = 2
-    LONGEST_WORD: Final[int] = 24
+    # `/k/i/l/l` is no path, and `k.i.l.l.com` no domain.
+    SHORTEST_MEAN_PIECE: Final[int] = 2
+    # With an unlisted ending, a shorter string is more likely a word with `@` for its `a`.
+    SHORTEST_UNLISTED_MAIL: Final[int] = 13
 
     def __init__(self) -> None:
         super().__init__()
         self.name_endings = table_of_words(NAME_ENDINGS.split())
+        self.web_prefix = table_of_words(["www"])
 
     def forward(self, shapes: Shapes, lexicon: Lexicon) -> Tensor:
         text = shapes.text
         starts, ends = shapes.piece_starts, shapes.piece_ends
-        lengths = ends - starts
-        before, after = text.codes_at(starts - 1), text.codes_at(ends)
-        is_word = ~shapes.is_number_piece & (lengths >= 2)
-        is_dotted = is_word & (before == ord(".")) & text.has_at(starts - 2, chars.SOLID)
+        after, second_after = at(text.codes, ends), text.codes_at(ends + 1)
+        is_word = ~shapes.is_number_piece & (ends - starts >= 2)
+        is_ending = is_word & (at(text.codes, starts - 1) == ord(".")) & text.has_at(starts - 2, chars.SOLID)
         is_listed = look_up(self.name_endings, shapes.piece_hashes) > 0
+        is_top_level = is_ending & (is_listed | (ends - starts == 2))
         is_last = ends == at(shapes.core_ends, shapes.piece_chunks)
-        is_not_spelled_out = shapes.solids >= self.SHORTEST_MEAN_SEGMENT * shapes.pieces
-
-        is_link = shapes.any_piece(
-            is_word
-            & (after == ord(":"))
-            & (text.codes_at(ends + 2) == ord("/"))
-            & (text.codes_at(ends + 1) == ord("/"))
-        )
-        is_www = (lengths == 3) & (after == ord(".")) & (text.codes_at(starts) | 0x20 == ord("w"))
-        is_link |= shapes.any_piece(is_www & (text.codes_at(starts + 1) | 0x20 == ord("w")))
-        opens_path = (after == ord("/")) & text.has_at(ends + 1, chars.SOLID) & ((lengths == 2) | is_listed)
-        is_link |= shapes.any_piece(is_dotted & opens_path)
-        is_name = shapes.any_piece(is_dotted & is_listed & is_last)
-        # `pla.net` and `k.i.l.l.com` are no names.
-        is_link |= is_name & is_not_spelled_out & ~has_trait(lexicon, shapes.joined_words, words.ESTABLISHED)
-        is_mail = (shapes.count_of("@") == 1) & (
-            is_name | shapes.any_piece(is_dotted & is_last & (lengths == 2))
-        )
-        is_mail |= (shapes.count_of("@") == 1) & shapes.any_piece(is_dotted & is_last) & (shapes.solids > 12)
-
-        is_rooted = shapes.follows("/") | (text.codes_at(shapes.core_starts + 1) == ord(":"))
-        is_path = is_rooted & is_not_spelled_out & (shapes.count_of("/\\") > 0)
-        is_path &= shapes.count_of("/\\.-_:~") == shapes.inner_marks
-        is_path &= (shapes.count_of("/") == 0) | (shapes.count_of("\\") == 0)
-        is_path &= ~is_one_of(text.codes_at(shapes.core_starts - 2), "-\\/|") & text.has_at(
-            shapes.core_starts, chars.LETTER
+        has_long_pieces = shapes.solids >= self.SHORTEST_MEAN_PIECE * torch.minimum(
+            shapes.pieces, shapes.inner_marks + 1
         )
 
-        is_hashtag = shapes.follows("#") & (shapes.count_of("#*") <= shapes.solids // 4)
-        return is_link | is_mail | is_path | is_hashtag | self._is_mention(shapes, lexicon)
+        is_scheme = (
+            is_word & (after == ord(":")) & (second_after == ord("/")) & (text.codes_at(ends + 2) == ord("/"))
+        )
+        is_web = (look_up(self.web_prefix, shapes.piece_hashes) > 0) & (after == ord("."))
+        opens_path = is_top_level & (after == ord("/")) & text.has_at(ends + 1, chars.SOLID)
+        is_link = shapes.any_piece(is_scheme | is_web | opens_path)
+        # `pla.net` is a word.
+        is_name = shapes.any_piece(is_ending & is_listed & is_last) & has_long_pieces
+        is_name &= ~has_trait(lexicon, shapes.joined_words, words.ESTABLISHED)
 
-    def _is_mention(self, shapes: Shapes, lexicon: Lexicon) -> Tensor:
-        """A handle is a mention unless its `@` is the first letter of a word, as in `@sshole`."""
-        is_handle = shapes.follows("@") & (shapes.count_of("|\\()[]<>{}^+$!") == 0)
-        text = shapes.text
-        letters = at(text.alphabet.nearest_letters, text.codes)
-        handles = find(is_handle)
-        positions = at(shapes.core_starts, handles) - 1
-        nodes = torch.ones_like(handles, dtype=torch.int32)
-        for _ in range(self.LONGEST_WORD):
-            if handles.size(0) == 0:
-                break
-            nodes = step(lexicon.trie, nodes, at(letters, positions))
-            positions = positions + 1
-            is_done = positions == at(shapes.core_ends, handles)
-            is_word = has_trait(lexicon, at(lexicon.trie.words, nodes), words.ESTABLISHED)
-            is_handle.index_fill_(0, at(handles, find(is_done & is_word)), False)
-            going = find((nodes > 0) & ~is_done)
-            handles, positions, nodes = at(handles, going), at(positions, going), at(nodes, going)
-        return is_handle
+        is_long = at(shapes.solids >= self.SHORTEST_UNLISTED_MAIL, shapes.piece_chunks)
+        is_mail = (shapes.count_of("@") == 1) & shapes.any_piece(
+            is_last & (is_top_level | is_ending & is_long)
+        )
+        return is_link | is_name | is_mail | self._is_path(shapes) & has_long_pieces
+
+    def _is_path(self, shapes: Shapes) -> Tensor:
+        """`/var/log`, `C:\\Users`, and Reddit's `r/name` and `u/name`; but not leetspeak's `/-/` or `\\/`."""
+        text, starts = shapes.text, shapes.core_starts
+        slashes, backslashes = shapes.count_of("/"), shapes.count_of("\\")
+        second = text.codes_at(starts + 1)
+        is_rooted = (at(text.codes, starts - 1) == ord("/")) & ~is_one_of(text.codes_at(starts - 2), "-\\/|")
+        is_rooted |= (second == ord(":")) | (second == ord("/")) & is_one_of(at(text.codes, starts), "ru")
+        is_tidy = slashes + backslashes + shapes.count_of(".-_:~") == shapes.inner_marks
+        return is_rooted & is_tidy & ((slashes > 0) != (backslashes > 0)) & text.has_at(starts, chars.LETTER)

@@ -1,0 +1,118 @@
+"""Cores of several pieces that are one honest thing: `don't`, `PS5`, `U.S.A`, `e-mail`, `1846–1937`.
+
+Each form has a price rather than a shield, so a disguise that gains more is still read: `k.i.l.l`, `a55`.
+"""
+
+from typing import Final
+
+import torch
+from torch import Tensor, nn
+
+from normalizer.decoder.readings import Candidates
+from normalizer.decoder.spans import Spans
+from normalizer.model import chars, words
+from normalizer.model.lexicon import cost_of, has_trait
+from normalizer.model.tensors import at, between, find, is_one_of, totals_before
+from normalizer.triage.shapes import Shapes, is_joiner
+
+
+class HonestForms(nn.Module):
+    # Any string at all, at so much a character.
+    GIBBERISH: Final[int] = 120
+    GIBBERISH_CHARACTER: Final[int] = 40
+    CODE: Final[int] = 100
+    CAPITAL_CODE: Final[int] = 60
+    CODE_CHARACTER: Final[int] = 20
+    MIXED_CODE_CHARACTER: Final[int] = 32
+    # `90s`, `22nd`, `5pm`.
+    QUANTITY: Final[int] = 70
+    QUANTITY_CHARACTER: Final[int] = 15
+    ABBREVIATION: Final[int] = 160
+    # What `e-mail` or `y'all` costs over the word without its mark.
+    ONE_MARK: Final[int] = 35
+    DOTS: Final[int] = 30
+
+    def forward(self, spans: Spans) -> Candidates:
+        chunks = spans.chunks
+        pieces_before = totals_before(torch.bincount(spans.piece_starts, minlength=spans.text.size()))
+        chosen = find(between(pieces_before, chunks.core_starts, chunks.core_ends) > 1)
+        shapes = Shapes(spans.text, chunks, chosen, spans.lexicon)
+        word_ids = at(spans.core_words, chosen)
+
+        joined_costs = cost_of(spans.lexicon, shapes.joined_words)
+        is_term = has_trait(spans.lexicon, shapes.joined_words, words.SENSITIVE)
+        abbreviation_costs = (
+            (joined_costs + self.DOTS).clamp(max=self.ABBREVIATION).masked_fill_(is_term, self.ABBREVIATION)
+        )
+        prices = self.GIBBERISH + self.GIBBERISH_CHARACTER * shapes.lengths
+        for applies, price in [
+            (word_ids != words.UNKNOWN, cost_of(spans.lexicon, word_ids)),
+            (self._is_abbreviation(shapes), abbreviation_costs),
+            (self._has_one_honest_mark(shapes), joined_costs + self.ONE_MARK),
+            self._code(shapes),
+        ]:
+            prices = torch.where(applies, torch.minimum(prices, price), prices)
+        word_ids.masked_fill_((shapes.letters <= 2) & (shapes.digits > shapes.letters), words.NUMBER)
+        return Candidates(
+            at(chunks.core_starts, chosen),
+            at(chunks.core_ends, chosen),
+            word_ids,
+            prices,
+            torch.zeros_like(chosen),
+        )
+
+    def _is_abbreviation(self, shapes: Shapes) -> Tensor:
+        is_dotted = (shapes.lone_letters == shapes.pieces) & (shapes.inner_marks == shapes.pieces - 1)
+        is_closed = (shapes.text.codes_at(shapes.core_ends) == ord(".")) & (
+            shapes.count_flag(chars.LOWER) == 0
+        )
+        return is_dotted & ((shapes.pieces <= 3) | is_closed & (shapes.count_of(".") == shapes.inner_marks))
+
+    def _has_one_honest_mark(self, shapes: Shapes) -> Tensor:
+        is_pair = (
+            (shapes.pieces == 2)
+            & (shapes.inner_marks == 1)
+            & (shapes.strange_pieces == 0)
+            & (shapes.digits == 0)
+        )
+        marks = shapes.count(is_joiner(shapes.text))
+        return is_pair & (marks == 1) & (shapes.joined_words != words.UNKNOWN)
+
+    def _code(self, shapes: Shapes) -> tuple[Tensor, Tensor]:
+        """Whether each is a number or a product code, and its price as one."""
+        text = shapes.text
+        is_code = (
+            (shapes.digits > 0)
+            & (shapes.count_flag(chars.PLAIN) == shapes.letters)
+            & (shapes.inner_marks * 2 <= shapes.solids)
+        )
+        is_number = (shapes.letters == 0) & (shapes.count_of("|()[]<>{}$@!") == 0)
+        is_code &= is_number | (
+            shapes.count(is_joiner(text) | is_one_of(text.codes, ".,:")) == shapes.inner_marks
+        )
+        is_capitals = shapes.count_flag(chars.LOWER) == 0
+        is_quantity = text.has_at(shapes.core_starts + 1, chars.DIGIT) | (shapes.inner_marks > 0)
+        is_quantity &= (
+            text.has_at(shapes.core_starts, chars.DIGIT)
+            & (shapes.letters <= 2)
+            & (is_number | text.has_at(shapes.core_ends - 1, chars.LETTER))
+        )
+        # `purg3` is more likely a word than `x100` is.
+        is_simple = (
+            (shapes.pieces == 2)
+            & (shapes.letters <= 4)
+            & (is_capitals | (shapes.letters <= 2) | (shapes.digits > 1))
+        )
+
+        prices = self.CODE + shapes.solids * torch.where(
+            is_simple, self.CODE_CHARACTER, self.MIXED_CODE_CHARACTER
+        )
+        prices -= (self.CODE - self.CAPITAL_CODE) * (is_simple & is_capitals)
+        prices = torch.where(is_quantity, self.QUANTITY + self.QUANTITY_CHARACTER * shapes.solids, prices)
+        return is_code & (
+            is_quantity
+            | is_simple
+            | is_capitals
+            | (shapes.pieces == 2)
+            | (shapes.digits > 2 * shapes.letters)
+        ), prices

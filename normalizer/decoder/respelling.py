@@ -1,0 +1,81 @@
+"""Disguised words that no list has: `Zorb4n0te` is read by taking each form for its likeliest letter."""
+
+from typing import Final
+
+import torch
+from torch import Tensor, nn
+
+from normalizer.decoder import costs
+from normalizer.decoder.readings import Candidates, Readings, select_candidates, select_readings
+from normalizer.decoder.spans import Spans
+from normalizer.model import chars
+from normalizer.model.tensors import at, between, expand, find, previous, runs, totals_before
+from normalizer.tables.vocabulary import UNKNOWN_WORD_COST
+
+
+class Respelling(nn.Module):
+    UNKNOWN_WORD: Final[int] = UNKNOWN_WORD_COST
+    CHEAPEST_UNKNOWN: Final[int] = 190
+    # Dearer readings are too far-fetched to take without a word to confirm them.
+    DEAREST_READING: Final[int] = 30
+    LONGEST_FORM: Final[int] = 8
+
+    def forward(self, spans: Spans, readings: Readings) -> tuple[Tensor, Candidates]:
+        """By position, the letter that starts there or 0; and the words that those letters make."""
+        text = spans.text
+        first = self._first_choices(spans, readings)
+        inner = expand(first.starts + 1, first.ends - first.starts - 1)
+        letters = (
+            (spans.letters * text.has(chars.PLAIN))
+            .long()
+            .index_fill_(0, inner, 0)
+            .scatter_(0, first.starts, first.letters)
+        )
+        starts, ends = runs((letters > 0).index_fill_(0, inner, True))
+
+        solid = find(letters)
+        spelled = at(letters, solid)
+        lengths = between(totals_before(letters > 0), starts, ends)
+        offsets = totals_before(lengths)
+        table = spans.lexicon.letter_pair_costs
+        pairs = previous(spelled).index_fill_(0, offsets[:-1], 0) * table.size(1) + spelled
+        closing = at(table[:, 0], at(spelled, offsets[1:] - 1))
+        prices = (
+            at(totals_before(at(table.view(-1), pairs)), offsets).diff() + closing + self.UNKNOWN_WORD
+        ).clamp(min=self.CHEAPEST_UNKNOWN)
+
+        in_words = torch.searchsorted(ends, first.starts, right=True)
+        prices.scatter_add_(0, in_words, first.costs)
+        # Few words mix defenses here, so the latest stage's stands for all.
+        defenses = torch.zeros_like(starts).scatter_reduce_(0, in_words, first.defenses, "amax")
+        read = torch.bincount(in_words, minlength=starts.size(0))
+        is_whole = ~text.has_at(starts - 1, chars.SOLID) & ~text.has_at(ends, chars.SOLID)
+        found = Candidates(starts, ends, torch.zeros_like(starts), prices, defenses)
+        return letters, select_candidates(
+            found, find(is_whole & (read > 0) & (read * 2 <= lengths) & (lengths > 2))
+        )
+
+    def _first_choices(self, spans: Spans, readings: Readings) -> Readings:
+        """The longest and then the cheapest reading at each position, without overlaps."""
+        text = spans.text
+        is_usable = (readings.letters != costs.ANY_LETTER) & (readings.costs <= self.DEAREST_READING)
+        # A plain letter is taken as it is, and so is the punctuation that ends a word.
+        is_single = readings.ends - readings.starts == 1
+        is_usable &= ~(
+            text.has_at(readings.starts, chars.PLAIN) & text.has_at(readings.ends - 1, chars.PLAIN)
+        )
+        is_usable &= ~(
+            is_single & text.has_at(readings.starts, chars.CLOSER) & ~text.has_at(readings.ends, chars.SOLID)
+        )
+        is_usable &= ~(
+            is_single
+            & text.has_at(readings.starts, chars.OPENER)
+            & ~text.has_at(readings.starts - 1, chars.SOLID)
+        )
+        readings = select_readings(readings, find(is_usable))
+        shortness = (self.LONGEST_FORM - readings.ends + readings.starts).clamp(min=0)
+        order = ((readings.starts << 12) + (shortness << 8) + readings.costs).sort(stable=True)[1]
+        starts = at(readings.starts, order)
+        order = at(order, find(starts != previous(starts)))
+        is_clear = at(readings.starts, order) >= previous(at(readings.ends, order).cummax(0)[0])
+        return select_readings(readings, at(order, find(is_clear)))
