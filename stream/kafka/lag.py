@@ -1,6 +1,7 @@
 """How far a consumer group is behind, read from the brokers and so true whatever its workers do."""
 
 import time
+from collections.abc import Container
 from dataclasses import dataclass
 
 from confluent_kafka import Consumer, Message
@@ -64,7 +65,8 @@ class LagReader:
         # It names the group to see its offsets, but never joins it and never commits.
         self._client = Client(Consumer, settings, {"group.id": group, **PEEKING_OPTIONS})
 
-    def read(self) -> Lag:
+    def read(self, ages_of: Container[int] | None = None) -> Lag:
+        """Each age costs a fetch, so `ages_of` can limit them to some partitions."""
         consumer = self._client.handle
         partitions = self._client.partitions(self._topic)
         # Commits first: read after the ends, a fresh commit could lie beyond its partition's end.
@@ -76,7 +78,10 @@ class LagReader:
             for partition, offsets in held.items()
             if (position := resume_position(offsets.start, offsets.stop, committed.get(partition))) in offsets
         }
-        oldest = first_records(consumer, self._topic, waiting, PEEK_SECONDS)
+        wanted = {
+            number: offset for number, offset in waiting.items() if ages_of is None or number in ages_of
+        }
+        oldest = first_records(consumer, self._topic, wanted, PEEK_SECONDS)
         ages = {partition: _age(record, now) for partition, record in oldest.items()}
         lags = tuple(
             PartitionLag(

@@ -85,7 +85,7 @@ class LagCollector(Collector):
         while not self._stopping.is_set():
             try:
                 reader = reader or LagReader(self._settings, self._topic, self._group)
-                self._latest, last_failure = reader.read(), None
+                self._latest, last_failure = reader.read(self._owned() if self._owned else None), None
             except Exception as error:
                 # Whatever went wrong, the next reading may work. An outage is logged once.
                 self._latest = None

@@ -30,6 +30,7 @@ PEEKING_OPTIONS = {
     # The end is then the high watermark, as it is for Kafka's own consumer-groups tool.
     "isolation.level": "read_uncommitted",
     "max.partition.fetch.bytes": 64 * 1024,
+    "fetch.max.bytes": 1024 * 1024,
     "queued.max.messages.kbytes": 1024,
 }
 

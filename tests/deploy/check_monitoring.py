@@ -111,6 +111,12 @@ def test_the_metrics_follow_the_conventions_of_prometheus(prometheus, rig):
     assert (lint.returncode, lint.stderr) == (0, "")
 
 
+def test_the_docs_list_every_metric_and_no_other(prometheus, rig):
+    served = set(re.findall(r"^# TYPE (atn_\w+)", rig.workers[0].get("/metrics")[1], re.MULTILINE))
+    listed = set(re.findall(r"`(atn_\w+)`", (DEPLOY.parent / "docs/monitoring.md").read_text()))
+    assert listed == {name for name in served if not name.endswith("_created")}
+
+
 def test_with_every_worker_dead_lag_is_right_and_alerts_are_on_their_way(prometheus, rig):
     for worker in rig.workers:
         worker.kill()

@@ -15,9 +15,9 @@ from tests.support.worker import wait_for
 HOUR = 3600
 
 
-def read_lag(rig):
+def read_lag(rig, ages_of=None):
     with closing(LagReader(ConnectionSettings(brokers=rig.cluster.address), rig.input, rig.group)) as reader:
-        return reader.read()
+        return reader.read(ages_of)
 
 
 def hours_ago(hours):
@@ -75,6 +75,13 @@ def test_a_record_larger_than_the_readers_fetch_has_an_age(real_kafka):
         for partition in range(4):
             rig.send(os.urandom(900_000), partition=partition, timestamp=hours_ago(1))
         assert [round(lag.seconds / HOUR) for lag in read_lag(rig).partitions] == [1] * 4
+
+
+def test_ages_can_be_limited_to_some_partitions(broker):
+    with Rig(broker) as rig:
+        rig.send_numbered(100)
+        lag = read_lag(rig, ages_of={2})
+    assert (lag.total, [each.partition for each in lag.partitions if each.seconds is not None]) == (100, [2])
 
 
 def reading(at, committed, end):

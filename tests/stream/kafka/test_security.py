@@ -1,6 +1,7 @@
 """Real handshakes of real workers with one secured Apache Kafka, under the least rights."""
 
 import asyncio
+import json
 import time
 
 import pytest
@@ -102,10 +103,14 @@ def test_each_of_the_least_rights_is_needed_and_its_lack_is_named(rig, missing):
     assert rig.committed()[0] < 2
 
 
-def test_lag_names_a_group_that_it_may_not_see(rig):
+def test_lag_needs_only_to_see_the_topic_and_the_group(rig):
+    rig.send_numbered(7)
     grant(rig, [("Describe", "topic", "input")])
     with pytest.raises(BrokerError, match=f"not authorized to use the group '{rig.group}'"):
         invoke(rig, "lag")
+    grant(rig, [("Describe", "group", "group")])
+    report = json.loads(invoke(rig, "lag", "--json").stdout)
+    assert (report["total"], report["seconds"]) == (7, None)
 
 
 def test_feed_and_replay_work_with_their_own_least_rights(rig):

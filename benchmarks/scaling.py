@@ -1,0 +1,196 @@
+"""One to four workers on real Kafka with 12 partitions: their shares, cost, pauses and lag.
+
+    python -m benchmarks.scaling POSTS.jsonl
+
+The broker, the traffic and the workers share this machine, so its cores cap the total.
+"""
+
+import argparse
+import contextlib
+import itertools
+import json
+import statistics
+import threading
+import time
+from pathlib import Path
+
+import psutil
+
+from normalizer.cache import default_model
+from normalizer.textfiles import read_lines
+from tests.support import atn
+from tests.support.audit import Rig
+from tests.support.kafka import KafkaCluster
+from tests.support.worker import REAL, wait_for
+
+PARTITIONS = 12
+MOST_WORKERS = 4
+KEYS = 10_000
+# The product's default, which decides the pause after a crash.
+SESSION_TIMEOUT = 45
+STEADY_RATE = 1000
+# Long enough for what waited during a pause to come out.
+SETTLE_SECONDS = 3
+
+
+def start_worker(rig):
+    return rig.start_worker(session_timeout=SESSION_TIMEOUT)
+
+
+def wait_for_even_shares(workers):
+    even = [PARTITIONS / len(workers)] * len(workers)
+    wait_for(lambda: [worker.metric("atn_assigned_partitions") for worker in workers] == even, "even shares")
+
+
+def send(rig, values):
+    for number, value in enumerate(values):
+        while len(rig.producer) > 50_000:
+            rig.producer.poll(0.1)
+        rig.producer.produce(rig.input, value, key=f"user-{number % KEYS}")
+    rig.producer.flush()
+
+
+def work_off_backlog(rig, workers, values):
+    """Posts a second, CPU seconds a post, and each worker's share of the posts."""
+
+    def done():
+        return [worker.metric("atn_records_out_total") for worker in workers]
+
+    def cpu_seconds():
+        return sum(sum(psutil.Process(worker.process.pid).cpu_times()[:2]) for worker in workers)
+
+    before = done()
+    with contextlib.ExitStack() as pause:
+        for worker in workers:
+            pause.enter_context(worker.frozen())
+        send(rig, values)
+        cpu_before, started = cpu_seconds(), time.monotonic()
+    # Watched through the output topic, since a scrape would cost the workers CPU.
+    total = sum(rig.ends(rig.input).values())
+    wait_for(lambda: sum(rig.ends(rig.output).values()) >= total, "the backlog to clear")
+    seconds, cpu = time.monotonic() - started, cpu_seconds() - cpu_before
+    rig.catch_up()
+    shares = [(after - earlier) / len(values) for earlier, after in zip(before, done(), strict=True)]
+    return len(values) / seconds, cpu / len(values), shares
+
+
+def measure_throughput(cluster, values, rounds):
+    print("| Workers | Partitions each | Share of posts | Posts a second | CPU a post | Memory each |")
+    print("|---|---|---|---|---|---|")
+    with Rig(cluster, PARTITIONS, REAL) as rig:
+        for count in range(1, MOST_WORKERS + 1):
+            start_worker(rig)
+            wait_for_even_shares(rig.workers)
+            work_off_backlog(rig, rig.workers, values[: len(values) // 10])  # warms the new worker up
+            results = [work_off_backlog(rig, rig.workers, values) for _ in range(rounds)]
+            rates, costs, shares = zip(*results, strict=True)
+            memory = max(psutil.Process(worker.process.pid).memory_info().rss for worker in rig.workers)
+            print(
+                f"| {count} | {PARTITIONS // count} | {min(shares[0]):.1%} to {max(shares[0]):.1%} "
+                f"| {spread(rates, ',.0f')} | {spread([cost * 1e6 for cost in costs], '.1f')} µs "
+                f"| {memory / 1e6:.0f} MB |",
+                flush=True,
+            )
+        compare_lag(rig, values)
+        discard(rig)
+
+
+def compare_lag(rig, values):
+    """With one worker of four frozen, its partitions fall behind and the others do not."""
+    names = {"ATN_BROKERS": rig.cluster.address, "ATN_INPUT_TOPIC": rig.input, "ATN_GROUP_ID": rig.group}
+    with rig.workers[0].frozen():
+        send(rig, values[:50_000])
+        time.sleep(2 * SETTLE_SECONDS)
+        theirs = rig.cluster.lag_by_its_own_tool(rig.group)
+        report = json.loads(atn.run("lag", "--json", **names).stdout)
+    ours = {row["partition"]: row["lag"] for row in report["partitions"]}
+    print(f"\nLag with a frozen worker\n  Kafka: {dict(sorted(theirs.items()))}\n  ours:  {ours}\n")
+    if ours != theirs or not report["total"]:
+        raise SystemExit("The two should be equal, and above zero")
+
+
+@contextlib.contextmanager
+def steady_traffic(rig, values):
+    """Each record's key ends in the time of its sending."""
+    stopping = threading.Event()
+
+    def feed():
+        started = time.time()
+        for number, value in enumerate(itertools.cycle(values)):
+            if number % 10 == 0 and stopping.wait(max(0, started + number / STEADY_RATE - time.time())):
+                return
+            rig.producer.produce(rig.input, value, key=f"{number} {time.time()}")
+            rig.producer.poll(0)
+
+    feeder = threading.Thread(target=feed)
+    feeder.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        feeder.join()
+        rig.producer.flush()
+
+
+def measure_pauses(cluster, values):
+    """A pause is the longest that any post took from topic to topic while the group changed."""
+    stamped_by_broker = {"output": {"message.timestamp.type": "LogAppendTime"}}
+    with Rig(cluster, PARTITIONS, REAL, stamped_by_broker) as rig:
+        workers = [start_worker(rig).wait_ready()]
+        work_off_backlog(rig, workers, values[:10_000])
+        changes = [("nothing", lambda: None)]
+        changes += [("a worker joins", lambda: workers.append(start_worker(rig)))] * (MOST_WORKERS - 1)
+        changes += [("a worker gets SIGTERM", lambda: workers.pop().terminate())] * (MOST_WORKERS - 1)
+        changes += [changes[1], ("a worker gets SIGKILL", lambda: workers.pop().kill())]
+        windows = []
+        with steady_traffic(rig, values):
+            for name, change in changes:
+                began = time.time()
+                change()
+                wait_for_even_shares(workers)
+                time.sleep(SETTLE_SECONDS)
+                windows.append((name, len(workers), began, time.time()))
+                rig.catch_up()  # so that the next change is not blamed for this one's backlog
+        rig.catch_up()
+        outputs = rig.read(rig.output)
+        sent = sum(rig.ends(rig.input).values())
+        discard(rig)
+
+    arrivals = {}
+    for record in outputs:
+        if not record.key().startswith(b"user-"):
+            arrivals.setdefault(record.key(), record.timestamp()[1] / 1000)
+    journeys = [(float(key.split()[1]), arrived) for key, arrived in arrivals.items()]
+    print("| Change | Workers after it | Longest delay of a post |\n|---|---|---|")
+    for name, count, began, ended in windows:
+        longest = max(arrived - left for left, arrived in journeys if began <= left < ended)
+        print(f"| {name} | {count} | {longest:.2f} s |")
+    sources = {(record.headers()[-2][1], record.headers()[-1][1]) for record in outputs}
+    print(f"\n{sent:,} sent, {sent - len(sources)} lost, {len(outputs) - len(sources)} duplicated")
+
+
+def discard(rig):
+    """Ends the workers, whose logs the rig would print."""
+    while rig.workers:
+        rig.workers.pop().close()
+
+
+def spread(figures, style):
+    return f"{statistics.median(figures):{style}} ({min(figures):{style}} to {max(figures):{style}})"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("file", type=Path, help="JSON Lines events; 200,000 make a good backlog")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    with options.file.open("rb") as file:
+        values = [line for _, line in read_lines(file) if line]
+    default_model()  # built now, and not by a worker that is being timed
+    with KafkaCluster() as cluster:
+        measure_throughput(cluster, values, options.rounds)
+        measure_pauses(cluster, values)
+
+
+if __name__ == "__main__":
+    main()
