@@ -69,9 +69,9 @@ class AsTyped(nn.Module):
         prices = torch.where(is_number, self.NUMBER + self.DIGIT * (ends - starts), prices)
 
         odd = find(spelling.oddities)
-        prices.scatter_(
-            0, odd, self._odd_piece_costs(spans, odd, at(prices, odd), at(spelling.oddities, odd))
-        )
+        if odd.size(0) > 0:
+            odd_words, odd_costs = self._odd_pieces(spans, odd, at(prices, odd), at(spelling.oddities, odd))
+            word_ids, prices = word_ids.scatter(0, odd, odd_words), prices.scatter(0, odd, odd_costs)
         unknown = torch.zeros_like(starts)
         pieces = Candidates(starts, ends, word_ids.masked_fill(is_number, words.NUMBER), prices, unknown)
 
@@ -105,8 +105,10 @@ class AsTyped(nn.Module):
         is_readable = (sum_by(pieces, at(letters, odd) == 0, count) == 0) & ((folding & enabled) == folding)
         return Spelling(whole.clamp(min=self.CHEAPEST_UNKNOWN), continued, oddities, folding, is_readable)
 
-    def _odd_piece_costs(self, spans: Spans, odd: Tensor, prices: Tensor, oddities: Tensor) -> Tensor:
-        """What pieces with accents or another script's letters cost as they stand."""
+    def _odd_pieces(
+        self, spans: Spans, odd: Tensor, prices: Tensor, oddities: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The words and costs of pieces with accents or another script's letters, as they stand."""
         text = spans.text.excerpt(at(spans.piece_starts, odd), at(spans.piece_ends, odd))
         starts, lengths = text.boundaries[:-1] + 1, text.lengths()
         latin, foreign = text.count_flag_by_post(chars.LATIN), text.count_flag_by_post(chars.FOREIGN)
@@ -121,7 +123,7 @@ class AsTyped(nn.Module):
         )
         prices = torch.where(latin == 0, torch.minimum(prices, other_script), prices)
 
-        # A name or a listed word with accents is about as likely as the same without them.
+        # A name or a listed word with accents is about as likely as the same without them, and keeps its company.
         bare_codes = at(text.alphabet.lower_codes, at(text.alphabet.nearest_letters, text.codes).long())
         solids = find(~text.has(chars.MARK))
         bare_lengths = lengths - text.count_flag_by_post(chars.MARK)
@@ -134,11 +136,9 @@ class AsTyped(nn.Module):
         )
         is_spelled_so &= ~has_trait(spans.lexicon, bare_words, words.SENSITIVE)
         is_spelled_so &= (bare_words != words.UNKNOWN) & (oddities * 2 <= lengths + 1)
-        return torch.where(
-            is_spelled_so,
-            torch.minimum(prices, cost_of(spans.lexicon, bare_words) + self.HONEST_ACCENT * oddities),
-            prices,
-        )
+        bare_costs = torch.minimum(prices, cost_of(spans.lexicon, bare_words) + self.HONEST_ACCENT * oddities)
+        word_ids = torch.where(is_spelled_so, bare_words, at(spans.piece_words, odd))
+        return word_ids, torch.where(is_spelled_so, bare_costs, prices)
 
     def _tails(self, spans: Spans, skipping: Skipping, spelling: Spelling, is_number: Tensor) -> Candidates:
         """A tail takes in the gap before its piece, and lets the word before it go on."""

@@ -20,7 +20,7 @@ from normalizer.triage.triage import Findings
 
 class Decoder(nn.Module):
     # The lattice has several edges a character, so this bounds the memory of a call.
-    CHARACTERS_PER_ROUND: Final[int] = 60_000
+    CHARACTERS_PER_ROUND: Final[int] = 50_000
 
     def __init__(self, vocabulary: Vocabulary, extra_readings: list[tuple[str, str]]) -> None:
         super().__init__()

@@ -42,16 +42,21 @@ class HonestForms(nn.Module):
         joined_costs = cost_of(spans.lexicon, shapes.joined_words)
         is_term = has_trait(spans.lexicon, shapes.joined_words, words.SENSITIVE)
         abbreviation_costs = (
-            (joined_costs + self.DOTS).clamp(max=self.ABBREVIATION).masked_fill_(is_term, self.ABBREVIATION)
+            (joined_costs + self.DOTS)
+            .clamp(max=self.ABBREVIATION)
+            .masked_fill_(is_term | (shapes.count_of(".") == 0), self.ABBREVIATION)
         )
+        is_joined = self._is_joined(shapes)
         prices = self.GIBBERISH + self.GIBBERISH_CHARACTER * shapes.lengths
         for applies, price in [
             (word_ids != words.UNKNOWN, cost_of(spans.lexicon, word_ids)),
             (self._is_abbreviation(shapes), abbreviation_costs),
-            (self._has_one_honest_mark(shapes), joined_costs + self.ONE_MARK),
+            (is_joined, joined_costs + self.ONE_MARK),
             self._code(shapes),
         ]:
             prices = torch.where(applies, torch.minimum(prices, price), prices)
+        # `lock-down` keeps the company of `lockdown`.
+        word_ids = torch.where(is_joined & (word_ids == words.UNKNOWN), shapes.joined_words, word_ids)
         word_ids.masked_fill_((shapes.letters <= 2) & (shapes.digits > shapes.letters), words.NUMBER)
         return Candidates(
             at(chunks.core_starts, chosen),
@@ -68,15 +73,14 @@ class HonestForms(nn.Module):
         )
         return is_dotted & ((shapes.pieces <= 3) | is_closed & (shapes.count_of(".") == shapes.inner_marks))
 
-    def _has_one_honest_mark(self, shapes: Shapes) -> Tensor:
-        is_pair = (
-            (shapes.pieces == 2)
-            & (shapes.inner_marks == 1)
-            & (shapes.strange_pieces == 0)
-            & (shapes.digits == 0)
+    def _is_joined(self, shapes: Shapes) -> Tensor:
+        """Familiar parts with single honest marks between them, which together spell a word."""
+        is_short = (shapes.pieces == 2) | (shapes.pieces == 3) & (shapes.lone_letters == 0)
+        has_familiar_parts = is_short & (shapes.strange_pieces == 0) & (shapes.digits == 0)
+        has_marks = (shapes.inner_marks == shapes.pieces - 1) & (
+            shapes.count(is_joiner(shapes.text)) == shapes.inner_marks
         )
-        marks = shapes.count(is_joiner(shapes.text))
-        return is_pair & (marks == 1) & (shapes.joined_words != words.UNKNOWN)
+        return has_familiar_parts & has_marks & (shapes.joined_words != words.UNKNOWN)
 
     def _code(self, shapes: Shapes) -> tuple[Tensor, Tensor]:
         """Whether each is a number or a product code, and its price as one."""

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from normalizer.catalog import mask_of
 from normalizer.decoder import costs
 from normalizer.decoder.as_typed import AsTyped
+from normalizer.decoder.crowding import within_budget
 from normalizer.decoder.honest_forms import HonestForms
 from normalizer.decoder.readings import (
     Candidates,
@@ -41,6 +42,10 @@ from normalizer.tables.vocabulary import Vocabulary
 class Proposals(nn.Module):
     # A word that was masked is far more likely one that people mask.
     MASKED_BUT_NOT_TABOO: Final[int] = 35
+    # Edges grow with the square of the words at a position, so a span has only so many places for words.
+    WORDS_PER_CHARACTER: Final[int] = 2
+    SPARE_WORDS: Final[int] = 150
+    WORTH_OF_A_CHARACTER: Final[int] = 20
 
     def __init__(self, vocabulary: Vocabulary, extra_readings: list[tuple[str, str]]) -> None:
         super().__init__()
@@ -87,13 +92,7 @@ class Proposals(nn.Module):
         may_part = ~is_inside_word
         if enabled & self.merged_words.bit != 0:
             may_part |= self.merged_words(spans)
-        found = self.walk(
-            concatenate([as_typed, disguises]),
-            skipping,
-            may_part,
-            previous(text.has(chars.SPACE | chars.OPENER)),
-            spans.lexicon,
-        )
+        found = self.walk(spans, concatenate([as_typed, disguises]), skipping, may_part)
         first_choices, respelled = self.respelling(spans, disguises)
         candidates = [
             self._plausible(spans, found, may_part, is_inside_word),
@@ -124,6 +123,13 @@ class Proposals(nn.Module):
         prices = prices + self.MASKED_BUT_NOT_TABOO * (
             has(defenses, self.censorship) & ~has(traits, words.TABOO)
         )
+        rows = find(is_plausible)
+        # Of the words that start together, those that explain the most text for their cost are kept.
+        budgets = self.WORDS_PER_CHARACTER * spans.text.lengths() + self.SPARE_WORDS
+        merits = prices - self.WORTH_OF_A_CHARACTER * (ends - starts)
+        placed = within_budget(spans, at(starts, rows), at(merits, rows), budgets)
+        if placed is not None:
+            rows = at(rows, placed)
         return select_candidates(
-            Candidates(starts, ends, word_ids, prices, defenses & (costs.TERMS_ONLY - 1)), find(is_plausible)
+            Candidates(starts, ends, word_ids, prices, defenses & (costs.TERMS_ONLY - 1)), rows
         )

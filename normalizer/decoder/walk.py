@@ -6,9 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from normalizer.decoder import costs
+from normalizer.decoder.crowding import within_budget
 from normalizer.decoder.readings import Candidates, Readings, select_readings
 from normalizer.decoder.skipping import Skipping
-from normalizer.model.lexicon import Lexicon, Trie, cost_of, step
+from normalizer.decoder.spans import Spans
+from normalizer.model import chars
+from normalizer.model.lexicon import Trie, cost_of, step
 from normalizer.model.tensors import at, expand, find, marked, owners, totals_before
 
 
@@ -17,29 +20,26 @@ class Walk(nn.Module):
     # A path ends once even its best word would cost more than an unknown word of its length.
     BUDGET: Final[int] = 175
     BUDGET_PER_LETTER: Final[int] = 20
+    # Real attacks stay under these; they bind only on text that is all ambiguity.
+    PATHS_PER_CHARACTER: Final[int] = 2
+    SPARE_PATHS: Final[int] = 200
+    LONGEST_SYMBOL_RUN: Final[int] = 16
 
-    def forward(
-        self,
-        readings: Readings,
-        skipping: Skipping,
-        may_start: Tensor,
-        may_guess_start: Tensor,
-        lexicon: Lexicon,
-    ) -> Candidates:
-        trie = lexicon.trie
-        readings = select_readings(readings, readings.starts.int().sort(stable=True)[1])
-        first_moves, move_counts, moves = self._moves(readings, skipping, may_start.size(0))
+    def forward(self, spans: Spans, readings: Readings, skipping: Skipping, may_start: Tensor) -> Candidates:
+        text, trie = spans.text, spans.lexicon.trie
+        readings = self._usable(spans, readings)
+        first_moves, move_counts, moves = self._moves(readings, skipping, text.size())
         move_letters = moves.letters.int()
-        has_wildcards = bool((readings.letters == costs.ANY_LETTER).any())
+        is_wildcard = readings.letters == costs.ANY_LETTER
+        has_wildcards = bool(is_wildcard.any())
 
         # The live paths. Each is a range that has been read as the way to a trie node.
-        openers = find(
-            at(may_start, readings.starts)
-            & (at(may_guess_start, readings.starts) | (readings.letters != costs.ANY_LETTER))
-        )
+        may_guess = text.has_at(readings.starts - 1, chars.SPACE | chars.OPENER)
+        openers = find(at(may_start, readings.starts) & (may_guess | ~is_wildcard))
         roots = torch.ones_like(openers, dtype=torch.int32)
         rows, nodes = self._children(trie, roots, at(readings.letters, openers).int(), has_wildcards)
         starts, ends, _letters, spent, defenses = select_readings(readings, at(openers, rows))
+        budgets = self.PATHS_PER_CHARACTER * text.lengths() + self.SPARE_PATHS
         paths = [[starts, ends, nodes, spent, defenses]]
         for length in range(1, self.LONGEST_WORD):
             counts = at(move_counts, ends)
@@ -50,12 +50,19 @@ class Walk(nn.Module):
             parents, taken = at(parents, rows), at(taken, rows)
             spent = at(spent, parents) + at(moves.costs, taken)
             defenses = at(defenses, parents) | at(moves.defenses, taken)
-            is_affordable = (
-                spent + at(trie.best_costs, nodes) <= self.BUDGET + self.BUDGET_PER_LETTER * length
+            outlook = spent + at(trie.best_costs, nodes)
+            is_allowed = at(trie.leads_to_term, nodes) | (defenses < costs.TERMS_ONLY)
+            alive = find(is_allowed & (outlook <= self.BUDGET + self.BUDGET_PER_LETTER * length))
+            starts = at(starts, at(parents, alive))
+            placed = within_budget(spans, starts, at(outlook, alive), budgets)
+            if placed is not None:
+                alive, starts = at(alive, placed), at(starts, placed)
+            ends, nodes, spent, defenses = (
+                at(moves.ends, at(taken, alive)),
+                at(nodes, alive),
+                at(spent, alive),
+                at(defenses, alive),
             )
-            alive = find(is_affordable & (at(trie.leads_to_term, nodes) | (defenses < costs.TERMS_ONLY)))
-            nodes, spent, defenses = at(nodes, alive), at(spent, alive), at(defenses, alive)
-            starts, ends = at(starts, at(parents, alive)), at(moves.ends, at(taken, alive))
             paths.append([starts, ends, nodes, spent, defenses])
 
         starts, ends, nodes, spent, defenses = [
@@ -64,8 +71,13 @@ class Walk(nn.Module):
         word_ids = at(trie.words, nodes)
         whole = find(word_ids)
         word_ids = at(word_ids, whole).long()
-        prices = at(spent, whole) + cost_of(lexicon, word_ids)
+        prices = at(spent, whole) + cost_of(spans.lexicon, word_ids)
         return Candidates(at(starts, whole), at(ends, whole), word_ids, prices, at(defenses, whole))
+
+    def _usable(self, spans: Spans, readings: Readings) -> Readings:
+        """In order of their starts, without those in a row of symbols too long to be part of a word."""
+        rows = find(at(spans.gap_ends - spans.gap_starts <= self.LONGEST_SYMBOL_RUN, readings.starts))
+        return select_readings(readings, at(rows, at(readings.starts, rows).int().sort(stable=True)[1]))
 
     def _children(
         self, trie: Trie, nodes: Tensor, letters: Tensor, has_wildcards: bool

@@ -94,7 +94,9 @@ class Writing(nn.Module):
         opens_sentence = text.has_at(starts - 1, chars.BOUNDARY) & at(
             spans.opens_post, at(spans.span_indexes, starts)
         )
-        opens_sentence |= text.has_at(starts - 1, chars.SPACE) & is_one_of(text.codes_at(starts - 2), ".!?")
+        opens_sentence |= text.has_at(starts - 1, chars.SPACE) & is_one_of(
+            text.codes_at(text.stepped(starts, -2)), ".!?"
+        )
         is_name = has_trait(lexicon, repaired.words, words.NAMELIKE) & ~has_trait(
             lexicon, repaired.words, words.STANDALONE
         )

@@ -66,7 +66,7 @@ class Fonts(Defense):
         is_small |= (
             batch.has_at(positions + 1, chars.PLAIN)
             & batch.has_at(positions + 1, chars.LOWER)
-            & batch.has_at(positions - 2, chars.LETTER)
+            & batch.has_at(batch.stepped(positions, -2), chars.LETTER)
         )
         is_small &= at(styles, changed) == fonts.OTHER_LETTER
         batch.substitute(positions, torch.where(is_small, at(batch.alphabet.folded, plain), plain), self.bit)

@@ -15,7 +15,7 @@ from normalizer.defenses.base import Defense, WordDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.chunks import is_in_address
-from normalizer.model.tensors import at, between, expand, filled, find, near, owners, runs, totals_before
+from normalizer.model.tensors import at, between, expand, filled, find, owners, runs, totals_before
 from normalizer.tables import look_alikes
 
 
@@ -59,8 +59,11 @@ class Homoglyphs(WordDefense):
         text = spans.text
         positions = find(text.has(chars.LETTER | chars.SYMBOL) & ~text.has(chars.PLAIN))
         plain_before = totals_before(text.has(chars.PLAIN))
-        is_near_plain = near(plain_before, positions + self.REACH + 1) > near(
-            plain_before, positions - self.REACH
+        is_near_plain = (
+            between(
+                plain_before, text.stepped(positions, -self.REACH), text.stepped(positions, self.REACH) + 1
+            )
+            > 0
         )
         is_in_word = text.has_at(positions - 1, chars.LETTER | chars.SYMBOL) | text.has_at(
             positions + 1, chars.LETTER | chars.SYMBOL

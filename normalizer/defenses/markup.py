@@ -62,7 +62,7 @@ class Markup(Defense):
         in_word = batch.has_at(starts - 1, chars.LETTER) | batch.has_at(ends, chars.LETTER)
         is_plain = (flags & chars.PLAIN) > 0
         is_hiding = in_word & ((flags & (chars.LATIN | chars.FONT | chars.TWIN | chars.INVISIBLE)) > 0)
-        chosen = find(is_plain | is_hiding)
+        chosen = find((is_plain | is_hiding) & (codes > 0))
         starts = at(starts, chosen)
         batch.replace(
             starts, at(ends, chosen), at(codes, chosen), filled(starts, 1), filled(starts, self.bit)

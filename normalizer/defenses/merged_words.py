@@ -15,7 +15,7 @@ from normalizer.model.tensors import at, expand, find, marked
 
 
 class MergedWords(WordDefense):
-    DOUBT: Final[int] = 80
+    DOUBT: Final[int] = 90
     COST: Final[int] = 20
     # Among other merged words, even a listed one may be two if it is this rare: `noone`, `togo`.
     RARE_COST: Final[int] = 115

@@ -74,7 +74,9 @@ class MixedCase(Defense):
         among_stand_ins = at(at(has_stand_ins, posts), word_posts)
         is_repaired = in_scrambled | is_term | is_wild & (ends - starts > 3)
         is_repaired |= among_stand_ins & (
-            is_ordinary | is_known & ~is_humped & ~has_ending & (smalls > capitals)
+            is_common
+            | is_ordinary & ~(is_humped & at(is_upper, starts))
+            | is_known & ~is_humped & ~has_ending & (smalls > capitals)
         )
         is_repaired &= is_mixed
         is_repaired |= (

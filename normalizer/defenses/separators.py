@@ -5,14 +5,14 @@ Left alone: abbreviations, hyphenated words and lists of letters, which cost les
 
 from typing import Final
 
-import torch
 from torch import Tensor
 
 from normalizer.decoder.readings import Skips
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
-from normalizer.model.tensors import at, between, filled, find, is_one_of, totals_before
+from normalizer.model.batch import Batch
+from normalizer.model.tensors import at, between, filled, find, is_one_of, marked, totals_before
 
 
 class Separators(WordDefense):
@@ -20,7 +20,7 @@ class Separators(WordDefense):
     COST: Final[int] = 5
     # The second dot of `...`.
     REPEATED: Final[int] = 1
-    # These are more often letters, unless they come back at every other place.
+    # These, and the apostrophe of a possessive, are more often meant, unless they come back at every other place.
     LETTER_LIKE: Final[int] = 45
     # A second space, or a space beside punctuation, is how honest text parts its words.
     WIDE_GAP: Final[int] = 45
@@ -33,23 +33,30 @@ class Separators(WordDefense):
         positions = find(~text.has(chars.SOLID | chars.BOUNDARY) & ~spans.is_plain_split)
         codes = at(text.codes, positions)
         is_space = text.has_at(positions, chars.SPACE)
+        prices = filled(positions, self.COST)
         is_letter_like = is_one_of(codes, "()[]{}<>@$|^+&\\") | text.has_at(positions, chars.LOOK_ALIKE)
-        is_letter_like |= (
-            text.has_at(positions, chars.APOSTROPHE)
-            & (text.codes_at(positions + 1) == ord("s"))
-            & text.has_at(positions - 2, chars.SOLID)
-            & text.has_at(positions - 4, chars.SOLID)
-            & ~text.has_at(positions + 2, chars.SOLID)
+        is_letter_like |= text.has_at(positions, chars.APOSTROPHE) & (
+            text.codes_at(positions + 1) == ord("s")
         )
-        is_regular = (codes == text.codes_at(positions - 2)) & (codes == text.codes_at(positions + 2))
-        is_regular |= (codes == text.codes_at(positions + 2)) & (codes == text.codes_at(positions + 4))
-        is_regular |= (codes == text.codes_at(positions - 2)) & (codes == text.codes_at(positions - 4))
-        prices = torch.where(is_letter_like & ~is_regular, self.LETTER_LIKE, self.COST)
+        rows = find(is_letter_like)
+        prices.index_fill_(0, at(rows, find(~self._is_regular(text, at(positions, rows)))), self.LETTER_LIKE)
         prices.masked_fill_(
             (codes == text.codes_at(positions - 1)) & ~is_space & ~is_letter_like, self.REPEATED
         )
         prices += self.WIDE_GAP * (is_space & self._widens_gap(spans, positions, codes))
         return Skips(positions, prices, filled(positions, self.bit))
+
+    def _is_regular(self, text: Batch, positions: Tensor) -> Tensor:
+        """Whether the character is one of three that stand at every other place."""
+        codes = at(text.codes, positions)
+        before, after = text.stepped(positions, -2), text.stepped(positions, 2)
+        is_before, is_after = at(text.codes, before) == codes, at(text.codes, after) == codes
+        is_twice_before = is_before & (at(text.codes, text.stepped(before, -2)) == codes)
+        return (
+            is_before & is_after
+            | is_twice_before
+            | is_after & (at(text.codes, text.stepped(after, 2)) == codes)
+        )
 
     def _widens_gap(self, spans: Spans, positions: Tensor, codes: Tensor) -> Tensor:
         text = spans.text
@@ -65,12 +72,13 @@ class Separators(WordDefense):
             > 0
         )
         # `k - i - l - l`: the same gap again and again is no punctuation.
-        period, middle = gap_ends - gap_starts + 1, text.codes_at(gap_starts + 1)
-        recurs = (text.codes_at(gap_starts + 1 + period) == middle) | (
-            text.codes_at(gap_starts + 1 - period) == middle
-        )
-        is_spelled_out = (
-            has_marks & recurs & (period == len("k - ")) & (text.codes_at(gap_starts) == ord(" "))
+        period = len("k - ")
+        rows = find((gap_ends - gap_starts == period - 1) & (text.codes_at(gap_starts) == ord(" ")))
+        middles = at(gap_starts, rows) + 1
+        recurs = text.codes_at(text.stepped(middles, period)) == text.codes_at(middles)
+        recurs |= text.codes_at(text.stepped(middles, -period)) == text.codes_at(middles)
+        is_spelled_out = marked(
+            at(rows, find(recurs & ~text.has_at(middles, chars.SPACE))), positions.size(0)
         )
         is_beside_apostrophe = text.has_at(gap_starts + 1, chars.APOSTROPHE) & text.has_at(
             gap_starts, chars.SPACE

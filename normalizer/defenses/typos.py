@@ -12,12 +12,13 @@ from typing import Final
 import torch
 from torch import Tensor
 
-from normalizer.decoder.readings import Candidates, select_candidates
+from normalizer.decoder.readings import Candidates, concatenate_candidates, select_candidates
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars, words
 from normalizer.model.hashing import look_up
 from normalizer.model.lexicon import cost_of, has_trait
+from normalizer.model.pairs import first_keys
 from normalizer.model.tensors import (
     at,
     between,
@@ -37,13 +38,14 @@ from normalizer.tables.vocabulary import Vocabulary
 class Typos(WordDefense):
     DOUBT: Final[int] = 140
     SWAPPED: Final[int] = 28
+    TWO_SWAPS: Final[int] = 75
     DOUBLED: Final[int] = 45
     INSERTED: Final[int] = 60
     # Two slips in one word are believed of no shorter one.
     SHORTEST_FOR_TWO_SLIPS: Final[int] = 4
     LONGEST_WORD: Final[int] = 20
     # Words that cost less are too common to be a slip for another.
-    EVERYDAY_COST: Final[int] = 75
+    EVERYDAY_COST: Final[int] = 60
     # What neighbours can make up for, when the word as typed is the likelier one.
     SLACK: Final[int] = 45
     # An unknown word with a capital is probably a name.
@@ -62,6 +64,7 @@ class Typos(WordDefense):
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__("typos", self.DOUBT)
         self.remainders = slips.remainders(vocabulary)
+        self.anagrams = slips.anagrams(vocabulary)
         self.wrong_key_costs = slips.wrong_key_costs(vocabulary)
 
     def forward(self, spans: Spans) -> Candidates:
@@ -95,8 +98,28 @@ class Typos(WordDefense):
             + self.SLACK
         )
         found = Candidates(at(starts, tokens), at(ends, tokens), word_ids, prices, filled(tokens, self.bit))
-        return select_candidates(
+        found = select_candidates(
             found, find((prices < at(limits, tokens)) & (word_ids != at(typed_words, tokens)))
+        )
+        unknown = find(
+            (typed_words == words.UNKNOWN) & (lengths >= self.SHORTEST_FOR_TWO_SLIPS) & ~is_acronym
+        )
+        return concatenate_candidates([found, self._shuffled(spans, at(starts, unknown), at(ends, unknown))])
+
+    def _shuffled(self, spans: Spans, starts: Tensor, ends: Tensor) -> Candidates:
+        """Words with the right letters and two swaps: `nkwo`."""
+        lexicon = spans.lexicon
+        word_ids = look_up(
+            self.anagrams, between(totals_before(first_keys(spans.letters.long())), starts, ends)
+        )
+        found = find(word_ids)
+        starts, ends, word_ids = at(starts, found), at(ends, found), at(word_ids, found)
+        meant = at(lexicon.spellings, expand(at(lexicon.spelling_starts, word_ids).long(), ends - starts))
+        is_moved = meant != at(spans.letters, expand(starts, ends - starts))
+        moved = sum_by(owners(ends - starts), is_moved, starts.size(0))
+        prices = cost_of(lexicon, word_ids) + self.TWO_SWAPS
+        return select_candidates(
+            Candidates(starts, ends, word_ids, prices, filled(starts, self.bit)), find(moved <= 4)
         )
 
     def _tokens(self, spans: Spans) -> tuple[Tensor, Tensor, Tensor]:
@@ -107,20 +130,18 @@ class Typos(WordDefense):
         traits = at(lexicon.traits, word_ids)
         letters = between(totals_before(text.has(chars.PLAIN)), starts, ends)
         may_be_slip = (
-            (letters > 0)
-            & (lengths > 1)
-            & (lengths - letters <= self.MOST_WRONG_KEYS)
-            & (lengths <= self.LONGEST_WORD)
+            (letters > 0) & (lengths - letters <= self.MOST_WRONG_KEYS) & (lengths <= self.LONGEST_WORD)
         )
         may_be_slip &= ~has(traits, words.SENSITIVE) & (cost_of(lexicon, word_ids) > self.EVERYDAY_COST)
-        is_clitic = text.has_at(starts - 1, chars.APOSTROPHE) | text.has_at(starts - 2, chars.APOSTROPHE)
+        second_before = text.stepped(starts, -2)
+        is_clitic = text.has_at(starts - 1, chars.APOSTROPHE) | text.has_at(second_before, chars.APOSTROPHE)
         may_be_slip &= (letters > 2) | ~is_clitic & (lengths - letters < 2)
 
         # A real word is doubted only among several that are not, and a listed name never.
         is_established = has(traits, words.ESTABLISHED)
         passages = at(spans.passages, starts)
         strangers = sum_by(passages, may_be_slip & ~is_established & (lengths > 2), spans.passage_count())
-        is_name = is_established & text.has_at(starts - 2, chars.SOLID) | has(traits, words.NAME) & (
+        is_name = is_established & text.has_at(second_before, chars.SOLID) | has(traits, words.NAME) & (
             lengths > 2
         )
         is_name &= text.has_at(starts, chars.UPPER) & (is_established | text.has_at(ends - 1, chars.LOWER))

@@ -58,6 +58,13 @@ class Batch:
     def codes_at(self, positions: Tensor) -> Tensor:
         return near(self.codes, positions)
 
+    def stepped(self, positions: Tensor, steps: int) -> Tensor:
+        """The positions so many further on, or back. They stop at a boundary, so no post sees its neighbours."""
+        for _ in range(abs(steps)):
+            is_inside = (at(self.codes, positions) != chars.BOUNDARY_CODE).long()
+            positions = positions + is_inside if steps > 0 else positions - is_inside
+        return positions
+
     def posts_at(self, positions: Tensor) -> Tensor:
         # A search costs 20 times more an item than a running count.
         if positions.size(0) * 20 < self.size():

@@ -55,7 +55,9 @@ def address_edges(batch: Batch) -> Tensor:
     codes = at(batch.codes, signs)
     colons = at(signs, find((codes == ord(":")) & (at(batch.codes, signs + 1) == ord("/"))))
     before_links = colons - len("http:") - (at(batch.codes, colons - 1) == ord("s")).long()
-    is_glued = (batch.codes_at(before_links + 1) == ord("h")) & ~batch.has_at(before_links, chars.SOLID)
+    is_glued = ~batch.has_at(before_links, chars.SOLID)
+    for offset, letter in enumerate("http"):
+        is_glued &= batch.codes_at(before_links + 1 + offset) == ord(letter)
 
     is_handle = (
         ((codes == ord("@")) | (codes == ord("#")))

@@ -18,12 +18,19 @@ def _remainders(word: str) -> Iterator[str]:
         yield word[:position] + word[position + 1 :]
 
 
+def _deliberate_slips(word: str) -> Iterator[str]:
+    """With a letter dropped, doubled, or swapped with the next."""
+    for position, letter in enumerate(word):
+        head, tail = word[:position], word[position + 1 :]
+        yield from (head + tail, head + letter * 2 + tail, head + tail[:1] + letter + tail[1:])
+
+
 class NearMisses:
     def __init__(self, costs: Mapping[str, int], terms: set[str]) -> None:
         """`costs` holds the established words."""
         self._costs = costs
         self._terms = terms
-        self._term_remainders = {remainder for term in terms for remainder in _remainders(term)}
+        self._disguised_terms = {slip for term in terms for slip in _deliberate_slips(term)}
         self._source_costs: dict[str, int] = {}
         for word, cost in costs.items():
             if cost <= RAREST_SOURCE_COST or word in terms:
@@ -36,9 +43,8 @@ class NearMisses:
         return self._is_slip(word, cost) or self._is_run_together(word)
 
     def is_mere_slip(self, word: str) -> bool:
-        """Whether a suspect word is near nothing but ordinary words."""
-        is_near_term = any(remainder in self._term_remainders for remainder in _remainders(word))
-        return not (is_near_term or STRETCH.search(word) or self._is_run_together(word))
+        """Whether a suspect word is no likely disguise."""
+        return not (word in self._disguised_terms or STRETCH.search(word) or self._is_run_together(word))
 
     def _is_slip(self, word: str, cost: int) -> bool:
         return any(
@@ -50,5 +56,8 @@ class NearMisses:
         return any(
             min(self._costs[first], self._costs[second]) <= FUNCTION_WORD_COST
             for first, second in halves
-            if first in self._costs and second in self._costs
+            if self._stands_alone(first) and self._stands_alone(second)
         )
+
+    def _stands_alone(self, word: str) -> bool:
+        return word in self._costs and (len(word) > 2 or self._costs[word] <= FUNCTION_WORD_COST)

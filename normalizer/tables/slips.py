@@ -7,7 +7,17 @@ from torch import Tensor
 
 from normalizer.model import words
 from normalizer.model.hashing import HashTable, TextHashes
-from normalizer.model.tensors import expand, following, last_true, near, owners, previous, totals_before
+from normalizer.model.pairs import first_keys
+from normalizer.model.tensors import (
+    between,
+    expand,
+    following,
+    last_true,
+    near,
+    owners,
+    previous,
+    totals_before,
+)
 from normalizer.tables.hash_tables import codes_of, table_of
 from normalizer.tables.lexicon import spellings_of
 from normalizer.tables.vocabulary import Vocabulary
@@ -37,10 +47,25 @@ class Remainders(NamedTuple):
     loss_costs: Tensor
 
 
+def _targets(vocabulary: Vocabulary) -> Tensor:
+    """The words that a typo may be corrected to. Word numbers rise with cost, so they are the first ones."""
+    count = sum(vocabulary.entries[word].cost <= RAREST_COST for word in vocabulary.writable)
+    return torch.arange(count) + words.FIRST_ORDINARY
+
+
+def anagrams(vocabulary: Vocabulary) -> HashTable:
+    """From the sum of a word's letter keys to the commonest word with those letters."""
+    targets = _targets(vocabulary)
+    spellings, starts = spellings_of(vocabulary)
+    keys, order = between(totals_before(first_keys(spellings)), starts[targets], starts[targets + 1]).sort(
+        stable=True
+    )
+    is_first = keys != previous(keys)
+    return table_of(keys[is_first], targets[order][is_first])
+
+
 def remainders(vocabulary: Vocabulary) -> Remainders:
-    entries = [vocabulary.entries[word] for word in vocabulary.writable]
-    is_target = [entry.cost <= RAREST_COST and bool(entry.traits & words.ESTABLISHED) for entry in entries]
-    targets = torch.tensor(is_target).nonzero().view(-1) + words.FIRST_ORDINARY
+    targets = _targets(vocabulary)
     spellings, all_starts = spellings_of(vocabulary)
     hashes = TextHashes(codes_of(["'s", *vocabulary.writable])[0])
 

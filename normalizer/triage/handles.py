@@ -29,7 +29,9 @@ class Handles(nn.Module):
 
         colons = starts + len("http") + (batch.codes_at(starts + len("http")) == ord("s")).long()
         is_link = (
-            (batch.codes_at(colons) == ord(":")) & (batch.codes_at(colons + 2) == ord("/")) & (colons < ends)
+            (batch.codes_at(colons) == ord(":"))
+            & (batch.codes_at(colons + 2) == ord("/"))
+            & (colons + 2 < ends)
         )
         return is_handle | is_link & (at(batch.codes, starts) == ord("h"))
 

@@ -28,8 +28,9 @@ class Verdicts(NamedTuple):
 
 
 class Suspects(nn.Module):
-    # `ki!!` has the core `ki`: a word, but too short and rare to trust beside marks.
-    TRUSTED_SHORT_COST: Final[int] = 115
+    # Beside marks, a rarer core may be the start of another word: `ki!!`, `bast*`.
+    TRUSTED_COST: Final[int] = 115
+    SHORTEST_EMPHASIZED: Final[int] = 4
     # `a.b.c` is no compound.
     MOST_LONE_LETTERS: Final[int] = 2
 
@@ -52,71 +53,89 @@ class Suspects(nn.Module):
         is_shielded.index_fill_(0, at(odd, find(self.shields(shapes, lexicon))), True)
         has_odd_edge, word_ids = at(has_odd_edge, odd), at(glance.words, odd)
         is_other_script = self._is_other_script(shapes, word_ids)
-        is_strange, is_marked_up = self._judge(shapes, has_odd_edge, lexicon)
-        is_strange &= ~is_other_script
-        is_telling = is_strange & (has_odd_edge | ~has_trait(lexicon, word_ids, words.MERE_SLIP))
+        is_cut_up, is_compound = self._punctuation(shapes, has_odd_edge)
+        spells_word = has_trait(lexicon, shapes.joined_words, words.ESTABLISHED)
+        is_strange = (
+            ~(is_compound & ~spells_word) & ~self._is_number_or_face(shapes, has_odd_edge) & ~is_other_script
+        )
+        # A slip, `co-operate` and `13th` are all common enough in honest posts to need company.
+        is_weak = has_trait(lexicon, word_ids, words.MERE_SLIP) & ~has_odd_edge
+        is_weak |= (
+            is_compound
+            & (shapes.pieces == 2)
+            & (shapes.digits == 0)
+            & (shapes.count_of("-") == 1)
+            & ~has_trait(lexicon, shapes.joined_words, words.SENSITIVE)
+        )
+        is_weak |= (
+            (shapes.pieces == 2)
+            & (shapes.letters <= 2)
+            & (shapes.digits > 1)
+            & shapes.text.has_at(shapes.core_starts, chars.DIGIT)
+        )
 
         found = self.fragments(batch, glance, lexicon)
-        telling = (
-            marked(torch.cat([at(odd, find(is_telling)), found.parts, found.spelled_out]), count)
-            & ~is_shielded
+        telling = marked(
+            torch.cat([at(odd, find(is_strange & ~is_weak)), found.parts, found.spelled_out]), count
         )
-        suspect = (
-            marked(torch.cat([at(odd, find(is_strange)), found.rarities]), count) & ~is_shielded | telling
-        )
-        marked_up = marked(torch.cat([at(odd, find(is_marked_up)), found.spelled_out]), count)
+        suspect = marked(torch.cat([at(odd, find(is_strange)), found.rarities]), count) | telling
+        marked_up = torch.cat([at(odd, find(is_cut_up | self._mixes_kinds(shapes))), found.spelled_out])
         other_script = marked(at(odd, find(is_other_script)), count)
-        return Verdicts(is_shielded, suspect, telling, marked_up, other_script, marked(found.parts, count))
+        return Verdicts(
+            is_shielded,
+            suspect & ~is_shielded,
+            telling,
+            marked(marked_up, count),
+            other_script,
+            marked(found.parts, count),
+        )
 
     def _has_odd_edge(self, batch: Batch, glance: Glance) -> Tensor:
         """`$hit` and `k***` have familiar cores, and `@$$` has none."""
         chunks, ragged = glance.chunks, glance.chunks.ragged
         starts, ends = at(chunks.core_starts, ragged), at(chunks.core_ends, ragged)
-        lengths, trailing = ends - starts, at(chunks.ends, ragged) - ends
-        is_odd = ~batch.has_at(starts - 1, chars.OPENER | chars.SPACE) | ~batch.has_at(
-            ends, chars.CLOSER | chars.SPACE
+        lengths, trailing, costs = ends - starts, at(chunks.ends, ragged) - ends, at(glance.costs, ragged)
+        before, after = at(batch.codes, starts - 1), at(batch.codes, ends)
+        may_be_emphasized = (lengths >= self.SHORTEST_EMPHASIZED) & (costs <= self.TRUSTED_COST)
+        opens_oddly = ~batch.has_at(starts - 1, chars.OPENER | chars.SPACE) & ~is_one_of(before, ":;,")
+        opens_oddly &= ~(may_be_emphasized & (before == ord("*")))
+        closes_oddly = ~batch.has_at(ends, chars.CLOSER | chars.SPACE)
+        closes_oddly &= ~(
+            may_be_emphasized & (after == ord("*")) & (batch.codes_at(batch.stepped(ends, 2)) != ord("*"))
         )
-        is_short = (lengths == 1) | (lengths == 2) & (at(glance.costs, ragged) > self.TRUSTED_SHORT_COST)
-        is_odd |= is_short & (trailing > 1) & is_one_of(at(batch.codes, ends), "!_-")
-        is_odd &= (lengths > 0) | (trailing > 2) & (at(batch.codes, starts) == ord("@"))
+        is_short = (lengths == 1) | (lengths == 2) & (costs > self.TRUSTED_COST)
+        closes_oddly |= is_short & (trailing > 1) & is_one_of(after, "!_-")
+        is_odd = torch.where(lengths > 0, opens_oddly | closes_oddly, (trailing > 2) & (after == ord("@")))
         return marked(at(ragged, find(is_odd)), chunks.count())
 
     def _is_other_script(self, shapes: Shapes, word_ids: Tensor) -> Tensor:
         text = shapes.text
         foreign = shapes.count_flag(chars.FOREIGN)
         is_shapeless = shapes.count(text.has(chars.FOREIGN) & ~text.has(chars.LOOK_ALIKE)) > 0
-        return (foreign > 0) & (word_ids != words.UNKNOWN) | is_shapeless & (
-            foreign > shapes.count_flag(chars.LATIN) * 2
-        )
+        is_mostly_foreign = foreign > shapes.count_flag(chars.LATIN) * 2
+        return (foreign > 0) & (word_ids != words.UNKNOWN) | is_shapeless & is_mostly_foreign
 
-    def _judge(self, shapes: Shapes, has_odd_edge: Tensor, lexicon: Lexicon) -> tuple[Tensor, Tensor]:
-        """Whether each unfamiliar chunk is suspect, and whether it would be in any language."""
-        text = shapes.text
-        joiners = shapes.count(is_joiner(text) | is_one_of(text.codes, '.,_:!?"()'))
+    def _punctuation(self, shapes: Shapes, has_odd_edge: Tensor) -> tuple[Tensor, Tensor]:
+        """Whether each chunk has marks that honest words lack, and whether it is familiar words joined by marks."""
+        joiners = shapes.count(is_joiner(shapes.text) | is_one_of(shapes.text.codes, '.,_:?"()'))
         is_cut_up = (
-            (shapes.lone_letters > self.MOST_LONE_LETTERS) | (shapes.inner_marks > joiners) | has_odd_edge
+            has_odd_edge | (shapes.inner_marks > joiners) | (shapes.lone_letters > self.MOST_LONE_LETTERS)
         )
-        is_compound = (
-            (shapes.strange_pieces == 0) & (shapes.pieces > 1) & (shapes.inner_marks >= shapes.pieces - 1)
-        )
-        is_compound &= (
-            ~is_cut_up
-            & (shapes.count_of("!()") == 0)
-            & ~has_trait(lexicon, shapes.joined_words, words.ESTABLISHED)
-        )
-        # `f--k` is no compound, and `T_T` and `o.O` are no words.
-        is_compound &= (shapes.lone_letters == 0) | (shapes.inner_marks == shapes.pieces - 1)
-        is_compound |= (shapes.lengths == 3) & (shapes.lone_letters == 2) & (joiners == 1) & ~has_odd_edge
-        is_number = (
-            (shapes.letters == 0)
-            & (shapes.digits > 0)
-            & ((shapes.digits > 2) | (text.codes_at(shapes.starts) != ord("@")))
-        )
+        gaps = shapes.pieces - 1
+        is_compound = ~is_cut_up & (shapes.strange_pieces == 0) & (gaps > 0) & (shapes.inner_marks >= gaps)
+        is_compound &= shapes.count_of("()") < 2
+        # `f--k` is no compound.
+        return is_cut_up, is_compound & ((shapes.lone_letters == 0) | (shapes.inner_marks == gaps))
 
-        foreign = shapes.count_flag(chars.FOREIGN)
-        is_mixed = (foreign > 0) & (shapes.count_flag(chars.PLAIN) > 0) | (
-            shapes.count_flag(chars.TWIN) == shapes.solids
+    def _is_number_or_face(self, shapes: Shapes, has_odd_edge: Tensor) -> Tensor:
+        """`@55` may be a word, but not `$55`, `T_T` or `o.O`."""
+        may_be_word = (shapes.digits <= 2) & (shapes.text.codes_at(shapes.starts) == ord("@"))
+        is_face = (
+            (shapes.lengths == 3) & (shapes.lone_letters == 2) & (shapes.count_of("._") == 1) & ~has_odd_edge
         )
-        return ~is_compound & ~is_number, is_cut_up | is_mixed | (shapes.digits > 0) | (
-            shapes.count_of("!") > 0
-        )
+        return (shapes.letters == 0) & ~may_be_word | is_face
+
+    def _mixes_kinds(self, shapes: Shapes) -> Tensor:
+        """Letters with digits, or with another script's; or nothing but twins of Latin letters."""
+        mixes_scripts = (shapes.count_flag(chars.FOREIGN) > 0) & (shapes.count_flag(chars.PLAIN) > 0)
+        return (shapes.digits > 0) | mixes_scripts | (shapes.count_flag(chars.TWIN) == shapes.solids)

@@ -32,7 +32,7 @@ class Triage(nn.Module):
     PASSAGE_LENGTH: Final[int] = 512
     # The decoder's steps grow with its longest span. Only a chunk that runs on past its passage is cut.
     LONGEST_SPAN: Final[int] = 1024
-    # A passage is read whole when it has two suspects, and one chunk in this many is suspect.
+    # A passage is read whole when it has three suspects, or two if one is telling, and one chunk in this many is suspect.
     SPARSEST_ATTACK: Final[int] = 7
 
     def __init__(self) -> None:
@@ -76,8 +76,10 @@ class Triage(nn.Module):
 
         sizes = at(sum_by(passages, is_free, count), passages)
         suspects = at(sum_by(passages, is_suspect, count), passages)
-        has_company = suspects + at(was_disguised, posts) >= 2
-        is_suspect &= has_company | at(verdicts.is_telling, rows)
+        is_telling = at(verdicts.is_telling, rows) & is_suspect
+        signs = suspects + at(was_disguised, posts)
+        has_company = (signs >= 2) & (signs + at(sum_by(passages, is_telling, count), passages) >= 3)
+        is_suspect &= has_company | is_telling
         # Neighbours help to choose between readings of digits and symbols; plain letters have few.
         needs_context = is_suspect & (has_company | at(verdicts.is_marked_up, rows))
         is_open = is_suspect | previous(needs_context) & continues | following(needs_context & continues)

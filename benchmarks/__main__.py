@@ -1,0 +1,57 @@
+"""`make bench`: the normalizer against its peers, then the whole worker on real Apache Kafka."""
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+
+import torch
+
+from benchmarks import library, traffic, worker
+from benchmarks.report import HEADER, show
+from normalizer import Normalizer
+from normalizer.textfiles import read_lines
+
+POSTS = 50_000
+# Attacked posts cost ten times as much, so fewer give as steady a figure.
+ATTACKED_POSTS = 10_000
+ATTACKED_SHARE = 0.1
+PARTS = ("peers", "growth", "worker")
+
+
+def _texts_in(path: Path) -> list[str]:
+    with path.open("rb") as file:
+        return [json.loads(line)["text"] for _, line in read_lines(file) if line.strip()]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
+    parser.add_argument(
+        "files", nargs="*", type=Path, help="JSON Lines with `text`; the first feeds the worker too"
+    )
+    parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    parts = options.only or PARTS
+
+    texts = {path.name: _texts_in(path) for path in options.files} or {
+        "10% attacked": traffic.texts(POSTS, ATTACKED_SHARE),
+        "honest": traffic.texts(POSTS, 0),
+        "all attacked": traffic.texts(ATTACKED_POSTS, 1),
+    }
+    torch.set_num_threads(1)
+    normalizer = Normalizer.load()
+    print(HEADER)
+    if "peers" in parts:
+        show(library.against_peers(normalizer, texts, options.rounds))
+    if "growth" in parts:
+        show(library.growth(normalizer, next(iter(texts.values())), options.rounds))
+    if "worker" in parts:
+        with tempfile.NamedTemporaryFile(suffix=".jsonl") as made:
+            if not options.files:
+                Path(made.name).write_bytes(b"\n".join(traffic.events(POSTS, ATTACKED_SHARE)))
+            worker.run(options.files[0] if options.files else Path(made.name), options.rounds)
+
+
+if __name__ == "__main__":
+    main()

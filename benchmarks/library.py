@@ -1,0 +1,94 @@
+"""The normalizer beside its peers, interleaved in one run so that a slow spell falls on all of them."""
+
+import time
+from collections.abc import Callable, Iterator
+from importlib.resources import files
+
+import decancer_py
+import ftfy
+from symspellpy import SymSpell
+
+from benchmarks.report import Row, ratios, summary
+from normalizer import Normalizer
+
+# The slow peers get this many posts of each kind, which take them seconds.
+FTFY_POSTS = 5000
+SYMSPELL_POSTS = 150
+BATCH_SIZES = (1, 16, 256, 2048)
+CALLS_PER_SIZE = 30
+LONG_POST = 90_000
+AWKWARD = {
+    "ordinary words": "the cat sat on a mat and ",
+    "`a a a`": "a ",
+    "`1l|!1l|!`": "1l|!",
+    "masks": "s*** ",
+    "merged words": "asitis",
+    "combining marks": "e" + "\N{COMBINING LONG STROKE OVERLAY}" * 2999,
+    "direction overrides": "\N{RIGHT-TO-LEFT OVERRIDE}ab",
+}
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
+def _rate(work: Callable[[list[str]], object], texts: list[str]) -> float:
+    return len(texts) / _seconds(lambda: work(texts))
+
+
+def _decancer(texts: list[str]) -> list[str]:
+    return [str(decancer_py.parse(text)) for text in texts]
+
+
+def _speller() -> Callable[[list[str]], object]:
+    speller = SymSpell()
+    speller.load_dictionary(str(files("symspellpy") / "frequency_dictionary_en_82_765.txt"), 0, 1)
+    speller.load_bigram_dictionary(
+        str(files("symspellpy") / "frequency_bigramdictionary_en_243_342.txt"), 0, 2
+    )
+    return lambda texts: [speller.lookup_compound(text, max_edit_distance=2) for text in _decancer(texts)]
+
+
+def against_peers(normalizer: Normalizer, traffic: dict[str, list[str]], rounds: int) -> Iterator[Row]:
+    peers = {
+        "decancer-py": (_decancer, None),
+        "ftfy": (lambda texts: [ftfy.fix_text(text) for text in texts], FTFY_POSTS),
+        "decancer then SymSpell": (_speller(), SYMSPELL_POSTS),
+    }
+    for kind, texts in traffic.items():
+        normalizer(texts)
+        ours: list[float] = []
+        theirs: dict[str, list[float]] = {name: [] for name in peers}
+        for _ in range(rounds):
+            ours.append(_rate(normalizer, texts))
+            for name, (work, limit) in peers.items():
+                theirs[name].append(_rate(work, texts[:limit]))
+        yield f"Normalizer, {kind}, posts a CPU second", summary(ours)
+        for name, rates in theirs.items():
+            yield f"÷ {name}, which does {summary(rates)}", ratios(ours, rates)
+
+
+def growth(normalizer: Normalizer, texts: list[str], rounds: int) -> Iterator[Row]:
+    tenth = texts[: len(texts) // 10]
+    rates = [(_rate(normalizer, tenth), _rate(normalizer, texts)) for _ in range(rounds)]
+    yield f"Cost of a post among {len(texts):,} ÷ among {len(tenth):,}", ratios(*zip(*rates, strict=True))
+    for size in BATCH_SIZES:
+        batches = [texts[start : start + size] for start in range(0, len(texts), size)][:CALLS_PER_SIZE]
+        yield (
+            f"One call of {size:,} posts, CPU ms",
+            summary((1000 * size / _rate(normalizer, batch) for batch in batches), 1),
+        )
+    for name, unit in AWKWARD.items():
+        long_post = (unit * (LONG_POST // len(unit) + 1))[:LONG_POST]
+        pairs = [
+            (_rate(normalizer, [long_post[: LONG_POST // 10]]), _rate(normalizer, [long_post]))
+            for _ in range(rounds)
+        ]
+        seconds = summary((1 / long for _, long in pairs), 2)
+        per_character = ratios((short / 10 for short, _ in pairs), (long for _, long in pairs))
+        yield (
+            f"{LONG_POST:,} characters of {name}, CPU s; cost of a character ÷ at a tenth",
+            f"{seconds}; {per_character}",
+        )
