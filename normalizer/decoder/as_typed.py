@@ -37,6 +37,8 @@ class AsTyped(nn.Module):
     NAME_LETTER: Final[int] = 13
     # What `Zürich` costs over `Zurich`, for each accent.
     HONEST_ACCENT: Final[int] = 30
+    # No name is an everyday word with an accent on it.
+    EVERYDAY_COST: Final[int] = 95
     ACCENT: Final[int] = 40
     # For a letter of another script among Latin ones.
     STRAY_LETTER: Final[int] = 100
@@ -133,6 +135,10 @@ class AsTyped(nn.Module):
         )
         is_spelled_so = (foreign == 0) & (
             ~is_unknown | text.has_at(starts, chars.UPPER) | (bare_lengths < lengths)
+        )
+        is_spelled_so &= cost_of(spans.lexicon, bare_words) > self.EVERYDAY_COST
+        is_spelled_so &= (text.count_flag_by_post(chars.UPPER) <= text.has_at(starts, chars.UPPER).long()) | (
+            text.count_flag_by_post(chars.LOWER) == 0
         )
         is_spelled_so &= ~has_trait(spans.lexicon, bare_words, words.SENSITIVE)
         is_spelled_so &= (bare_words != words.UNKNOWN) & (oddities * 2 <= lengths + 1)

@@ -22,7 +22,7 @@ class Walk(nn.Module):
     BUDGET_PER_LETTER: Final[int] = 20
     # Real attacks stay under these; they bind only on text that is all ambiguity.
     PATHS_PER_CHARACTER: Final[int] = 2
-    SPARE_PATHS: Final[int] = 200
+    SPARE_PATHS: Final[int] = 350
     LONGEST_SYMBOL_RUN: Final[int] = 16
 
     def forward(self, spans: Spans, readings: Readings, skipping: Skipping, may_start: Tensor) -> Candidates:

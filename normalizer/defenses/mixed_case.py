@@ -37,6 +37,8 @@ class MixedCase(Defense):
     SPARSEST_ATTACK: Final[int] = 6
     # Rarer words in capitals are taken for acronyms.
     COMMON_COST: Final[int] = 110
+    # No brand is a word this common with a hump in it.
+    EVERYDAY_COST: Final[int] = 90
 
     def __init__(self) -> None:
         super().__init__("mixed_case")
@@ -60,6 +62,7 @@ class MixedCase(Defense):
         is_known = has_trait(lexicon, word_ids, words.ESTABLISHED) & text.has_at(starts, chars.PLAIN)
         is_ordinary = is_known & ~has_trait(lexicon, word_ids, words.NAMELIKE)
         is_common = is_ordinary & (cost_of(lexicon, word_ids) < self.COMMON_COST)
+        is_everyday = cost_of(lexicon, word_ids) < self.EVERYDAY_COST
         is_humped, has_ending = self._name_shapes(text, starts, ends, capitals, smalls)
         is_wild = is_mixed & ~is_humped & ~has_ending & (is_common | is_ordinary & (ends - starts > 4))
         is_term = has_trait(lexicon, word_ids, words.SENSITIVE) & (is_ordinary | ~has_ending)
@@ -73,11 +76,8 @@ class MixedCase(Defense):
         in_scrambled = at(is_scrambled & (sum_by(word_posts, is_wild, count) > 0), word_posts)
         among_stand_ins = at(at(has_stand_ins, posts), word_posts)
         is_repaired = in_scrambled | is_term | is_wild & (ends - starts > 3)
-        is_repaired |= among_stand_ins & (
-            is_common
-            | is_ordinary & ~(is_humped & at(is_upper, starts))
-            | is_known & ~is_humped & ~has_ending & (smalls > capitals)
-        )
+        is_unlike_name = ~is_humped & (is_ordinary | is_known & ~has_ending & (smalls > capitals))
+        is_repaired |= among_stand_ins & (is_unlike_name | is_everyday)
         is_repaired &= is_mixed
         is_repaired |= (
             in_scrambled & ~among_stand_ins & is_free & is_common & (smalls == 0) & (ends - starts > 1)

@@ -105,7 +105,7 @@ def _flags(plain: set[str], look_alike: set[str]) -> Tensor:
     classes[chars.SYMBOL] = (
         is_symbol & ~classes[chars.INVISIBLE] | classes[chars.LOOK_ALIKE] & ~classes[chars.LETTER]
     )
-    is_signature = listed(set("®©™°¡"))
+    is_signature = listed(set("®©™°¡ªº"))
     for side in (chars.OPENER, chars.CLOSER):
         classes[side] &= ~classes[chars.LOOK_ALIKE] | is_signature
 
