@@ -11,9 +11,10 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from benchmarks.report import HEADER, Row, ratios, show, summary
 from benchmarks.worker_meter import Meter, peak_megabytes
 from normalizer.cache import default_model
 from normalizer.textfiles import read_lines
@@ -31,8 +32,6 @@ STEADY_SECONDS = 10
 EXPENSIVE = {"spaced letters": "a ", "ambiguous symbols": "1l|!", "masks": "s*** ", "merged words": "asitis"}
 FLOOD_POSTS = 2000
 FLOOD_POST_LENGTH = 280
-
-Row = tuple[str, str]
 
 
 class Bench:
@@ -54,15 +53,15 @@ class Bench:
         ours, spread_out, faust = (
             [drain.per_cpu_second for drain in each] for each in zip(*rounds, strict=True)
         )
-        yield "Worker, 12 partitions, posts a CPU second", _summary(ours)
+        yield "Worker, 12 partitions, posts a CPU second", summary(ours)
         yield (
             "The same, posts a second by the clock",
-            _summary(EVENTS / each[0].wall_seconds for each in rounds),
+            summary(EVENTS / each[0].wall_seconds for each in rounds),
         )
-        yield "Idiomatic Faust with no model, posts a CPU second", _summary(faust)
-        yield "Worker ÷ idiomatic Faust", _ratios(ours, faust)
-        yield "Worker, 200 partitions, posts a CPU second", _summary(spread_out)
-        yield "200 partitions ÷ 12 partitions", _ratios(spread_out, ours)
+        yield "Idiomatic Faust with no model, posts a CPU second", summary(faust)
+        yield "Worker ÷ idiomatic Faust", ratios(ours, faust)
+        yield "Worker, 200 partitions, posts a CPU second", summary(spread_out)
+        yield "200 partitions ÷ 12 partitions", ratios(spread_out, ours)
 
     def volume(self) -> Iterator[Row]:
         """The worker has no cache, so repeating the events gains it nothing."""
@@ -74,7 +73,7 @@ class Bench:
             peak = peak_megabytes(meter.worker.process.pid)
         yield (
             "Cost of a post in a backlog of 1,000,000 ÷ in one of 100,000",
-            _ratios(*zip(*rates, strict=True)),
+            ratios(*zip(*rates, strict=True)),
         )
         yield (
             "Peak memory over those backlogs, above a bare `import torch`, MB",
@@ -89,9 +88,9 @@ class Bench:
             cores = (meter.cpu_seconds() - cpu) / (time.monotonic() - started)
         yield (
             "Median delay, topic to topic, at 1,000 posts a second, ms",
-            _summary(1000 * c[49] for c in centiles),
+            summary(1000 * c[49] for c in centiles),
         )
-        yield "p99 delay at that rate, ms", _summary(1000 * c[98] for c in centiles)
+        yield "p99 delay at that rate, ms", summary(1000 * c[98] for c in centiles)
         yield "Cores that the worker uses at that rate", f"{cores:.2f}"
 
     def startup(self) -> Iterator[Row]:
@@ -103,7 +102,7 @@ class Bench:
                 elapsed = time.monotonic() - started
                 worker.terminate()
             extra.append(elapsed - _bare_torch()[0])
-        yield "Start until /readyz passes, above a bare `import torch`, s", _summary(extra, digits=1)
+        yield "Start until /readyz passes, above a bare `import torch`, s", summary(extra, digits=1)
 
     def flood(self) -> Iterator[Row]:
         with self._meter() as meter:
@@ -114,7 +113,7 @@ class Bench:
                 rates = [meter.drain(events).per_cpu_second for _ in self._rounds]
                 yield (
                     f"Flood of {FLOOD_POST_LENGTH}-character posts of {name}, posts a CPU second",
-                    f"{_summary(rates)}, {usual / statistics.median(rates):.0f}× slower",
+                    f"{summary(rates)}, {usual / statistics.median(rates):.0f}× slower",
                 )
             peak = peak_megabytes(meter.worker.process.pid)
         yield "Peak memory in those floods, above a bare `import torch`, MB", f"{peak - _bare_torch()[1]:.0f}"
@@ -133,19 +132,15 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
 }
 
 
-def run(traffic: Path, rounds: int = 3, parts: Sequence[str] = (), model: Path | None = None) -> list[Row]:
-    """Print each row as it is measured, and return them all. A figure is a median, with its range."""
+def run(traffic: Path, rounds: int = 3, parts: Sequence[str] = (), model: Path | None = None) -> None:
+    """Print each row as it is measured."""
     with traffic.open("rb") as file:
         events = [line for _, line in read_lines(file) if line.strip()]
     model = (model or default_model()).resolve()
-    rows = []
     with KafkaCluster() as cluster:
         bench = Bench(cluster, events, rounds, model)
         for part in parts or PARTS:
-            for row in PARTS[part](bench):
-                print(f"| {row[0]} | {row[1]} |", flush=True)
-                rows.append(row)
-    return rows
+            show(PARTS[part](bench))
 
 
 def _bare_torch() -> tuple[float, float]:
@@ -160,19 +155,6 @@ def _bare_torch() -> tuple[float, float]:
     return measured
 
 
-def _summary(figures: Iterable[float], digits: int = 0) -> str:
-    ordered = sorted(figures)
-    middle, least, most = (
-        f"{each:,.{digits}f}" for each in (statistics.median(ordered), ordered[0], ordered[-1])
-    )
-    return f"{middle} ({least} to {most})"
-
-
-def _ratios(dividends: Iterable[float], divisors: Iterable[float]) -> str:
-    """Within each round, so that a slow spell of the machine falls on both sides."""
-    return _summary((a / b for a, b in zip(dividends, divisors, strict=True)), digits=2)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("traffic", type=Path)
@@ -182,7 +164,7 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}")
-    print("| Measure | Median (range) |\n|---|---|")
+    print(HEADER)
     run(options.traffic, options.rounds, options.parts, options.model)
 
 

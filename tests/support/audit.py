@@ -9,7 +9,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, KafkaException, Producer, TopicPartition
-from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
 
 from tests.support.kafka import unique_name
 from tests.support.worker import PATIENCE_SECONDS, STUB, Worker, wait_for
@@ -36,7 +36,9 @@ class Audit(NamedTuple):
 def configure(cluster, topic, name, value):
     entry = ConfigEntry(name, str(value), incremental_operation=AlterConfigOpType.SET)
     resource = ConfigResource(ResourceType.TOPIC, topic, incremental_configs=[entry])
-    cluster.admin.incremental_alter_configs([resource])[resource].result()
+    # A client that is already connected may keep waiting for a node that a test has stopped.
+    admin = AdminClient({"bootstrap.servers": cluster.address, "log_level": 0})
+    admin.incremental_alter_configs([resource])[resource].result()
 
 
 class Rig:

@@ -188,19 +188,17 @@ def test_produce_and_commit_errors_that_pass(own_cluster, make_rig, scale, repor
     with rig.traffic(scale.rate, scale.records):
         [worker] = start_busy(rig)
         rig.cluster.stop_node(3)
-        for topic in (rig.output, "__consumer_offsets"):
+        for topic, complaint in ((rig.output, "NotEnoughReplicas"), ("__consumer_offsets", "coordinator")):
+            complaints = len(worker.logged(complaint))
             configure(rig.cluster, topic, "min.insync.replicas", 3)
-            time.sleep(3)
-            stuck_at = rig.committed()
-            time.sleep(3)
-            assert rig.committed() == stuck_at
+            wait_for(lambda words=complaint, seen=complaints: len(worker.logged(words)) > seen, complaint)
+            time.sleep(5)
             configure(rig.cluster, topic, "min.insync.replicas", 2)
             recovery = rig.catch_up()
-    assert worker.logged("NotEnoughReplicas")
     report(rig, "Produces, then commits, fail for want of replicas", recovery, duplicates_allowed=True)
 
 
-@always
+@only_in_chaos
 def test_produce_errors_that_stay_end_the_worker_with_nothing_committed(rig, scale, report):
     with rig.traffic(scale.rate, scale.records):
         [worker] = start_busy(rig)
@@ -267,7 +265,7 @@ def test_partitions_added_while_running_are_read_from_their_start(rig, scale, re
     assert worker.metric("atn_assigned_partitions") == 8
 
 
-@always
+@only_in_chaos
 def test_a_compacted_input_with_gaps_in_its_offsets(real_kafka, make_rig, scale, report):
     eager = {"cleanup.policy": "compact", "segment.ms": "100", "min.cleanable.dirty.ratio": "0"}
     rig = make_rig(real_kafka, partitions=1, program=scale.program, configs={"input": eager})

@@ -10,7 +10,6 @@ from tests.support.worker import REAL, STUB, wait_for
 
 # Two batches, a response and the allocator's slack. Each backlog here is several times larger.
 ALLOWED_GROWTH_MB = 40
-WARM_UP_RECORDS = 500
 
 
 def resident_mb(worker):
@@ -39,30 +38,26 @@ def test_memory_stays_flat_through_a_backlog_of_two_million(real_kafka, make_rig
     "program", [STUB, pytest.param(REAL, marks=pytest.mark.chaos)], ids=["quick", "chaos"]
 )
 def test_memory_stays_flat_while_the_output_is_blocked(real_kafka, make_rig, program):
-    partitions = 150
-    rig = make_rig(real_kafka, partitions=partitions, output_partitions=1)
+    rig = make_rig(real_kafka, partitions=150, output_partitions=1)
     worker = rig.start_worker(program).wait_ready()
-    value = f'{{"text": "{HONEST}", "picture": "{"x" * 50_000}"}}'
-
-    def send_backlog(records):
-        with worker.frozen():
-            for number in range(records):
-                rig.producer.produce(rig.input, value, partition=number % partitions)
-            assert rig.producer.flush(120) == 0
-
-    send_backlog(WARM_UP_RECORDS)
-    rig.catch_up()
     rig.cluster.admin.delete_topics([rig.output])[rig.output].result()
     wait_for(lambda: rig.output not in rig.cluster.admin.list_topics(timeout=10).topics, "the deletion")
-    before = resident_mb(worker)
+    value = f'{{"text": "{HONEST}", "picture": "{"x" * 50_000}"}}'
 
-    # A megabyte for each partition, which is what aiokafka would hold if it were left to prefetch.
-    send_backlog(20 * partitions)
-    worker.wait_until(lambda: worker.metric("atn_records_in_total") > WARM_UP_RECORDS, "it read on")
-    time.sleep(3)
+    def with_backlog_in(partitions):
+        """A megabyte in each, which is what aiokafka would hold if it were left to prefetch."""
+        with worker.frozen():
+            for partition in list(partitions) * 20:
+                rig.producer.produce(rig.input, value, partition=partition)
+            assert rig.producer.flush(120) == 0
+        worker.wait_until(lambda: worker.metric("atn_consumer_lag") == 20 * partitions.stop, "it saw its lag")
+        time.sleep(1)
+        return resident_mb(worker)
 
-    print(f"{before:.0f} MB before the block, {resident_mb(worker):.0f} MB during it")
-    assert resident_mb(worker) - before < ALLOWED_GROWTH_MB
-    assert worker.metric("atn_records_out_total") == WARM_UP_RECORDS
+    before, after = with_backlog_in(range(40)), with_backlog_in(range(40, 150))
+
+    print(f"{before:.0f} MB with 40 MB waiting, {after:.0f} MB with 150 MB")
+    assert after - before < ALLOWED_GROWTH_MB
+    assert worker.metric("atn_records_out_total") == 0 < worker.metric("atn_records_in_total")
     # So that the shared broker does not carry these partitions for the rest of the session.
     rig.cluster.admin.delete_topics([rig.input])[rig.input].result()
