@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -41,7 +42,7 @@ class Normalizer:
     ) -> Self:
         """Loads a model file, or the default model, which is built on first use.
 
-        `profile` defaults to the one that the file was built with. `disable` and `enable` take names of defenses.
+        `profile` defaults to the file's own. `disable` and `enable` take names of defenses.
         """
         disabled, enabled = mask_of(_names(disable)), mask_of(_names(enable))
         if profile is not None:
@@ -127,4 +128,4 @@ def _calls(lengths: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
     calls = -(-int(totals[-1]) // CHARACTERS_PER_CALL)
     cuts = np.searchsorted(totals, np.arange(1, calls) * int(totals[-1]) // calls, side="right")
     edges = sorted({0, *cuts.tolist(), len(lengths)})
-    yield from zip(edges, edges[1:], strict=False)
+    yield from pairwise(edges)

@@ -54,7 +54,8 @@ def default_model() -> Path:
                 build_model(path)
     except OSError as error:
         raise ModelError(
-            f"cannot build the default model in {path.parent}: {error.strerror}; set XDG_CACHE_HOME or ATN_MODEL"
+            f"cannot build the default model in {path.parent}: {error.strerror}; "
+            "set XDG_CACHE_HOME or ATN_MODEL"
         ) from error
     return path
 

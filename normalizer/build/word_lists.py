@@ -73,7 +73,8 @@ def _term(entry: str) -> str:
     term = _unquoted(entry).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     if not TERM.fullmatch(term) or len(term) > LONGEST_TERM:
         raise ValueError(
-            f"{entry!r} is not one word of up to {LONGEST_TERM} letters from a to z; put each word on its own line"
+            f"{entry!r} is not one word of up to {LONGEST_TERM} letters from a to z; "
+            "put each word on its own line"
         )
     return term
 

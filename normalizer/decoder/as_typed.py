@@ -125,7 +125,7 @@ class AsTyped(nn.Module):
         )
         prices = torch.where(latin == 0, torch.minimum(prices, other_script), prices)
 
-        # A name or a listed word with accents is about as likely as the same without them, and keeps its company.
+        # A name or a listed word with accents is about as likely as without them, and has the same company.
         bare_codes = at(text.alphabet.lower_codes, at(text.alphabet.nearest_letters, text.codes).long())
         solids = find(~text.has(chars.MARK))
         bare_lengths = lengths - text.count_flag_by_post(chars.MARK)

@@ -8,7 +8,7 @@ from normalizer.model.tensors import at, find, last_true, marked, previous
 
 
 def within_budget(spans: Spans, starts: Tensor, costs: Tensor, budgets: Tensor) -> Tensor | None:
-    """The rows to keep, or None for all. A span over its budget shares it among its starts, cheapest rows first."""
+    """The rows to keep, or None for all. A span over budget shares it among its starts, cheapest first."""
     in_spans = at(spans.span_indexes, starts)
     is_crowded = torch.bincount(in_spans, minlength=budgets.size(0)) > budgets
     if not bool(is_crowded.any()):

@@ -66,7 +66,7 @@ class Decoder(nn.Module):
                         found.defenses,
                     )
                 )
-        self._apply(batch, replacements)
+        self._splice(batch, replacements)
 
     def _round_edges(self, lengths: Tensor, passage_firsts: Tensor) -> list[int]:
         """Where to cut the spans into rounds of about equal size. A passage stays whole."""
@@ -77,7 +77,7 @@ class Decoder(nn.Module):
         edges.append(lengths.size(0))
         return edges
 
-    def _apply(self, batch: Batch, parts: list[Replacements]) -> None:
+    def _splice(self, batch: Batch, parts: list[Replacements]) -> None:
         starts, order = torch.cat([part.starts for part in parts]).sort()
         lengths = torch.cat([part.lengths for part in parts])
         codes = at(

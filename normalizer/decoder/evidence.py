@@ -43,7 +43,7 @@ class Evidence(nn.Module):
         return self._doubts(spans, shares)
 
     def forward(self, spans: Spans, passages: Tensor, defenses: Tensor, is_unexplained: Tensor) -> Tensor:
-        """The doubts that follow from a reading. The tensors are by word: where it is, and how it was read."""
+        """The doubts that follow from a reading. The tensors are by word."""
         count = spans.passage_count()
         rows, used = set_bits(defenses)
         uses = torch.bincount(

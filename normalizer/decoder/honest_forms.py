@@ -29,7 +29,8 @@ class HonestForms(nn.Module):
     QUANTITY_CHARACTER: Final[int] = 15
     ABBREVIATION: Final[int] = 160
     # What `e-mail` or `y'all` costs over the word without its mark.
-    ONE_MARK: Final[int] = 35
+    ONE_MARK: Final[int] = 25
+    MARK_IN_TERM: Final[int] = 40
     DOTS: Final[int] = 30
 
     def forward(self, spans: Spans) -> Candidates:
@@ -51,7 +52,7 @@ class HonestForms(nn.Module):
         for applies, price in [
             (word_ids != words.UNKNOWN, cost_of(spans.lexicon, word_ids)),
             (self._is_abbreviation(shapes), abbreviation_costs),
-            (is_joined, joined_costs + self.ONE_MARK),
+            (is_joined, joined_costs + torch.where(is_term, self.MARK_IN_TERM, self.ONE_MARK)),
             self._code(shapes),
         ]:
             prices = torch.where(applies, torch.minimum(prices, price), prices)

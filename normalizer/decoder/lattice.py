@@ -24,7 +24,7 @@ class Lattice:
         self.exits = find(candidates.ends == candidates.starts)
 
         # A node's anchor is its first letter or digit, and its level counts the anchors from there to its
-        # span's end. Edges only lead to lower levels, so a whole level, in all spans, is one step of the search.
+        # span's end. Edges only lead to lower levels, so a level, in all spans, is one step of the search.
         first_solids = at(spans.gap_ends, candidates.starts)
         anchors = torch.where(first_solids < candidates.ends, first_solids, candidates.starts)
         anchors_before = totals_before(marked(anchors, size))
@@ -47,9 +47,9 @@ class Lattice:
         """The edges of each span's cheapest path, in the order of the text."""
         node_count = self.ends.size(0)
         remaining = torch.full([node_count], 1 << 40, dtype=torch.int64).index_fill_(0, self.exits, 0)
-        sources = self.sources.split(self.level_sizes)
-        targets = self.targets.split(self.level_sizes)
-        prices = edge_costs.split(self.level_sizes)
+        sources = self.sources.split_with_sizes(self.level_sizes)
+        targets = self.targets.split_with_sizes(self.level_sizes)
+        prices = edge_costs.split_with_sizes(self.level_sizes)
         for level in range(len(sources)):
             totals = remaining.index_select(0, targets[level]).add_(prices[level])
             remaining.scatter_reduce_(0, sources[level], totals, "amin")

@@ -80,7 +80,7 @@ class Leftovers(nn.Module):
     def _marks(
         self, spans: Spans, path: Path, positions: Tensor, gaps: Tensor, is_mark: Tensor, is_space: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """By position in a gap: whether it is a mark that was inserted, and whether it is the one that was meant."""
+        """By position in a gap: whether it is an inserted mark, and whether it is the one that was meant."""
         text, chosen = spans.text, path.chosen
         count = chosen.starts.size(0)
         codes = at(text.codes, positions)

@@ -78,12 +78,12 @@ class Proposals(nn.Module):
         as_typed = letter_readings(plain, plain + 1, at(spans.letters, plain), torch.zeros_like(plain), 0)
         readings = [select_readings(as_typed, plain[:0])]
         for letter_defense in self.letter_defenses:
-            if enabled & letter_defense.bit != 0:
+            if enabled & letter_defense.bit != 0:  # type: ignore[operator]
                 readings.append(letter_defense(spans))
         disguises = concatenate(readings)
         skips: list[Skips] = []
         for skip_defense in self.skip_defenses:
-            if enabled & skip_defense.bit != 0:
+            if enabled & skip_defense.bit != 0:  # type: ignore[operator]
                 skips.append(skip_defense(spans))
         skipping = Skipping(skips, text.size())
 

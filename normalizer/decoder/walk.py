@@ -99,7 +99,7 @@ class Walk(nn.Module):
         )
 
     def _moves(self, readings: Readings, skipping: Skipping, size: int) -> tuple[Tensor, Tensor, Readings]:
-        """A move skips any separators and reads one letter. Returns their ranges by position, and the moves."""
+        """A move skips any separators and reads one letter. Returns their rows by position, and them."""
         readings_before = totals_before(torch.bincount(readings.starts, minlength=size))
         firsts = readings_before[:-1]
         counts = (at(readings_before, skipping.reach + 1) - firsts) * marked(readings.ends, size)

@@ -11,7 +11,7 @@ from normalizer.decoder.readings import Readings, letter_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
-from normalizer.model.tensors import at, filled, find, near
+from normalizer.model.tensors import at, filled, find, following, near
 from normalizer.tables import look_alikes
 
 
@@ -25,8 +25,7 @@ class Accents(WordDefense):
 
     def forward(self, spans: Spans) -> Readings:
         text = spans.text
-        is_accented = text.has(chars.LATIN) & ~text.has(chars.PLAIN)
-        is_accented[:-1] |= text.has(chars.MARK)[1:]
+        is_accented = text.has(chars.LATIN) & (~text.has(chars.PLAIN) | following(text.has(chars.MARK)))
         starts = find(is_accented)
         letters = near(self.bare_letters, at(text.codes, starts))
         known = find(letters > 0)

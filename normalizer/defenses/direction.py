@@ -50,7 +50,7 @@ class Direction(Defense):
         batch.delete(starts, ends, self.bit)
 
     def _levels(self, text: Batch, is_control: Tensor) -> Tensor:
-        """The embedding level of each position, as in Unicode's bidirectional algorithm. Odd ones are reversed."""
+        """Each position's level, as in Unicode's bidirectional algorithm. Odd ones are reversed."""
         events = find(is_control | text.has(chars.LINE_BREAK))
         codes: list[int] = at(text.codes, events).long().tolist()
         stack = [0]

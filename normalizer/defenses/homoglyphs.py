@@ -48,6 +48,7 @@ class Homoglyphs(WordDefense):
     # No table of shapes is complete, so what stands in a Latin word may be any letter.
     UNKNOWN_SHAPE_COST: Final[int] = 35
     OTHER_SHAPE_COST: Final[int] = 60
+    LONE_SYMBOL_COST: Final[int] = 30
     # A guess needs a plain letter this close: further off, guessing makes words out of anything.
     REACH: Final[int] = 2
 
@@ -81,8 +82,13 @@ class Homoglyphs(WordDefense):
         first = at(self.first_shapes, codes).long()
         counts = at(self.first_shapes, codes + 1).long() - first
         shapes, rows = expand(first, counts), owners(counts)
+        # A symbol on its own is more likely maths: `x ∈ ℝ`.
+        is_lone = text.has_at(positions - 1, chars.SPACE) & text.has_at(positions + 1, chars.SPACE)
         starts, prices = at(positions, rows), at(self.shape_costs, shapes)
-        known = letter_readings(starts, starts + 1, at(self.shape_letters, shapes), prices, self.bit)
+        surcharges = self.LONE_SYMBOL_COST * at(is_lone & text.has_at(positions, chars.SYMBOL), rows)
+        known = letter_readings(
+            starts, starts + 1, at(self.shape_letters, shapes), prices + surcharges, self.bit
+        )
         known = select_readings(known, find(at(is_among_plain, rows) | (prices < look_alikes.SOUND_COST)))
 
         # An emoji is a letter only inside a word; at its edge it is just an emoji.

@@ -44,7 +44,7 @@ class MixedCase(Defense):
         super().__init__("mixed_case")
 
     def forward(self, batch: Batch, lexicon: Lexicon, has_stand_ins: Tensor) -> None:
-        """`has_stand_ins` says, by post, whether letters were read from characters whose case means little."""
+        """`has_stand_ins` says, by post, whether it had look-alikes or fonts, whose case means little."""
         posts = find(batch.count_by_post(self.oddities(batch)))
         if posts.size(0) == 0:
             return
@@ -106,7 +106,7 @@ class MixedCase(Defense):
     def _name_shapes(
         self, text: Batch, starts: Tensor, ends: Tensor, capitals: Tensor, smalls: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Whether each word has humps (`YouTube`, `eBay`), and whether it is capitals with an ending (`DVDs`, `OKed`)."""
+        """Whether each word has a hump (`YouTube`), and whether it is capitals with an ending (`DVDs`)."""
         is_upper, is_lower = text.has(chars.UPPER), text.has(chars.LOWER)
         rises = between(totals_before(is_upper & previous(is_lower)), starts, ends)
         lone_capitals = between(totals_before(is_upper & following(is_lower)), starts, ends)

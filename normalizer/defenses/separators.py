@@ -20,7 +20,7 @@ class Separators(WordDefense):
     COST: Final[int] = 5
     # The second dot of `...`.
     REPEATED: Final[int] = 1
-    # These, and the apostrophe of a possessive, are more often meant, unless they come back at every other place.
+    # Such symbols, and a possessive's apostrophe, are meant unless they come back at every other place.
     LETTER_LIKE: Final[int] = 45
     # A second space, or a space beside punctuation, is how honest text parts its words.
     WIDE_GAP: Final[int] = 45

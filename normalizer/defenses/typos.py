@@ -149,7 +149,7 @@ class Typos(WordDefense):
         return at(starts, chosen), at(ends, chosen), at(word_ids, chosen)
 
     def _ranges(self, spans: Spans) -> tuple[Tensor, Tensor, Tensor]:
-        """Cores; cores with a symbol beside them, which may be a wrong key; and the parts of hyphenated ones."""
+        """Cores; cores with a symbol beside them, which may be a wrong key; and hyphenated parts."""
         text, chunks = spans.text, spans.chunks
         is_key = is_one_of(text.codes, "@#$%^&*()_+")
         leads, trails = at(is_key, chunks.core_starts - 1), at(is_key, chunks.core_ends)

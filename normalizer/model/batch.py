@@ -59,7 +59,7 @@ class Batch:
         return near(self.codes, positions)
 
     def stepped(self, positions: Tensor, steps: int) -> Tensor:
-        """The positions so many further on, or back. They stop at a boundary, so no post sees its neighbours."""
+        """The positions so many further on, or back. They stop at a boundary, so no post sees another."""
         for _ in range(abs(steps)):
             is_inside = (at(self.codes, positions) != chars.BOUNDARY_CODE).long()
             positions = positions + is_inside if steps > 0 else positions - is_inside

@@ -14,7 +14,7 @@ class TextHashes:
         size = codes.size(0) + 1
         self.powers = torch.full([size], hash_constants.BASE, dtype=torch.int64).cumprod_(0)
         self.inverses = torch.full([size], hash_constants.INVERSE_BASE, dtype=torch.int64).cumprod_(0)
-        self.totals = totals_before(codes.long().mul_(self.powers[:-1]))
+        self.totals = totals_before(codes.to(torch.int64, copy=True).mul_(self.powers[:-1]))
 
     def of(self, starts: Tensor, ends: Tensor) -> Tensor:
         return between(self.totals, starts, ends) * at(self.inverses, starts) * hash_constants.BASE

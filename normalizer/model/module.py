@@ -63,7 +63,7 @@ class TextNormalizer(nn.Module):
         self.paper_defenses = nn.ModuleList([InsertedCharacters(), MaskedTerms()])
 
     def forward(self, code_points: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Posts in, posts out, and for each the mask of the defenses that fired and whether it was too long."""
+        """Posts in, posts out; then for each the mask of the defenses that fired, and if it was too long."""
         changes = self.changes(code_points, lengths)
         new_starts = totals_before(changes.lengths)[:-1] + code_points.size(0)
         starts = totals_before(lengths)[:-1].scatter(0, changes.posts, new_starts)
@@ -99,7 +99,7 @@ class TextNormalizer(nn.Module):
 
     def _read_characters(self, batch: Batch) -> None:
         for defense in self.character_defenses:
-            if self.enabled & defense.bit != 0:
+            if self.enabled & defense.bit != 0:  # type: ignore[operator]
                 defense(batch)
         if self.enabled & self.upside_down.bit != 0:
             self.upside_down(batch, self.lexicon)
@@ -134,5 +134,5 @@ class TextNormalizer(nn.Module):
         if self.enabled & self.mapped_look_alikes.bit != 0:
             self.mapped_look_alikes(batch)
         for defense in self.paper_defenses:
-            if self.enabled & defense.bit != 0:
+            if self.enabled & defense.bit != 0:  # type: ignore[operator]
                 defense(batch, self.lexicon, self.max_length)

@@ -1,4 +1,4 @@
-"""Word pairs, in a table with one slot for each key. Of two pairs that want a slot, the weightier keeps it."""
+"""Word pairs, in a table with one slot for each key. Of two that want a slot, the weightier keeps it."""
 
 from torch import Tensor
 

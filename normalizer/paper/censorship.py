@@ -1,4 +1,4 @@
-"""Censorship by a list: `k!ll`, `k***` and `k#*!` read `kill`, the likeliest term of that length that fits."""
+"""Censorship by a list: `k!ll`, `k***` and `k#*!` read `kill`, the likeliest term that fits."""
 
 from typing import Final
 

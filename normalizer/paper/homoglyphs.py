@@ -1,4 +1,4 @@
-"""Replacement by a fixed mapping: in a post that mixes look-alikes into Latin words, each becomes its letter."""
+"""A fixed mapping: in a post that mixes look-alikes into Latin words, each becomes its letter."""
 
 from typing import Final
 
@@ -29,6 +29,10 @@ class MappedLookAlikes(Defense):
         # Accented letters belong in Latin words, so they follow the evidence but are none.
         is_stray = ~batch.has_at(positions, chars.LATIN) & (after_plain | before_plain)
         is_stray &= batch.has_at(positions, chars.FOREIGN) | after_plain & before_plain
+        # Units and symbols of science (`5μm`, `ΔT`) have no small letters of a word around them.
+        is_stray &= ~batch.has_at(positions - 1, chars.DIGIT) & (
+            batch.has_at(positions - 1, chars.LOWER) | batch.has_at(positions + 1, chars.LOWER)
+        )
         strays = batch.count_by_post(at(positions, find(is_stray)))
         is_latin = batch.count_flag_by_post(chars.PLAIN) > batch.count_flag_by_post(chars.FOREIGN) * 2
         is_attacked = (

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from normalizer.defenses.base import Defense
-from normalizer.model import chars
+from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.chunks import Chunks, address_edges, is_in_address
 from normalizer.model.lexicon import Lexicon
@@ -65,6 +65,10 @@ class InsertedCharacters(Defense):
             (shapes.count_flag(chars.PLAIN) == shapes.solids)
             & ~is_abbreviation
             & ~self.shields(shapes, lexicon)
+        )
+        # `well...I...think` is three words.
+        is_word &= (
+            (shapes.strange_pieces > 0) | (shapes.lone_letters > 1) | (shapes.joined_words != words.UNKNOWN)
         )
         is_word &= ~is_in_address(batch, at(text.origins, shapes.core_starts))
         positions = expand(shapes.core_starts, shapes.lengths * is_word)

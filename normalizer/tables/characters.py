@@ -15,6 +15,7 @@ APOSTROPHES = "'\N{RIGHT SINGLE QUOTATION MARK}"
 BLANKS = "\N{BRAILLE PATTERN BLANK}"
 INVISIBLE = rf"[\p{{Default_Ignorable_Code_Point}}{BLANKS}\x00-\x08\x0e-\x1f\x7f]"
 LATIN_OR_SHARED = r"\p{Script=Latin}\p{Script=Common}\p{Script=Inherited}"
+COMBINING_BLOCKS = r"\u0300-\u036f\u0488\u0489\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
 EMOJI = r"\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}"
 EITHER_SIDE = rf"""\p{{Pd}}\p{{Pi}}\p{{Pf}}"'`´_~/.…·•{EMOJI}{INVISIBLE}"""
 
@@ -23,7 +24,7 @@ CLASSES = {
     chars.LINE_BREAK: r"[\n\r\x85\u2028\u2029]",
     chars.LETTER: rf"[[\p{{L}}[\p{{M}}\p{{Nd}}--[{LATIN_OR_SHARED}]]]--[ªº{INVISIBLE}]]",
     chars.DIGIT: "[0-9]",
-    chars.MARK: rf"[[\p{{M}}&&[\p{{Script_Extensions=Inherited}}\u0300-\u036f\u0488\u0489\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f]]--{INVISIBLE}]",
+    chars.MARK: rf"[[\p{{M}}&&[\p{{Script_Extensions=Inherited}}{COMBINING_BLOCKS}]]--{INVISIBLE}]",
     chars.UPPER: r"\p{Lu}",
     chars.LOWER: r"\p{Ll}",
     chars.LATIN: r"[[\p{Script=Latin}&&\p{L}]--[ªº]]",

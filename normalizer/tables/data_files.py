@@ -1,6 +1,13 @@
-"""Reads the lists in `data/`."""
+"""Finds the lists in `data/` and in other packages."""
 
+from importlib.metadata import distribution
 from importlib.resources import files
+from pathlib import Path
+
+
+def packaged_file(path: str) -> Path:
+    """A file of another package, found without importing it. The path starts with the package's name."""
+    return Path(str(distribution(path.partition("/")[0]).locate_file(path)))
 
 
 def rows_of(name: str) -> list[list[str]]:

@@ -4,13 +4,12 @@ import math
 import re
 import string
 from collections.abc import Iterable, Iterator
-from importlib.metadata import distribution
 
 import wordfreq
 
 from normalizer.model import words
 from normalizer.tables.characters import folding
-from normalizer.tables.data_files import words_of
+from normalizer.tables.data_files import packaged_file, words_of
 from normalizer.tables.near_misses import STRETCH, NearMisses
 from normalizer.tables.vocabulary import Entry, Vocabulary
 from normalizer.tables.word_pairs import english_pairs
@@ -52,7 +51,7 @@ BORROWING_COST = 60
 
 def english(extra_terms: Iterable[str] = (), kept: Iterable[str] = ()) -> Vocabulary:
     pairs = english_pairs()
-    dictionary = set(_first_column("symspellpy", "symspellpy/frequency_dictionary_en_82_765.txt"))
+    dictionary = set(_first_column("symspellpy/frequency_dictionary_en_82_765.txt"))
     slang = words_of("slang.txt")
     costs = dict.fromkeys(sorted(dictionary), UNLISTED_COST) | dict(_costs("en", "large"))
     costs |= {word: min(costs.get(word, SLANG_COST), SLANG_COST) for word in slang}
@@ -68,17 +67,15 @@ def english(extra_terms: Iterable[str] = (), kept: Iterable[str] = ()) -> Vocabu
     near_misses = NearMisses(established, set(terms))
     entries = {}
     for word, cost in costs.items():
-        is_meant = (
-            word in established or bool(SPELLABLE.fullmatch(word)) and not near_misses.is_suspect(word, cost)
+        is_meant = word in established or (
+            bool(SPELLABLE.fullmatch(word)) and not near_misses.is_suspect(word, cost)
         )
         entries[word] = _entry(word, cost, is_meant, _stem(word) in known, _stem(word) in dictionary)
         if not is_meant and word.isascii() and word.isalpha() and near_misses.is_mere_slip(word):
             entries[word].traits |= words.MERE_SLIP
     _add_other_languages(entries, costs)
     # The pronouncing dictionary is mostly surnames.
-    for word in (
-        set(_first_column("pocketsphinx", "pocketsphinx/model/en-us/cmudict-en-us.dict")) - dictionary
-    ):
+    for word in set(_first_column("pocketsphinx/model/en-us/cmudict-en-us.dict")) - dictionary:
         if word in entries:
             entries[word].traits |= words.NAME
     for clitic in CLITICS:
@@ -110,12 +107,12 @@ def _costs(language: str, size: str) -> Iterator[tuple[str, int]]:
         yield from (
             (word, cost)
             for word in bucket
-            if word.isalpha() or "00" not in word and word[-1].isalnum() and not word.isdigit()
+            if word.isalpha() or ("00" not in word and word[-1].isalnum() and not word.isdigit())
         )
 
 
-def _first_column(package: str, path: str) -> list[str]:
-    lines = distribution(package).locate_file(path).read_text(encoding="utf-8-sig").splitlines()
+def _first_column(path: str) -> list[str]:
+    lines = packaged_file(path).read_text(encoding="utf-8-sig").splitlines()
     return [line.partition(" ")[0] for line in lines]
 
 

@@ -8,7 +8,10 @@ from normalizer.model.hashing import HashTable
 from normalizer.tables.hash_tables import hashes_of, table_of, table_of_words
 
 # Tags that a browser shows without a break between the letters on either side.
-INLINE_TAGS = "a abbr b bdi bdo big cite code del em font i ins kbd mark s small span strike strong sub sup tt u var wbr"
+INLINE_TAGS = (
+    "a abbr b bdi bdo big cite code del em font i ins kbd mark s small span strike strong sub sup tt u "
+    "var wbr"
+)
 
 
 def inline_tags() -> HashTable:

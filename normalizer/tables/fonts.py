@@ -61,7 +61,7 @@ def _plain(character: str) -> tuple[str, int] | None:
         return None
     if is_mathematical:
         return plain, MATHEMATICAL
-    if plain.isalpha() or style == WIDE and plain.isdigit():
+    if plain.isalpha() or (style == WIDE and plain.isdigit()):
         return plain, style
     return None if style == RAISED else (plain, NUMERAL)
 

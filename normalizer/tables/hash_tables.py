@@ -55,7 +55,7 @@ def _place(choices: Tensor, size: int) -> tuple[Tensor, Tensor] | None:
         if not len(homeless):
             return choices[sides, torch.arange(len(sides))], sides
         wanted = choices[sides[homeless], homeless]
-        evicted = tenants[wanted].unique()
+        evicted = torch.unique(tenants[wanted])
         tenants.scatter_reduce_(0, wanted, homeless, "amin", include_self=False)
         homeless = torch.cat([homeless[tenants[wanted] != homeless], evicted[evicted >= 0]])
         sides[homeless] ^= 1

@@ -28,12 +28,8 @@ def _forms() -> list[tuple[str, str, int]]:
             for form in row[usual_count + 1 :]
         ]
     # In most fonts a small L and a capital I are one stroke, so a form of the one can be the other.
-    forms = [
-        (form, "i", OCCASIONAL_COST)
-        for form, letter, _ in forms
-        if letter == "l" and len(form) == 1 and not form.isalpha()
-    ] + forms
-    return forms
+    strokes = [form for form, letter, _ in forms if letter == "l" and len(form) == 1 and not form.isalpha()]
+    return [(form, "i", OCCASIONAL_COST) for form in strokes] + forms
 
 
 def nearest_letters() -> dict[str, str]:
@@ -44,7 +40,7 @@ def nearest_letters() -> dict[str, str]:
 def tables(
     letters: str, extra_readings: list[tuple[str, str]]
 ) -> tuple[Tensor, HashTable, Tensor, Tensor, Tensor, int]:
-    """Whether a code point opens a form; every prefix of a form; each prefix's first row; the rows; the longest form."""
+    """Which code points open a form; the forms' prefixes, and their first rows; the rows; the longest."""
     readings: dict[str, dict[str, int]] = defaultdict(dict)
     extra = [
         (cased, letter, USUAL_COST)

@@ -86,8 +86,10 @@ def remainders(vocabulary: Vocabulary) -> Remainders:
     keys, order = keys.sort(stable=True)
     ranks = torch.arange(len(keys)) - last_true(keys != previous(keys))
     is_kept = ((ranks < MOST_WORDS) | (letters[order] == 0)) & (keys != 0)
+    # `dont` reads as well as `don't`.
+    is_kept &= letters[order] != len(vocabulary.letters)
     order = order[is_kept]
-    group_keys, counts = keys[is_kept].unique_consecutive(return_counts=True)
+    group_keys, counts = torch.unique_consecutive(keys[is_kept], return_counts=True)
     return Remainders(
         table=table_of(group_keys, torch.arange(1, len(group_keys) + 1)),
         first_rows=totals_before(torch.cat([counts.new_zeros(1), counts])).int(),

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from normalizer.decoder import costs
 from normalizer.model.lexicon import Trie
-from normalizer.model.tensors import find, totals_before
+from normalizer.model.tensors import find, sum_by, totals_before
 
 
 def trie_of(
@@ -19,7 +19,9 @@ def trie_of(
     node_count = 2
     branches, passed_nodes, passing_words, final_nodes, final_words = [], [], [], [], []
     for depth in range(int(lengths.max())):
-        edges, children = (nodes * width + spellings[starts[word_ids] + depth]).unique(return_inverse=True)
+        edges, children = torch.unique(
+            nodes * width + spellings[starts[word_ids] + depth], return_inverse=True
+        )
         nodes = children + node_count
         node_count += len(edges)
         branches.append(edges)
@@ -32,11 +34,7 @@ def trie_of(
 
     edges, passed, passing = torch.cat(branches), torch.cat(passed_nodes), torch.cat(passing_words)
     parents = edges // width
-    letter_sets, rows = (
-        torch.zeros(node_count, dtype=torch.int64)
-        .scatter_add_(0, parents, 1 << edges % width)
-        .unique(return_inverse=True)
-    )
+    letter_sets, rows = torch.unique(sum_by(parents, 1 << edges % width, node_count), return_inverse=True)
     has_letter = letter_sets.unsqueeze(1) >> torch.arange(width) & 1
     best_costs = torch.full([node_count], costs.IMPOSSIBLE).scatter_reduce_(
         0, passed, word_costs[passing].long(), "amin"

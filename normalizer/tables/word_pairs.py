@@ -6,13 +6,13 @@ quantization tables, unigram records, bit-packed bigram and trigram records, and
 
 import math
 import struct
-from importlib.metadata import distribution
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from normalizer.errors import ModelError
+from normalizer.tables.data_files import packaged_file
 
 HEADER = b"Trie Language Model\x03"
 QUANTIZED_BITS = 16
@@ -33,7 +33,7 @@ class WordPairs(NamedTuple):
 
 
 def english_pairs() -> WordPairs:
-    data = distribution("pocketsphinx").locate_file("pocketsphinx/model/en-us/en-us.lm.bin").read_bytes()
+    data = packaged_file("pocketsphinx/model/en-us/en-us.lm.bin").read_bytes()
     if not data.startswith(HEADER):
         raise ModelError("the installed pocketsphinx has an unknown language model; install pocketsphinx 5")
     word_count, pair_count, triple_count, _quantization = struct.unpack_from("<4I", data, len(HEADER))

@@ -116,7 +116,7 @@ class Suspects(nn.Module):
         return (foreign > 0) & (word_ids != words.UNKNOWN) | is_shapeless & is_mostly_foreign
 
     def _punctuation(self, shapes: Shapes, has_odd_edge: Tensor) -> tuple[Tensor, Tensor]:
-        """Whether each chunk has marks that honest words lack, and whether it is familiar words joined by marks."""
+        """Whether each has marks that honest words lack, and whether it is familiar words joined by marks."""
         joiners = shapes.count(is_joiner(shapes.text) | is_one_of(shapes.text.codes, '.,_:?"()'))
         is_cut_up = (
             has_odd_edge | (shapes.inner_marks > joiners) | (shapes.lone_letters > self.MOST_LONE_LETTERS)

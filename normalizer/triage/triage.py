@@ -32,7 +32,7 @@ class Triage(nn.Module):
     PASSAGE_LENGTH: Final[int] = 512
     # The decoder's steps grow with its longest span. Only a chunk that runs on past its passage is cut.
     LONGEST_SPAN: Final[int] = 1024
-    # A passage is read whole when it has three suspects, or two if one is telling, and one chunk in this many is suspect.
+    # A passage is read whole when its suspects have company, and one chunk in this many is suspect.
     SPARSEST_ATTACK: Final[int] = 7
 
     def __init__(self) -> None:
