@@ -1,6 +1,6 @@
 """One to four workers on real Kafka with 12 partitions: their shares, cost, pauses and lag.
 
-    python -m benchmarks.scaling POSTS.jsonl
+    python -m benchmarks.scaling [POSTS.jsonl]
 
 The broker, the traffic and the workers share this machine, so its cores cap the total.
 """
@@ -9,13 +9,14 @@ import argparse
 import contextlib
 import itertools
 import json
-import statistics
 import threading
 import time
 from pathlib import Path
 
 import psutil
 
+from benchmarks.report import summary
+from benchmarks.traffic import events
 from normalizer.cache import default_model
 from normalizer.textfiles import read_lines
 from tests.support import atn
@@ -25,6 +26,8 @@ from tests.support.worker import REAL, wait_for
 
 PARTITIONS = 12
 MOST_WORKERS = 4
+BACKLOG = 200_000
+ATTACKED_SHARE = 0.1
 KEYS = 10_000
 # The product's default, which decides the pause after a crash.
 SESSION_TIMEOUT = 45
@@ -75,7 +78,7 @@ def work_off_backlog(rig, workers, values):
 
 
 def measure_throughput(cluster, values, rounds):
-    print("| Workers | Partitions each | Share of posts | Posts a second | CPU a post | Memory each |")
+    print("| Workers | Partitions each | Share of posts | Posts a second | CPU a post, µs | Memory each |")
     print("|---|---|---|---|---|---|")
     with Rig(cluster, PARTITIONS, REAL) as rig:
         for count in range(1, MOST_WORKERS + 1):
@@ -87,7 +90,7 @@ def measure_throughput(cluster, values, rounds):
             memory = max(psutil.Process(worker.process.pid).memory_info().rss for worker in rig.workers)
             print(
                 f"| {count} | {PARTITIONS // count} | {min(shares[0]):.1%} to {max(shares[0]):.1%} "
-                f"| {spread(rates, ',.0f')} | {spread([cost * 1e6 for cost in costs], '.1f')} µs "
+                f"| {summary(rates)} | {summary([cost * 1e6 for cost in costs], digits=1)} "
                 f"| {memory / 1e6:.0f} MB |",
                 flush=True,
             )
@@ -175,17 +178,16 @@ def discard(rig):
         rig.workers.pop().close()
 
 
-def spread(figures, style):
-    return f"{statistics.median(figures):{style}} ({min(figures):{style}} to {max(figures):{style}})"
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("file", type=Path, help="JSON Lines events; 200,000 make a good backlog")
+    parser.add_argument("file", type=Path, nargs="?", help="JSON Lines events, instead of generated ones")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    with options.file.open("rb") as file:
-        values = [line for _, line in read_lines(file) if line]
+    if options.file is None:
+        values = events(BACKLOG, ATTACKED_SHARE)
+    else:
+        with options.file.open("rb") as file:
+            values = [line for _, line in read_lines(file) if line]
     default_model()  # built now, and not by a worker that is being timed
     with KafkaCluster() as cluster:
         measure_throughput(cluster, values, options.rounds)

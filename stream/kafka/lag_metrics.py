@@ -89,7 +89,7 @@ class LagCollector(Collector):
             except Exception as error:
                 # Whatever went wrong, the next reading may work. An outage is logged once.
                 self._latest = None
-                if str(error) != last_failure:
+                if str(error) != last_failure and not self._stopping.is_set():
                     log.warning("Lag is unknown: %s", error, exc_info=not isinstance(error, StreamError))
                 last_failure = str(error)
             self._stopping.wait(self._refresh_seconds)
