@@ -1,6 +1,6 @@
 """Clears the separators that fell between words: `k;i;l;l; ;t;h;e;m` leaves `kill; ;them` behind."""
 
-from typing import Final
+from typing import Final, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -16,18 +16,50 @@ from normalizer.model.tensors import (
     expand,
     filled,
     find,
+    following,
     has,
     is_one_of,
+    marked,
     owners,
     previous,
+    runs,
     sum_by,
     totals_before,
 )
 
 
+class GapText(NamedTuple):
+    """The characters between the chosen words. A gap has the index of the word after it."""
+
+    positions: Tensor
+    gaps: Tensor
+    codes: Tensor
+    is_space: Tensor
+    lengths: Tensor  # by gap
+
+
+def _so_far(text: GapText, condition: Tensor) -> Tensor:
+    """For each character, how many before it in its gap meet the condition."""
+    totals = totals_before(condition)
+    return totals[:-1] - at(at(totals, totals_before(text.lengths)), text.gaps)
+
+
+def _in_gap(text: GapText, condition: Tensor) -> Tensor:
+    """For each character, how many in its gap meet the condition."""
+    return at(sum_by(text.gaps, condition, text.lengths.size(0)), text.gaps)
+
+
+def _is_best(text: GapText, scores: Tensor) -> Tensor:
+    """Whether each has its gap's highest score, if that is positive. Of equals, the last wins."""
+    ranks = (scores * text.positions.size(0) + torch.arange(scores.size(0))) * (scores > 0)
+    best = torch.zeros_like(text.lengths).scatter_reduce_(0, text.gaps, ranks, "amax")
+    return (ranks == at(best, text.gaps)) & (scores > 0)
+
+
 class Leftovers(nn.Module):
-    # With fewer repaired words, what stands between them is taken as meant.
+    # With fewer repaired words, or fewer than one in so many, what stands between them is taken as meant.
     FEWEST_WORDS: Final[int] = 2
+    SPARSEST_ATTACK: Final[int] = 4
     ELLIPSIS: Final[int] = ord("\N{HORIZONTAL ELLIPSIS}")
 
     def __init__(self) -> None:
@@ -38,74 +70,93 @@ class Leftovers(nn.Module):
         text, chosen = spans.text, path.chosen
         passages = at(spans.passages, chosen.starts)
         is_separated = has(chosen.defenses, self.bit)
-        held_spaces = between(totals_before(text.has(chars.SPACE)), chosen.starts, chosen.ends) > 0
-        is_spaced = self._is_common(spans, passages, is_separated & held_spaces)
-        is_punctuated = self._is_common(spans, passages, is_separated & ~held_spaces)
+        held_spaces = between(totals_before(text.has(chars.SPACE)), chosen.starts, chosen.ends)
+        held_blanks = between(totals_before(text.codes == ord(" ")), chosen.starts, chosen.ends)
+        is_spaced = self._is_common(spans, passages, is_separated & (held_spaces > 0))
+        is_punctuated = self._is_common(spans, passages, is_separated & (held_spaces == 0))
 
         lengths = (chosen.starts - path.gap_starts) * (is_spaced | is_punctuated)
         positions, gaps = expand(path.gap_starts, lengths), owners(lengths)
-        count = lengths.size(0)
-        codes = at(text.codes, positions)
-        is_space = text.has_at(positions, chars.SPACE)
-        spaces = sum_by(gaps, is_space, count)
-        is_last_gap = chosen.starts == chosen.ends
-
-        # Of a gap's whitespace, the last plain space stays, or else the last of any kind.
-        ranks = (positions + text.size() * (codes == ord(" "))) * is_space
-        keeps_space = ranks == at(torch.zeros_like(lengths).scatter_reduce_(0, gaps, ranks, "amax"), gaps)
-        is_hyphen = (lengths == spaces + 1) & (spaces <= 2) & (sum_by(gaps, codes == ord("-"), count) == 1)
-        is_spare = is_space & at(is_spaced, gaps) & (~keeps_space | at(is_last_gap | is_hyphen, gaps))
-
-        is_mark = is_one_of(codes, ".,;:!?-'_*~") | (codes == self.ELLIPSIS)
-        is_mark &= at(is_punctuated, gaps)
-        is_stray, is_meant = self._marks(spans, path, positions, gaps, is_mark, is_space)
-        is_spare |= is_stray
+        if positions.size(0) == 0:
+            return Replacements(positions, positions, text.codes[:0], positions, positions)
+        between_words = GapText(
+            positions, gaps, at(text.codes, positions), text.has_at(positions, chars.SPACE), lengths
+        )
+        is_last = at(chosen.starts == chosen.ends, gaps)
+        uses_breaks = at(
+            sum_by(passages, held_spaces > held_blanks, spans.passage_count()) > 0, at(passages, gaps)
+        )
+        is_spare = at(is_spaced, gaps) & self._spare_spaces(between_words, is_last, uses_breaks)
+        is_mark = self._is_mark(between_words.codes) & at(is_punctuated, gaps)
+        is_meant = self._meant_marks(spans, path, between_words, is_mark, is_last)
 
         # `k.i.l.l.t.h.e.m`: the one mark between two repaired words stands for a space.
-        is_joint = (
-            (spaces == 0) & is_separated & previous(is_separated) & (sum_by(gaps, is_mark, count) == lengths)
-        )
+        is_joint = is_separated & previous(is_separated) & (lengths == 1)
         is_joint &= text.codes_at(path.gap_starts) == text.codes_at(chosen.starts + 1)
-        becomes_space = is_meant & at(is_joint & (lengths == 1), gaps)
-        changed = find(is_spare | becomes_space)
+        becomes_space = is_mark & at(is_joint, gaps)
+        changed = find(is_spare | is_mark & ~is_meant | becomes_space)
         starts, new_lengths = at(positions, changed), at(becomes_space, changed).long()
         new_codes = torch.full([int(new_lengths.sum())], ord(" "), dtype=torch.int32)
         return Replacements(starts, starts + 1, new_codes, new_lengths, filled(starts, self.bit))
 
     def _is_common(self, spans: Spans, passages: Tensor, condition: Tensor) -> Tensor:
         counts = sum_by(passages, condition, spans.passage_count())
-        words = torch.bincount(passages, minlength=spans.passage_count())
-        return at((counts >= self.FEWEST_WORDS) & (counts * 4 >= words), passages)
+        sizes = torch.bincount(passages, minlength=spans.passage_count())
+        return at((counts >= self.FEWEST_WORDS) & (counts * self.SPARSEST_ATTACK >= sizes), passages)
 
-    def _marks(
-        self, spans: Spans, path: Path, positions: Tensor, gaps: Tensor, is_mark: Tensor, is_space: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """By position in a gap: whether it is an inserted mark, and whether it is the one that was meant."""
-        text, chosen = spans.text, path.chosen
-        count = chosen.starts.size(0)
-        codes = at(text.codes, positions)
-        gap_firsts = at(totals_before(torch.bincount(gaps, minlength=count)), gaps)
-        spaces_before = totals_before(is_space)
-        leads_word = is_mark & (spaces_before[:-1] > at(spaces_before, gap_firsts))
-        leads_word &= ~text.has_at(at(chosen.starts, gaps), chars.BOUNDARY)
-        # Three dots are one mark.
-        is_unit = is_mark & ~leads_word & ~((codes == ord(".")) & (text.codes_at(positions - 1) == ord(".")))
-        units_before = totals_before(is_unit)
-        ordinals = units_before[:-1] - at(units_before, gap_firsts)
-        units = sum_by(gaps, is_unit, count)
+    def _spare_spaces(self, text: GapText, is_last: Tensor, uses_breaks: Tensor) -> Tensor:
+        """One space stays in a gap, before any opening bracket. Line breaks stay unless they cut words too."""
+        is_blank = text.codes == ord(" ")
+        spaces = _in_gap(text, text.is_space)
+        has_marks = spaces < at(text.lengths, text.gaps)
+        is_hyphen = (
+            (_in_gap(text, text.codes == ord("-")) == 1)
+            & (spaces <= 2)
+            & (spaces + 1 == at(text.lengths, text.gaps))
+        )
+        is_unopened = _so_far(text, is_one_of(text.codes, "([")) == 0
+        is_break = text.is_space & ~is_blank & ~uses_breaks
+        scores = (is_blank | text.is_space & ~has_marks) * (1 + is_unopened.long() + 2 * is_blank)
+        stays = _is_best(text, scores) & ~is_last & ~is_hyphen & (_in_gap(text, is_break) == 0)
+        return text.is_space & ~stays & ~is_break
+
+    def _is_mark(self, codes: Tensor) -> Tensor:
+        return is_one_of(codes, ".,;:!?-'_*~") | (codes == self.ELLIPSIS)
+
+    def _meant_marks(
+        self, spans: Spans, path: Path, text: GapText, is_mark: Tensor, is_last: Tensor
+    ) -> Tensor:
+        """At most one mark of a gap was meant. Three dots count as one."""
+        source, codes = spans.text, text.codes
+        leads_word = is_mark & (_so_far(text, text.is_space | is_one_of(codes, "([")) > 0) & ~is_last
+        is_unit = is_mark & ~leads_word & ~is_one_of(source.codes_at(text.positions + 1), ")]")
+        is_unit &= (codes != ord(".")) | (source.codes_at(text.positions - 1) != ord("."))
+        units, ordinals = _in_gap(text, is_unit), _so_far(text, is_unit)
+
+        before_capital = at(source.has_at(path.chosen.starts, chars.UPPER), text.gaps)
+        is_spaced = _in_gap(text, text.is_space) > 0
+        is_usual = codes == torch.where(
+            is_last | before_capital, ord("."), torch.where(is_spaced, ord(","), ord("-"))
+        )
+        is_possible = is_one_of(codes, ".!?") & (is_last | before_capital) | (codes == ord(","))
+        is_surrounded = (units == 3) & (ordinals == 1)
+        scores = 1 + is_possible.long() + is_usual + 4 * (is_surrounded | is_last & (ordinals == units - 1))
 
         # Marks that lead words show that the separators ran across the gaps. A lone mark after a word
         # is then one of them, unless it plainly ends a sentence or a clause.
-        is_led = sum_by(gaps, leads_word, count) > 0
-        passages = at(spans.passages, chosen.starts)
-        runs_across = at(sum_by(passages, is_led, spans.passage_count()) >= self.FEWEST_WORDS, passages)
-        is_spaced = sum_by(gaps, is_space, count) > 0
-        ends_sentence = at(text.has_at(chosen.starts, chars.UPPER) & ~is_led, gaps) & is_one_of(codes, ".!?")
-        is_trusted = (
-            at(~runs_across | ~is_spaced, gaps) | ends_sentence | (codes == ord(",")) & ~at(is_led, gaps)
+        passages = at(spans.passages, text.positions)
+        runs_across = at(sum_by(passages, leads_word, spans.passage_count()) >= self.FEWEST_WORDS, passages)
+        is_trusted = ~runs_across | ~is_spaced | is_possible & (_in_gap(text, leads_word) == 0)
+        is_trusted &= ~at(self._is_on_the_beat(spans), text.positions)
+        return _is_best(text, scores * (is_unit & ((units > 1) | is_trusted | is_last)))
+
+    def _is_on_the_beat(self, spans: Spans) -> Tensor:
+        """By position: marks that keep an even distance with three others, as in `peo.ple, li'ke :you`."""
+        starts, ends = runs(self._is_mark(spans.text.codes))
+        in_spans = at(spans.span_indexes, starts)
+        before = (starts - previous(ends)) * (in_spans == previous(in_spans, -1))
+        after = following(before)
+        is_even = (
+            (before > 0) & (before == after) & ((before == previous(before)) | (after == following(after)))
         )
-        # The post's last mark is its own.
-        is_last_gap = at(chosen.starts == chosen.ends, gaps)
-        is_trusted |= is_last_gap
-        is_meant = is_unit & torch.where(at(units, gaps) > 1, ordinals == 1, is_trusted)
-        return is_mark & ~is_meant, is_meant
+        return marked(expand(starts, (ends - starts) * is_even), spans.text.size())

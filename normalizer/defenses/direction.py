@@ -53,21 +53,22 @@ class Direction(Defense):
         """Each position's level, as in Unicode's bidirectional algorithm. Odd ones are reversed."""
         events = find(is_control | text.has(chars.LINE_BREAK))
         codes: list[int] = at(text.codes, events).long().tolist()
-        stack = [0]
+        # The stack starts empty: torch's optimizer would share a `[0]` with every other, and then change it.
+        outer_levels: list[int] = []
         levels: list[int] = []
+        level = 0
         for code in codes:
-            level = stack[-1]
-            if code == self.OVERRIDE:
-                stack.append(level + 1 + level % 2 if level < self.DEEPEST_LEVEL else level)
-            elif code == self.POP:
-                if len(stack) > 1:
-                    stack.pop()
-            elif code >= self.FIRST_CONTROL and code < self.OVERRIDE:
+            if code == self.POP:
+                level = outer_levels.pop() if len(outer_levels) > 0 else 0
+            elif code >= self.FIRST_CONTROL and code <= self.OVERRIDE:
+                outer_levels.append(level)
                 # An embedding, even a right-to-left one, leaves Latin letters in their order.
-                stack.append(level + level % 2 if level < self.DEEPEST_LEVEL else level)
+                deeper = level + 1 + level % 2 if code == self.OVERRIDE else level + level % 2
+                level = deeper if level < self.DEEPEST_LEVEL else level
             else:
-                stack = [0]
-            levels.append(stack[-1])
+                outer_levels.clear()
+                level = 0
+            levels.append(level)
         latest_events = totals_before(sum_by(events, torch.ones_like(events), text.size()))[1:] - 1
         return at(torch.tensor(levels), latest_events)
 

@@ -9,7 +9,7 @@ import pytest
 from benchmarks import traffic
 from normalizer import Edit, ModelError, Normalizer, OptionError, api, model_file
 from normalizer.cache import default_model
-from tests.support.cases import replay
+from tests.support.cases import cases, replay
 
 
 def test_edits_have_their_positions_in_the_original(standard):
@@ -107,21 +107,25 @@ def test_file_of_another_format_version_is_refused(tmp_path):
         Normalizer.load(tmp_path / "model.pt")
 
 
-def test_file_runs_with_torch_alone(tmp_path):
+def test_file_runs_with_torch_alone_and_its_optimizer_changes_nothing(standard, tmp_path):
     program = """
-import sys
+import json, sys
 sys.modules["normalizer"] = None
 import torch
-texts = ["you are an 1d10t", "", "fine", "k.i.l.l"]
+torch.set_num_threads(1)
+texts = json.load(sys.stdin)
+module = torch.jit.load(sys.argv[1])
 codes = torch.tensor([ord(character) for text in texts for character in text], dtype=torch.int32)
-codes, lengths, *_ = torch.jit.load(sys.argv[1])(codes, torch.tensor([len(text) for text in texts]))
-print(codes.dtype, lengths.dtype, ["".join(map(chr, post)) for post in codes.split(lengths.tolist())])
+for _ in range(3):
+    read, lengths, *_ = module(codes, torch.tensor([len(text) for text in texts]))
+    assert (read.dtype, lengths.dtype) == (torch.int32, torch.int64)
+    print(json.dumps(["".join(map(chr, post.tolist())) for post in read.split(lengths.tolist())]))
 """
+    texts = [case["text"] for name in ("examples", "disguised", "honest") for case in cases(name)]
+    command = [sys.executable, "-c", program, default_model()]
     done = subprocess.run(
-        [sys.executable, "-c", program, default_model()],
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        check=True,
+        command, input=json.dumps(texts), cwd=tmp_path, capture_output=True, text=True, check=True
     )
-    assert done.stdout == "torch.int32 torch.int64 ['you are an idiot', '', 'fine', 'kill']\n"
+    assert (
+        list(map(json.loads, done.stdout.splitlines())) == [[result.text for result in standard(texts)]] * 3
+    )
