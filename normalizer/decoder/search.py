@@ -41,7 +41,6 @@ class Search(nn.Module):
         self.evidence = Evidence(doubts)
         self.missing_space_cost = missing_space_cost
         self.merged_words = mask_of(["merged_words"])
-        self.leetspeak = mask_of(["leetspeak"])
         self.merged_words_index = DEFENSES.index("merged_words")
 
     def forward(self, spans: Spans, proposed: Candidates, enabled: int) -> Path:
@@ -60,7 +59,7 @@ class Search(nn.Module):
         first_slots = passages * self.evidence.defense_count
         traits = at(spans.lexicon.traits, candidates.words)
         is_tail = (candidates.words == words.TAIL) | (candidates.words == words.NUMBER_TAIL)
-        is_unlisted = is_tail | (candidates.words == words.UNKNOWN) & has(candidates.defenses, self.leetspeak)
+        is_unlisted = is_tail | (candidates.words == words.UNKNOWN)
         shares = (
             100
             + (self.SENSITIVE_SHARE - 100) * has(traits, words.SENSITIVE)

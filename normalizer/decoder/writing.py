@@ -101,6 +101,7 @@ class Writing(nn.Module):
             lexicon, repaired.words, words.STANDALONE
         )
         is_name |= repaired.words == words.UNKNOWN
+        is_name &= ~text.has_at(starts - 1, chars.SOLID)
         is_uncommon = cost_of(lexicon, repaired.words) > self.COMMON_COST
         is_guessed = is_hidden & (opens_sentence | is_name) | opens_with_capital & (
             opens_sentence | is_uncommon

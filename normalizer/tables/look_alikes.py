@@ -27,8 +27,8 @@ NAMED_AFTER_LETTER = re.compile(
 # Unicode's confusables allow for any font; these look the same as a Latin letter in every one.
 TWINS = dict(
     zip(
-        "аеорсухіјѕԁһԛԝАВЕКМНОРСТХУІЈЅοΑΒΕΖΗΙΚΜΝΟΡΤΥΧϲϳօս",
-        "aeopcyxijsdhqwABEKMHOPCTXYIJSoABEZHIKMNOPTYXcjou",
+        "аеорсухіјѕԁһԛԝАВЕКМНОРСТХУІЈЅοΑΒΕΖΗΙΚΜΝΟΡΤΥΧϲϳօսӏ",
+        "aeopcyxijsdhqwABEKMHOPCTXYIJSoABEZHIKMNOPTYXcjoul",
         strict=True,
     )
 )

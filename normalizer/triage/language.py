@@ -28,17 +28,18 @@ class Language(nn.Module):
         self,
         word_ids: Tensor,
         lengths: Tensor,
-        is_other_script: Tensor,
+        script_votes: Tensor,
         passages: Tensor,
         count: int,
         lexicon: Lexicon,
     ) -> Tensor:
         """The first four are by chunk; the result is by passage."""
+        is_other_script = script_votes > 0
         traits = at(lexicon.traits, word_ids)
         is_foreign = has(traits, words.FOREIGN) & ~is_other_script
         is_ours = has(traits, words.ESTABLISHED) & ~is_foreign & ~is_other_script
         is_long = is_foreign & ((lengths >= self.LONG_WORD) | has(traits, words.ACCENTED))
-        other_script_votes = sum_by(passages, is_other_script, count) * self.MOST_VOTES
+        other_script_votes = sum_by(passages, script_votes, count).clamp(min=0) * self.MOST_VOTES
         has_long_word = (sum_by(passages, is_long, count) + other_script_votes) > 0
 
         voters = find(at(has_long_word, passages) & (is_foreign | is_ours))

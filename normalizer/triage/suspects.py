@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.lexicon import Lexicon, has_trait
-from normalizer.model.tensors import at, find, has, is_one_of, marked
+from normalizer.model.tensors import at, find, has, is_one_of, marked, sum_by
 from normalizer.triage.fragments import Fragments
 from normalizer.triage.glance import Glance
 from normalizer.triage.handles import Handles
@@ -23,7 +23,7 @@ class Verdicts(NamedTuple):
     is_suspect: Tensor
     is_telling: Tensor  # a suspect that is worth reading even when it is the only one
     is_marked_up: Tensor  # a suspect in any language
-    is_other_script: Tensor
+    script_votes: Tensor  # 1 for a word of another script, and -1 for a Latin one with its letters mixed in
     is_part: Tensor  # of a word that it spells with its neighbours
 
 
@@ -53,6 +53,8 @@ class Suspects(nn.Module):
         is_shielded.index_fill_(0, at(odd, find(self.shields(shapes, lexicon))), True)
         has_odd_edge, word_ids = at(has_odd_edge, odd), at(glance.words, odd)
         is_other_script = self._is_other_script(shapes, word_ids)
+        mixes_scripts = (shapes.count_flag(chars.FOREIGN) > 0) & (shapes.count_flag(chars.PLAIN) > 0)
+        is_all_twins = shapes.count_flag(chars.TWIN) == shapes.solids
         is_cut_up, is_compound = self._punctuation(shapes, has_odd_edge)
         spells_word = has_trait(lexicon, shapes.joined_words, words.ESTABLISHED)
         is_strange = (
@@ -79,14 +81,16 @@ class Suspects(nn.Module):
             torch.cat([at(odd, find(is_strange & ~is_weak)), found.parts, found.spelled_out]), count
         )
         suspect = marked(torch.cat([at(odd, find(is_strange)), found.rarities]), count) | telling
-        marked_up = torch.cat([at(odd, find(is_cut_up | self._mixes_kinds(shapes))), found.spelled_out])
-        other_script = marked(at(odd, find(is_other_script)), count)
+        marked_up = torch.cat(
+            [at(odd, find(is_cut_up | mixes_scripts | (shapes.digits > 0) | is_all_twins)), found.spelled_out]
+        )
+        script_votes = sum_by(odd, is_other_script.long() - (mixes_scripts & ~is_other_script).long(), count)
         return Verdicts(
             is_shielded,
             suspect & ~is_shielded,
             telling,
             marked(marked_up, count),
-            other_script,
+            script_votes,
             marked(found.parts, count),
         )
 
@@ -134,8 +138,3 @@ class Suspects(nn.Module):
             (shapes.lengths == 3) & (shapes.lone_letters == 2) & (shapes.count_of("._") == 1) & ~has_odd_edge
         )
         return (shapes.letters == 0) & ~may_be_word | is_face
-
-    def _mixes_kinds(self, shapes: Shapes) -> Tensor:
-        """Letters with digits, or with another script's; or nothing but twins of Latin letters."""
-        mixes_scripts = (shapes.count_flag(chars.FOREIGN) > 0) & (shapes.count_flag(chars.PLAIN) > 0)
-        return (shapes.digits > 0) | mixes_scripts | (shapes.count_flag(chars.TWIN) == shapes.solids)

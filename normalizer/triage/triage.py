@@ -67,10 +67,10 @@ class Triage(nn.Module):
 
         is_free = ~at(verdicts.is_shielded, rows) & (starts <= max_length)
         lengths = at(glance.lengths, rows) * is_free
-        is_other_script = at(verdicts.is_other_script, rows) & is_free
+        script_votes = at(verdicts.script_votes, rows) * is_free
         # The halves of a split word are often words somewhere, so they have no vote.
         voters = at(glance.words, rows) * (is_free & ~at(verdicts.is_part, rows))
-        is_foreign = at(self.language(voters, lengths, is_other_script, passages, count, lexicon), passages)
+        is_foreign = at(self.language(voters, lengths, script_votes, passages, count, lexicon), passages)
         # In another language, an unfamiliar word is no sign of anything. Digits and symbols in it still are.
         is_suspect = at(verdicts.is_suspect, rows) & is_free & (~is_foreign | at(verdicts.is_marked_up, rows))
 
