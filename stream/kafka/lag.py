@@ -82,7 +82,7 @@ class LagReader:
             number: offset for number, offset in waiting.items() if ages_of is None or number in ages_of
         }
         oldest = first_records(consumer, self._topic, wanted, PEEK_SECONDS)
-        ages = {partition: _age(record, now) for partition, record in oldest.items()}
+        ages = {partition: _age(record, now) for partition, record in oldest}
         lags = tuple(
             PartitionLag(
                 partition,

@@ -1,6 +1,7 @@
 """Questions about a topic's offsets, each asked for all of its partitions at once."""
 
 import time
+from collections.abc import Iterator
 
 from confluent_kafka import (
     OFFSET_BEGINNING,
@@ -84,13 +85,13 @@ def group_failure(group: str, error: KafkaError) -> BrokerError:
 
 def first_records(
     consumer: Consumer, topic: str, positions: dict[int, int], seconds: float
-) -> dict[int, Message | None]:
-    """The first record at or after each position, or None if there is none.
+) -> Iterator[tuple[int, Message | None]]:
+    """Each partition with its first record at or after the position, or None if there is none.
 
-    A partition that cannot be read in time is left out.
+    A partition that cannot be read in time is left out. A record pins its whole fetch in memory,
+    so they come one at a time.
     """
     unread = {number: TopicPartition(topic, number, offset) for number, offset in positions.items()}
-    found: dict[int, Message | None] = {}
     consumer.incremental_assign(list(unread.values()))
     try:
         deadline = time.monotonic() + seconds
@@ -100,12 +101,11 @@ def first_records(
                 continue
             consumer.incremental_unassign([unread.pop(partition)])
             if (error := record.error()) is None:
-                found[partition] = record
+                yield partition, record
             elif error.code() == KafkaError._PARTITION_EOF:
-                found[partition] = None
+                yield partition, None
     finally:
         consumer.incremental_unassign(list(unread.values()))
-    return found
 
 
 def _is_coordinator_moving(error: KafkaError) -> bool:

@@ -133,7 +133,7 @@ class Replay:
             client = Client(Consumer, self._settings, {"group.id": self._group, **offsets.PEEKING_OPTIONS})
             self._originals = self._cleanup.enter_context(closing(client.handle))
             client.partitions(topic)
-        found = offsets.first_records(self._originals, topic, {partition: offset}, REQUEST_SECONDS)
+        found = dict(offsets.first_records(self._originals, topic, {partition: offset}, REQUEST_SECONDS))
         if partition not in found:
             raise BrokerError(
                 f"cannot read partition {partition} of {topic!r}, to which a dead letter points: "
