@@ -38,7 +38,7 @@ def test_memory_stays_flat_through_a_backlog_of_two_million(real_kafka, make_rig
     "program", [STUB, pytest.param(REAL, marks=pytest.mark.chaos)], ids=["quick", "chaos"]
 )
 def test_memory_stays_flat_while_the_output_is_blocked(real_kafka, make_rig, program):
-    rig = make_rig(real_kafka, partitions=150, output_partitions=1)
+    rig = make_rig(real_kafka, partitions=260, output_partitions=1)
     worker = rig.start_worker(program).wait_ready()
     rig.cluster.admin.delete_topics([rig.output])[rig.output].result()
     wait_for(lambda: rig.output not in rig.cluster.admin.list_topics(timeout=10).topics, "the deletion")
@@ -54,10 +54,11 @@ def test_memory_stays_flat_while_the_output_is_blocked(real_kafka, make_rig, pro
         time.sleep(1)
         return resident_mb(worker)
 
-    before, after = with_backlog_in(range(40)), with_backlog_in(range(40, 150))
+    before, after = with_backlog_in(range(40)), with_backlog_in(range(40, 260))
 
-    print(f"{before:.0f} MB with 40 MB waiting, {after:.0f} MB with 150 MB")
-    assert after - before < ALLOWED_GROWTH_MB
+    print(f"{before:.0f} MB with 40 MB waiting, {after:.0f} MB with 260 MB")
+    # A third of what was added. The lag reader's buffers alone vary by tens of megabytes.
+    assert after - before < (260 - 40) / 3
     assert worker.metric("atn_records_out_total") == 0 < worker.metric("atn_records_in_total")
     # So that the shared broker does not carry these partitions for the rest of the session.
     rig.cluster.admin.delete_topics([rig.input])[rig.input].result()
