@@ -51,8 +51,6 @@ class AsTyped(nn.Module):
     NUMBER: Final[int] = 55
     DIGIT: Final[int] = 15
 
-    # A capital after a small letter starts a new word.
-    CAPITAL_IN_TAIL: Final[int] = 60
     # A longer familiar word is not the tail of an unknown one.
     LONGEST_FAMILIAR_TAIL: Final[int] = 3
     # No lexicon vouches for a tail, so the gap before it counts this many times.
@@ -148,7 +146,7 @@ class AsTyped(nn.Module):
 
     def _tails(self, spans: Spans, skipping: Skipping, spelling: Spelling, is_number: Tensor) -> Candidates:
         """A tail takes in the gap before its piece, and lets the word before it go on."""
-        text, starts, ends = spans.text, spans.piece_starts, spans.piece_ends
+        starts, ends = spans.piece_starts, spans.piece_ends
         gap_starts = previous(ends)
         may_continue = (
             (at(skipping.reach, gap_starts) >= starts) & (starts > gap_starts) & spelling.is_readable
@@ -158,9 +156,6 @@ class AsTyped(nn.Module):
         may_continue &= (ends - starts <= self.LONGEST_FAMILIAR_TAIL) | ~is_familiar
 
         prices = spelling.continued.clamp(min=self.DIGIT) + self.FOLDING * spelling.oddities
-        prices += self.CAPITAL_IN_TAIL * (
-            text.has_at(starts, chars.UPPER) & text.has_at(gap_starts - 1, chars.LOWER)
-        )
         prices = torch.where(is_number, self.DIGIT * (ends - starts), prices)
         prices += self.TAIL_GAP_WEIGHT * skipping.cost(gap_starts, starts)
         defenses = skipping.defenses_in(gap_starts, starts) | spelling.folding

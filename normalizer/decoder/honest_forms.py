@@ -47,17 +47,21 @@ class HonestForms(nn.Module):
             .clamp(max=self.ABBREVIATION)
             .masked_fill_(is_term | (shapes.count_of(".") == 0), self.ABBREVIATION)
         )
-        is_joined = self._is_joined(shapes)
+        is_joined, is_abbreviation = self._is_joined(shapes), self._is_abbreviation(shapes)
         prices = self.GIBBERISH + self.GIBBERISH_CHARACTER * shapes.lengths
         for applies, price in [
             (word_ids != words.UNKNOWN, cost_of(spans.lexicon, word_ids)),
-            (self._is_abbreviation(shapes), abbreviation_costs),
+            (is_abbreviation, abbreviation_costs),
             (is_joined, joined_costs + torch.where(is_term, self.MARK_IN_TERM, self.ONE_MARK)),
             self._code(shapes),
         ]:
             prices = torch.where(applies, torch.minimum(prices, price), prices)
         # `lock-down` keeps the company of `lockdown`.
-        word_ids = torch.where(is_joined & (word_ids == words.UNKNOWN), shapes.joined_words, word_ids)
+        word_ids = torch.where(
+            (is_joined | is_abbreviation & ~is_term) & (word_ids == words.UNKNOWN),
+            shapes.joined_words,
+            word_ids,
+        )
         word_ids.masked_fill_((shapes.letters <= 2) & (shapes.digits > shapes.letters), words.NUMBER)
         return Candidates(
             at(chunks.core_starts, chosen),

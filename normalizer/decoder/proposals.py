@@ -85,7 +85,7 @@ class Proposals(nn.Module):
         for skip_defense in self.skip_defenses:
             if enabled & skip_defense.bit != 0:  # type: ignore[operator]
                 skips.append(skip_defense(spans))
-        skipping = Skipping(skips, text.size())
+        skipping = Skipping(skips, text, spans.gap_starts)
 
         is_letter = text.has(chars.LETTER | chars.MARK)
         is_inside_word = is_letter & previous(is_letter)

@@ -34,6 +34,9 @@ class Search(nn.Module):
     SENSITIVE_SHARE: Final[int] = 25
     # Any two pieces, or letters and digits, make an unknown word, so that takes far more evidence.
     UNLISTED_SHARE: Final[int] = 400
+    # Two words, not both everyday ones, are often an honest coinage: `backfitted`.
+    COINAGE_SHARE: Final[int] = 200
+    EVERYDAY_COST: Final[int] = 90
 
     def __init__(self, doubts: dict[int, int], missing_space_cost: int) -> None:
         super().__init__()
@@ -41,6 +44,9 @@ class Search(nn.Module):
         self.evidence = Evidence(doubts)
         self.missing_space_cost = missing_space_cost
         self.merged_words = mask_of(["merged_words"])
+        self.typos = mask_of(["typos"])
+        # With no evidence at all, a slip in an ordinary word stays, however plain it is.
+        self.full_typo_doubt = doubts[self.typos]
         self.merged_words_index = DEFENSES.index("merged_words")
 
     def forward(self, spans: Spans, proposed: Candidates, enabled: int) -> Path:
@@ -69,13 +75,21 @@ class Search(nn.Module):
         use_slots = at(first_slots, users) + used
         merge_targets = at(lattice.targets, merges)
         merge_slots = at(first_slots, merge_targets) + self.merged_words_index
-        merge_shares = torch.minimum(at(shares, at(lattice.sources, merges)), at(shares, merge_targets))
+        merge_sources = at(lattice.sources, merges)
+        merge_shares = torch.minimum(at(shares, merge_sources), at(shares, merge_targets))
+        word_costs = at(spans.lexicon.costs, candidates.words)
+        is_coinage = (
+            torch.maximum(at(word_costs, merge_sources), at(word_costs, merge_targets)) > self.EVERYDAY_COST
+        )
+        merge_shares += (self.COINAGE_SHARE - 100) * (is_coinage & (merge_shares == 100))
+        is_plain_typo = (candidates.defenses == self.typos) & ~has(traits, words.SENSITIVE)
 
         doubts = self.evidence.opening(spans)
         edges = merges[:0]
         for reading in range(self.READINGS):
             surcharges = sum_by(users, at(doubts, use_slots), passages.size(0)) * shares // 100
             surcharges = torch.maximum(surcharges, surcharges * ~is_unlisted)
+            surcharges += costs.IMPOSSIBLE * (is_plain_typo & (surcharges >= self.full_typo_doubt))
             prices = at(surcharges, lattice.targets).add_(edge_costs)
             edges = lattice.cheapest_edges(
                 prices.scatter_add_(0, merges, at(doubts, merge_slots) * merge_shares // 100)

@@ -5,16 +5,25 @@ from torch import Tensor
 
 from normalizer.decoder import costs
 from normalizer.decoder.readings import Skips
-from normalizer.model.tensors import at, between, next_true, totals_before
+from normalizer.model import chars
+from normalizer.model.batch import Batch
+from normalizer.model.tensors import at, between, find, following, next_true, totals_before
 
 
 class Skipping:
-    def __init__(self, proposals: list[Skips], size: int) -> None:
+    def __init__(self, proposals: list[Skips], text: Batch, gap_starts: Tensor) -> None:
+        size = text.size()
         prices = torch.full([size], costs.IMPOSSIBLE, dtype=torch.int64)
         self.defenses = torch.zeros([size], dtype=torch.int64)
         for skips in proposals:
             prices.scatter_(0, skips.positions, skips.costs)
             self.defenses.scatter_(0, skips.positions, skips.defenses)
+        # A capital after a gap most likely starts a word of its own: `Van Zant`, `Jiu-Jitsu`.
+        lasts = find(following(text.has(chars.UPPER)) & (prices < costs.IMPOSSIBLE))
+        is_title = text.has_at(at(gap_starts, lasts) - 1, chars.LOWER) | text.has_at(
+            lasts + 2, chars.LOWER
+        ) & text.has_at(at(gap_starts, lasts) - 1, chars.UPPER)
+        prices.scatter_add_(0, lasts, costs.CAPITAL_AFTER_GAP * is_title)
         self.totals = totals_before(prices)
         # By position: the furthest one that can be reached by skipping.
         self.reach = torch.minimum(

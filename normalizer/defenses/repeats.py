@@ -7,9 +7,10 @@ from typing import Final
 
 import torch
 
-from normalizer.decoder.readings import Readings, concatenate, letter_readings
+from normalizer.decoder.readings import Readings, concatenate, letter_readings, select_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
+from normalizer.model import chars
 from normalizer.model.tensors import at, find, following, runs
 
 
@@ -33,6 +34,8 @@ class Repeats(WordDefense):
         as_one = letter_readings(
             starts, lasts + 1, letters, torch.where(is_stretched, self.STRETCHED, self.DOUBLED), self.bit
         )
+        # `Aamir` and `USS` are spelled that way.
+        as_one = select_readings(as_one, find(is_stretched | spans.text.has_at(starts, chars.LOWER)))
         # All but the last as one letter leaves a double letter.
         stretched = find(is_stretched)
         starts = at(starts, stretched)

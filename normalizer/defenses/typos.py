@@ -56,6 +56,8 @@ class Typos(WordDefense):
     # A wrong or extra key that leads to one is as doubtful as any other typo.
     ACCIDENTAL: Final[int] = 55
     ACCIDENT_INTO_TERM: Final[int] = 35
+    # So is a name that lies one slip from a rarer term than this.
+    COMMON_TERM_COST: Final[int] = 95
     MOST_WRONG_KEYS: Final[int] = 2
     UNKNOWN_COST: Final[int] = 300
 
@@ -88,9 +90,14 @@ class Typos(WordDefense):
         tokens, gaps = at(tokens, probes), at(gaps, probes)
         word_ids = at(index.words, rows).long()
         slip_costs = self._slip_costs(spans, rows, gaps, at(starts, tokens), at(ends, tokens))
-        is_accident = has_trait(lexicon, word_ids, words.SENSITIVE) & (slip_costs >= self.ACCIDENTAL)
-        prices = cost_of(lexicon, word_ids) + slip_costs + self.ACCIDENT_INTO_TERM * is_accident
         is_capital = text.has_at(starts, chars.UPPER)
+        prices = cost_of(lexicon, word_ids)
+        is_accident = (slip_costs >= self.ACCIDENTAL) | at(
+            is_capital & text.has_at(ends - 1, chars.LOWER), tokens
+        ) & (prices > self.COMMON_TERM_COST)
+        prices += slip_costs + self.ACCIDENT_INTO_TERM * (
+            is_accident & has_trait(lexicon, word_ids, words.SENSITIVE)
+        )
         is_acronym = is_capital & text.has_at(ends - 1, chars.UPPER) & (lengths <= self.LONGEST_ACRONYM)
         prices += at(self.NAME * is_capital + self.ACRONYM * is_acronym, tokens)
         limits = (

@@ -9,6 +9,7 @@ from normalizer.model.tensors import (
     at,
     expand,
     find,
+    following,
     has,
     is_one_of,
     marked,
@@ -53,6 +54,17 @@ def address_edges(batch: Batch) -> Tensor:
     """The marks that glue a link or a handle to other words: cut there, each shields only itself."""
     signs = batch.find(chars.ADDRESS_SIGN)
     codes = at(batch.codes, signs)
+    # Markup that the character stage left, such as `<br>`, parts words too.
+    is_tag = (
+        (codes == ord("<"))
+        & (following(codes) == ord(">"))
+        & (following(signs) - signs <= len("</span"))
+        & (following(signs) - signs > 1)
+    )
+    is_tag &= (batch.stepped(signs, len("</span")) >= following(signs)) & batch.has_at(
+        following(signs) - 1, chars.PLAIN
+    )
+    tag_edges = at(signs, find(is_tag | previous(is_tag)))
     colons = at(signs, find((codes == ord(":")) & (at(batch.codes, signs + 1) == ord("/"))))
     before_links = colons - len("http:") - (at(batch.codes, colons - 1) == ord("s")).long()
     is_glued = ~batch.has_at(before_links, chars.SOLID)
@@ -83,6 +95,7 @@ def address_edges(batch: Batch) -> Tensor:
     ends_name &= ~batch.has_at(name_starts - 2, chars.SOLID)
     return torch.cat(
         [
+            tag_edges,
             at(before_links, find(is_glued)).clamp(min=0),
             at(signs, find(is_handle & follows_mark)) - 1,
             at(name_ends, find(ends_name)),

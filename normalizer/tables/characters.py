@@ -35,7 +35,7 @@ CLASSES = {
     chars.OPENER: rf"[\p{{Ps}}>¿¡{EITHER_SIDE}--[{{]]",
     chars.CLOSER: rf"[\p{{Pe}}\p{{Terminal_Punctuation}}°²³ªº{EITHER_SIDE}--[}}]]",
     chars.INVISIBLE: INVISIBLE,
-    chars.ADDRESS_SIGN: "[:@#,;?]",
+    chars.ADDRESS_SIGN: "[:@#,;?<>]",
     chars.MARKUP: "[<&]",
 }
 # Marks of a script that are written above Arabic letters and the like belong to their words.

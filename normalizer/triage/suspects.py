@@ -58,7 +58,7 @@ class Suspects(nn.Module):
         is_cut_up, is_compound = self._punctuation(shapes, has_odd_edge)
         spells_word = has_trait(lexicon, shapes.joined_words, words.ESTABLISHED)
         is_strange = (
-            ~(is_compound & ~spells_word) & ~self._is_number_or_face(shapes, has_odd_edge) & ~is_other_script
+            ~(is_compound & ~spells_word) & ~self._is_harmless(shapes, has_odd_edge) & ~is_other_script
         )
         # A slip, `co-operate` and `13th` are all common enough in honest posts to need company.
         is_weak = has_trait(lexicon, word_ids, words.MERE_SLIP) & ~has_odd_edge
@@ -131,10 +131,15 @@ class Suspects(nn.Module):
         # `f--k` is no compound.
         return is_cut_up, is_compound & ((shapes.lone_letters == 0) | (shapes.inner_marks == gaps))
 
-    def _is_number_or_face(self, shapes: Shapes, has_odd_edge: Tensor) -> Tensor:
-        """`@55` may be a word, but not `$55`, `T_T` or `o.O`."""
+    def _is_harmless(self, shapes: Shapes, has_odd_edge: Tensor) -> Tensor:
+        """`@55` may be a word, but not `$55`, `T_T`, `o.O` or `member(s)`."""
         may_be_word = (shapes.digits <= 2) & (shapes.text.codes_at(shapes.starts) == ord("@"))
         is_face = (
             (shapes.lengths == 3) & (shapes.lone_letters == 2) & (shapes.count_of("._") == 1) & ~has_odd_edge
         )
-        return (shapes.letters == 0) & ~may_be_word | is_face
+        has_ending = (
+            (shapes.inner_marks == 1)
+            & (shapes.count_of("(") == 1)
+            & (shapes.text.codes_at(shapes.core_ends) == ord(")"))
+        )
+        return (shapes.letters == 0) & ~may_be_word | is_face | has_ending
