@@ -11,16 +11,19 @@ from normalizer.decoder.search import Search
 from normalizer.decoder.spans import Spans
 from normalizer.decoder.writing import Replacements, Writing
 from normalizer.defenses.merged_words import MergedWords
+from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, expand, find, previous, totals_before
+from normalizer.model.tensors import at, between, expand, find, is_one_of, previous, totals_before
 from normalizer.tables.vocabulary import Vocabulary
 from normalizer.triage.triage import Findings
 
 
 class Decoder(nn.Module):
-    # The lattice has several edges a character, so this bounds the memory of a call.
-    CHARACTERS_PER_ROUND: Final[int] = 50_000
+    # This bounds the memory of a call. A character weighs as much as it has readings, roughly.
+    WEIGHT_PER_ROUND: Final[int] = 70_000
+    MARK_WEIGHT: Final[int] = 4
+    WILDCARD_WEIGHT: Final[int] = 20
 
     def __init__(self, vocabulary: Vocabulary, extra_readings: list[tuple[str, str]]) -> None:
         super().__init__()
@@ -38,7 +41,7 @@ class Decoder(nn.Module):
         offsets = at(batch.boundaries, findings.posts)
         starts, ends = findings.starts + offsets, findings.ends + offsets
         opens_passage = findings.passages != previous(findings.passages, -1)
-        cuts = self._round_edges(ends - starts, find(opens_passage))
+        cuts = self._round_edges(self._weights(batch, starts, ends), find(opens_passage))
 
         replacements: list[Replacements] = []
         for index in range(len(cuts) - 1):
@@ -68,13 +71,20 @@ class Decoder(nn.Module):
                 )
         self._splice(batch, replacements)
 
-    def _round_edges(self, lengths: Tensor, passage_firsts: Tensor) -> list[int]:
-        """Where to cut the spans into rounds of about equal size. A passage stays whole."""
-        totals = totals_before(lengths + 1)
+    def _weights(self, batch: Batch, starts: Tensor, ends: Tensor) -> Tensor:
+        marks = self.MARK_WEIGHT * is_one_of(batch.codes, "|!1/\\()[]<>{}^@$")
+        wildcards = self.WILDCARD_WEIGHT * (
+            is_one_of(batch.codes, "*#%&") | batch.has(chars.FOREIGN | chars.SYMBOL)
+        )
+        return between(totals_before(marks + wildcards + 1), starts, ends + 1)
+
+    def _round_edges(self, weights: Tensor, passage_firsts: Tensor) -> list[int]:
+        """Where to cut the spans into rounds of about equal weight. A passage stays whole."""
+        totals = totals_before(weights)
         total = int(totals[-1])
-        rounds = at(totals, passage_firsts) * (total // self.CHARACTERS_PER_ROUND + 1) // total
+        rounds = at(totals, passage_firsts) * (total // self.WEIGHT_PER_ROUND + 1) // total
         edges: list[int] = at(passage_firsts, find(rounds != previous(rounds, -1))).tolist()
-        edges.append(lengths.size(0))
+        edges.append(weights.size(0))
         return edges
 
     def _splice(self, batch: Batch, parts: list[Replacements]) -> None:

@@ -44,11 +44,11 @@ class Twins(Defense):
 
 
 class Homoglyphs(WordDefense):
-    DOUBT: Final[int] = 30
+    DOUBT: Final[int] = 50
     # No table of shapes is complete, so what stands in a Latin word may be any letter.
     UNKNOWN_SHAPE_COST: Final[int] = 35
     OTHER_SHAPE_COST: Final[int] = 80
-    LONE_SYMBOL_COST: Final[int] = 30
+    LONE_SYMBOL_COST: Final[int] = 50
     # A guess needs a plain letter this close: further off, guessing makes words out of anything.
     REACH: Final[int] = 2
 

@@ -12,7 +12,17 @@ from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
 from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.tensors import at, between, expand, find, near, owners, totals_before
+from normalizer.model.tensors import (
+    at,
+    between,
+    expand,
+    find,
+    following,
+    near,
+    owners,
+    previous,
+    totals_before,
+)
 from normalizer.tables import leet
 
 
@@ -20,6 +30,8 @@ class Leetspeak(WordDefense):
     DOUBT: Final[int] = 90
     # More for a digit in a chunk without letters, which is nearly always a number.
     IN_NUMBER: Final[int] = 20
+    # And for a capital that starts a word, which is nearly always itself: `Zant`.
+    INITIAL: Final[int] = 40
 
     def __init__(self, letters: str, extra_readings: list[tuple[str, str]]) -> None:
         super().__init__("leetspeak", self.DOUBT)
@@ -34,6 +46,11 @@ class Leetspeak(WordDefense):
             at(chunks.core_starts, numbers), at(chunks.core_ends - chunks.core_starts, numbers)
         )
         surcharges = torch.zeros([text.size()], dtype=torch.int64).index_fill_(0, in_numbers, self.IN_NUMBER)
+
+        is_initial = (
+            text.has(chars.UPPER) & following(text.has(chars.LOWER)) & previous(text.has(chars.SPACE))
+        )
+        surcharges.index_fill_(0, find(is_initial), self.INITIAL)
 
         starts = find(near(self.opens_form, text.codes))
         typed = TextHashes(text.codes)

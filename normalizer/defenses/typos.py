@@ -147,7 +147,8 @@ class Typos(WordDefense):
         # A real word is doubted only among several that are not, and a listed name never.
         is_established = has(traits, words.ESTABLISHED)
         passages = at(spans.passages, starts)
-        strangers = sum_by(passages, may_be_slip & ~is_established & (lengths > 2), spans.passage_count())
+        is_stranger = may_be_slip & ~is_established & (lengths > 2) & (letters == lengths)
+        strangers = sum_by(passages, is_stranger, spans.passage_count())
         is_name = is_established & text.has_at(second_before, chars.SOLID) | has(traits, words.NAME) & (
             lengths > 2
         )
