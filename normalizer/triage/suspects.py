@@ -39,6 +39,7 @@ class Suspects(nn.Module):
         self.handles = Handles()
         self.shields = Shields()
         self.fragments = Fragments()
+        self.unit_letters = torch.tensor([ord(letter) for letter in "μµΔΩΣ"], dtype=torch.int32)
 
     def forward(self, batch: Batch, glance: Glance, lexicon: Lexicon) -> Verdicts:
         chunks = glance.chunks
@@ -132,7 +133,7 @@ class Suspects(nn.Module):
         return is_cut_up, is_compound & ((shapes.lone_letters == 0) | (shapes.inner_marks == gaps))
 
     def _is_harmless(self, shapes: Shapes, has_odd_edge: Tensor) -> Tensor:
-        """`@55` may be a word, but not `$55`, `T_T`, `o.O` or `member(s)`."""
+        """`@55` may be a word, but not `$55`, `T_T`, `o.O`, `member(s)` or `5μm`."""
         may_be_word = (shapes.digits <= 2) & (shapes.text.codes_at(shapes.starts) == ord("@"))
         is_face = (
             (shapes.lengths == 3) & (shapes.lone_letters == 2) & (shapes.count_of("._") == 1) & ~has_odd_edge
@@ -142,4 +143,7 @@ class Suspects(nn.Module):
             & (shapes.count_of("(") == 1)
             & (shapes.text.codes_at(shapes.core_ends) == ord(")"))
         )
-        return (shapes.letters == 0) & ~may_be_word | is_face | has_ending
+        is_unit = (shapes.letters <= 2) & (
+            shapes.count(torch.isin(shapes.text.codes, self.unit_letters)) == 1
+        )
+        return (shapes.letters == 0) & ~may_be_word | is_face | has_ending | is_unit
