@@ -105,7 +105,7 @@ class Leftovers(nn.Module):
         return at((counts >= self.FEWEST_WORDS) & (counts * self.SPARSEST_ATTACK >= sizes), passages)
 
     def _spare_spaces(self, text: GapText, is_last: Tensor, uses_breaks: Tensor) -> Tensor:
-        """One space stays in a gap, before any opening bracket. Line breaks stay unless they cut words too."""
+        """One space stays in a gap, before any opening bracket. Line breaks stay unless they cut words."""
         is_blank = text.codes == ord(" ")
         spaces = _in_gap(text, text.is_space)
         has_marks = spaces < at(text.lengths, text.gaps)

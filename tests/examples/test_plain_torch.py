@@ -3,9 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from normalizer.cache import default_model
-
 from normalizer import Normalizer
+from normalizer.cache import default_model
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "plain_torch.py"
 # None in sys.modules makes an import fail, as if the project were not installed.

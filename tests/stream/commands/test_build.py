@@ -1,9 +1,9 @@
 """The examples of docs/new-attacks.md run a whole build with every kind of word list."""
 
 import pytest
-from normalizer.cache import default_model
 
 from normalizer import OptionError, WordListError
+from normalizer.cache import default_model
 from tests.support.atn import invoke
 
 

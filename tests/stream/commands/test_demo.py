@@ -4,8 +4,8 @@ import subprocess
 
 import psutil
 from confluent_kafka.admin import AdminClient
-from normalizer.cache import default_model
 
+from normalizer.cache import default_model
 from stream.demo.samples import DISGUISED, HONEST
 from stream.kafka.embedded import EmbeddedBroker
 from tests.support.atn import BIN, clean_environment, run
