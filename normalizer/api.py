@@ -17,8 +17,8 @@ from normalizer.edits import EditLog
 from normalizer.errors import OptionError
 from normalizer.result import Result
 
-# A larger call is no faster a post, and the decoder's memory grows with it.
-CHARACTERS_PER_CALL = 600_000
+# A larger call is no faster a post, and needs more memory.
+CHARACTERS_PER_CALL = 1_000_000
 # Just under the most that glibc will learn.
 LARGEST_REUSED_BYTES = 31 << 20
 
