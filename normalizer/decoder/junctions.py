@@ -23,6 +23,10 @@ class Junctions(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.gaps = Gaps()
+        # By what follows: a word, a number, a tail, a number's tail, or a possessive.
+        after_word = [costs.IMPOSSIBLE, self.MARKS_ONLY, 0, costs.IMPOSSIBLE, 0]
+        after_number = [self.MARKS_ONLY, self.MARKS_ONLY, 0, 0, 0]
+        self.touching_costs = torch.tensor(after_word + after_number)
 
     def forward(
         self, spans: Spans, candidates: Candidates, lattice: Lattice, missing_space_cost: int
@@ -50,24 +54,26 @@ class Junctions(nn.Module):
         mark_costs = torch.where(at(text.codes, lattice.ends) == ord("-"), self.HYPHEN_ONLY, self.MARKS_ONLY)
         extra = at(mark_costs, sources)
         touching = find(at(lattice.ends, sources) == at(candidates.starts, targets))
-        source_words, target_words = at(word_ids, at(sources, touching)), at(word_ids, at(targets, touching))
-        after_number = (source_words == words.NUMBER) | (source_words == words.NUMBER_TAIL)
-        is_suffix = (target_words >= words.TAIL) & (target_words <= words.POSSESSIVE)
-        is_merge = ~(is_suffix | after_number | (target_words == words.NUMBER))
-        stands_alone = (
-            has_trait(lexicon, source_words, words.STANDALONE),
-            has_trait(lexicon, target_words, words.STANDALONE),
+        touching_costs, is_merge = self._touching(
+            spans, candidates, at(sources, touching), at(targets, touching)
         )
-        is_hump = at(spans.opens_hump, at(lattice.ends, at(sources, touching)))
-        may_merge = stands_alone[0] & (stands_alone[1] | is_hump & (target_words != words.UNKNOWN))
-        is_barred = is_merge & ~may_merge | (target_words == words.NUMBER_TAIL) & ~after_number
-        tail_costs = at(lexicon.tail_costs, source_words) * (target_words == words.TAIL) - at(
-            lexicon.backoff_costs, source_words
+        merges = find(is_merge)
+        extra.scatter_(0, touching, touching_costs.index_fill_(0, merges, missing_space_cost))
+        return prices.scatter_add_(0, tight, extra), at(tight, at(touching, merges))
+
+    def _touching(
+        self, spans: Spans, candidates: Candidates, sources: Tensor, targets: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """What words with nothing between them cost, and whether they are two that lack a space."""
+        lexicon, word_ids = spans.lexicon, candidates.words
+        stands_alone = has_trait(lexicon, word_ids, words.STANDALONE)
+        may_follow = stands_alone | at(spans.opens_hump, candidates.starts) & (
+            word_ids >= words.FIRST_ORDINARY
         )
-        touching_costs = torch.where(
-            is_suffix,
-            tail_costs.long(),
-            self.MARKS_ONLY + (missing_space_cost - self.MARKS_ONLY) * is_merge.long(),
-        )
-        extra.scatter_(0, touching, touching_costs + costs.IMPOSSIBLE * is_barred.long())
-        return prices.scatter_add_(0, tight, extra), at(tight, at(touching, find(is_merge & may_merge)))
+        is_number = (word_ids == words.NUMBER) | (word_ids == words.NUMBER_TAIL)
+        kinds = at(word_ids * (word_ids < words.FIRST_ORDINARY), targets)
+        prices = at(self.touching_costs, at(words.FIRST_ORDINARY * is_number, sources) + kinds)
+        # A suffix is more of the same word, so no pair is charged for it.
+        prices -= at(at(lexicon.backoff_costs, word_ids), sources) * (kinds >= words.TAIL)
+        prices += at(at(lexicon.tail_costs, word_ids), sources) * (kinds == words.TAIL)
+        return prices, at(stands_alone, sources) & at(may_follow, targets)

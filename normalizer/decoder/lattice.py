@@ -5,7 +5,7 @@ from torch import Tensor
 
 from normalizer.decoder.readings import Candidates
 from normalizer.decoder.spans import Spans
-from normalizer.model.tensors import at, expand, find, marked, owners, totals_before
+from normalizer.model.tensors import at, expand, find, marked, near, owners, totals_before
 
 
 class Lattice:
@@ -61,7 +61,7 @@ class Lattice:
         best_edges.scatter_reduce_(0, at(self.sources, best), best, "amin")
 
         # Follow all paths at once, doubling the stride each time. Exits lead to one spare node.
-        jumps = at(torch.cat([self.targets, self.targets.new_full([1], node_count)]), best_edges)
+        jumps = near(self.targets, best_edges).masked_fill_(best_edges == no_edge, node_count)
         visited = torch.arange(self.first_entry, node_count)
         while True:
             further = at(jumps, visited)

@@ -88,6 +88,7 @@ class Search(nn.Module):
         edges = merges[:0]
         for reading in range(self.READINGS):
             surcharges = sum_by(users, at(doubts, use_slots), passages.size(0)) * shares // 100
+            # Evidence can favour a listed word, but never an unlisted one.
             surcharges = torch.maximum(surcharges, surcharges * ~is_unlisted)
             surcharges += costs.IMPOSSIBLE * (is_plain_typo & (surcharges >= self.full_typo_doubt))
             prices = at(surcharges, lattice.targets).add_(edge_costs)

@@ -87,27 +87,30 @@ class Typos(WordDefense):
         counts = at(index.first_rows, groups + 1).long() - firsts
         rows, probes = expand(firsts, counts), owners(counts)
 
-        tokens, gaps = at(tokens, probes), at(gaps, probes)
-        word_ids = at(index.words, rows).long()
-        slip_costs = self._slip_costs(spans, rows, gaps, at(starts, tokens), at(ends, tokens))
-        is_capital = text.has_at(starts, chars.UPPER)
-        prices = cost_of(lexicon, word_ids)
-        is_accident = (slip_costs >= self.ACCIDENTAL) | at(
-            is_capital & text.has_at(ends - 1, chars.LOWER), tokens
-        ) & (prices > self.COMMON_TERM_COST)
-        prices += slip_costs + self.ACCIDENT_INTO_TERM * (
-            is_accident & has_trait(lexicon, word_ids, words.SENSITIVE)
-        )
-        is_acronym = is_capital & text.has_at(ends - 1, chars.UPPER) & (lengths <= self.LONGEST_ACRONYM)
-        prices += at(self.NAME * is_capital + self.ACRONYM * is_acronym, tokens)
+        # Most words are too rare to win whatever the slip, so they go before any is priced.
         limits = (
             cost_of(lexicon, typed_words).masked_fill_(typed_words == words.UNKNOWN, self.UNKNOWN_COST)
             + self.SLACK
         )
-        found = Candidates(at(starts, tokens), at(ends, tokens), word_ids, prices, filled(tokens, self.bit))
-        found = select_candidates(
-            found, find((prices < at(limits, tokens)) & (word_ids != at(typed_words, tokens)))
+        tokens, word_ids = at(tokens, probes), at(index.words, rows).long()
+        prices = cost_of(lexicon, word_ids)
+        likely = find((prices < at(limits - self.SWAPPED, tokens)) & (word_ids != at(typed_words, tokens)))
+        tokens, word_ids, prices = at(tokens, likely), at(word_ids, likely), at(prices, likely)
+        slip_costs = self._slip_costs(
+            spans, at(rows, likely), at(gaps, at(probes, likely)), at(starts, tokens), at(ends, tokens)
         )
+
+        is_capital = text.has_at(starts, chars.UPPER)
+        is_title = is_capital & text.has_at(ends - 1, chars.LOWER)
+        is_acronym = is_capital & text.has_at(ends - 1, chars.UPPER) & (lengths <= self.LONGEST_ACRONYM)
+        is_accident = (slip_costs >= self.ACCIDENTAL) | at(is_title, tokens) & (
+            prices > self.COMMON_TERM_COST
+        )
+        is_accident &= has_trait(lexicon, word_ids, words.SENSITIVE)
+        prices += slip_costs + self.ACCIDENT_INTO_TERM * is_accident
+        prices += at(self.NAME * is_capital + self.ACRONYM * is_acronym, tokens)
+        found = Candidates(at(starts, tokens), at(ends, tokens), word_ids, prices, filled(tokens, self.bit))
+        found = select_candidates(found, find(prices < at(limits, tokens)))
         unknown = find(
             (typed_words == words.UNKNOWN) & (lengths >= self.SHORTEST_FOR_TWO_SLIPS) & ~is_acronym
         )

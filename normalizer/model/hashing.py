@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from normalizer.model import hash_constants
-from normalizer.model.tensors import at, between, totals_before
+from normalizer.model.tensors import at, between
 
 
 class TextHashes:
@@ -14,7 +14,8 @@ class TextHashes:
         size = codes.size(0) + 1
         self.powers = torch.full([size], hash_constants.BASE, dtype=torch.int64).cumprod_(0)
         self.inverses = torch.full([size], hash_constants.INVERSE_BASE, dtype=torch.int64).cumprod_(0)
-        self.totals = totals_before(codes.to(torch.int64, copy=True).mul_(self.powers[:-1]))
+        self.totals = torch.zeros([size], dtype=torch.int64)
+        self.totals[1:].copy_(codes).mul_(self.powers[:-1]).cumsum_(0)
 
     def of(self, starts: Tensor, ends: Tensor) -> Tensor:
         return between(self.totals, starts, ends) * at(self.inverses, starts) * hash_constants.BASE
@@ -29,7 +30,7 @@ HashTable = Tensor
 
 
 def slot_of(scrambled_keys: Tensor, size: int) -> Tensor:
-    return (((scrambled_keys >> 33) & 0x7FFFFFFF) * size) >> 31
+    return (scrambled_keys >> 33).bitwise_and_(0x7FFFFFFF).mul_(size).bitwise_right_shift_(31)
 
 
 def look_up(table: HashTable, keys: Tensor) -> Tensor:

@@ -72,15 +72,12 @@ class Fragments(nn.Module):
             joined_lengths, apart = joined_lengths + at(lengths, lasts), apart + at(costs, lasts)
             joined = look_up(lexicon.table, hashes)
             gains = apart - cost_of(lexicon, joined)
-            hits = at(
-                firsts,
-                find(
-                    (gains >= self.LEAST_GAIN + self.FURTHER_GAIN * (offset - 1))
-                    & has_trait(lexicon, joined, words.ESTABLISHED)
-                ),
-            )
+            gainful = find(gains >= self.LEAST_GAIN + self.FURTHER_GAIN * (offset - 1))
+            hits = at(firsts, at(gainful, find(has_trait(lexicon, at(joined, gainful), words.ESTABLISHED))))
             for member in range(offset + 1):
                 found.append(hits + member)
+            if offset + 1 == self.MOST_JOINED:
+                break
             going = find(at(touches_next, lasts) & (joined_lengths <= self.LONGEST_MEAN_PART * (offset + 1)))
             firsts, apart, hashes, joined_lengths = (
                 at(firsts, going),
