@@ -92,20 +92,23 @@ def first_records(
     so they come one at a time.
     """
     unread = {number: TopicPartition(topic, number, offset) for number, offset in positions.items()}
-    consumer.incremental_assign(list(unread.values()))
+    assigned = list(unread.values())
+    consumer.incremental_assign(assigned)
     try:
+        consumer.resume(assigned)
         deadline = time.monotonic() + seconds
         while unread and (remaining := deadline - time.monotonic()) > 0:
             record = consumer.poll(remaining)
             if record is None or (partition := record.partition()) is None or partition not in unread:
                 continue
-            consumer.incremental_unassign([unread.pop(partition)])
+            # Unassigned now, a partition would keep the rest of its fetch in memory; paused, it is emptied.
+            consumer.pause([unread.pop(partition)])
             if (error := record.error()) is None:
                 yield partition, record
             elif error.code() == KafkaError._PARTITION_EOF:
                 yield partition, None
     finally:
-        consumer.incremental_unassign(list(unread.values()))
+        consumer.incremental_unassign(assigned)
 
 
 def _is_coordinator_moving(error: KafkaError) -> bool:

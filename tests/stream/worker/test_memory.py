@@ -57,8 +57,7 @@ def test_memory_stays_flat_while_the_output_is_blocked(real_kafka, make_rig, pro
     before, after = with_backlog_in(range(40)), with_backlog_in(range(40, 260))
 
     print(f"{before:.0f} MB with 40 MB waiting, {after:.0f} MB with 260 MB")
-    # A third of what was added. The lag reader's buffers alone vary by tens of megabytes.
-    assert after - before < (260 - 40) / 3
+    assert after - before < ALLOWED_GROWTH_MB
     assert worker.metric("atn_records_out_total") == 0 < worker.metric("atn_records_in_total")
     # So that the shared broker does not carry these partitions for the rest of the session.
     rig.cluster.admin.delete_topics([rig.input])[rig.input].result()
