@@ -72,7 +72,3 @@ class Shapes:
 
     def any_piece(self, condition: Tensor) -> Tensor:
         return sum_by(self.piece_chunks, condition, self.starts.size(0)) > 0
-
-    def follows(self, character: str) -> Tensor:
-        """Whether the character stands right before the core."""
-        return self.text.codes_at(self.core_starts - 1) == ord(character)

@@ -58,9 +58,6 @@ class Client(Generic[Handle]):
         except KafkaException as error:
             raise BrokerError(f"cannot set up a Kafka client: {error.args[0].str()}") from None
 
-    def require_connection(self) -> None:
-        self.metadata()
-
     def partitions(self, topic: str) -> list[int]:
         """The partitions of a topic that must exist. Do not call it on a consumer that is reading."""
         metadata = self.metadata(topic).topics[topic]
