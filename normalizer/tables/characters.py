@@ -100,7 +100,7 @@ def _flags(plain: set[str], look_alike: set[str]) -> Tensor:
     classes[chars.LOOK_ALIKE] = listed(look_alike)
     classes[chars.FONT] = listed(set(fonts.styled_characters()))
     classes[chars.TURNED] = listed(turned.telltale_letters())
-    classes[chars.TWIN] = listed(set(look_alikes.twins()))
+    classes[chars.TWIN] = listed(set(look_alikes.TWINS))
 
     is_symbol = matching(r"[[\p{S}\p{No}\p{Nl}\p{Co}\p{Po}]--[\x00-\x7f\p{Terminal_Punctuation}…·•´¿]]")
     classes[chars.SYMBOL] = (

@@ -34,10 +34,6 @@ TWINS = dict(
 )
 
 
-def twins() -> dict[str, str]:
-    return TWINS
-
-
 def twin_codes() -> Tensor:
     return by_code({twin: ord(letter) for twin, letter in TWINS.items()}, torch.int32)
 
