@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from normalizer import model_file
+from normalizer.build.inlining import streamline
 from normalizer.catalog import DEFAULT_PROFILE
 from normalizer.model.module import TextNormalizer
 from normalizer.tables.characters import folding
@@ -27,11 +28,17 @@ def make_module(
     )
 
 
+def compiled(module: TextNormalizer) -> torch.jit.ScriptModule:
+    scripted: torch.jit.ScriptModule = torch.jit.script(module)
+    streamline()
+    return scripted
+
+
 def main() -> None:
     request = json.load(sys.stdin)
     torch.set_num_threads(1)
     warnings.filterwarnings("ignore", message=model_file.DEPRECATION_WARNING)
-    print(model_file.save(torch.jit.script(make_module(**request)), request["profile"], Path(sys.argv[1])))
+    print(model_file.save(compiled(make_module(**request)), request["profile"], Path(sys.argv[1])))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from normalizer.catalog import mask_of
-from normalizer.decoder.readings import Candidates, concatenate_candidates, select_candidates
+from normalizer.decoder.readings import Candidates, concatenate_candidates, no_candidates, select_candidates
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars, words
@@ -97,13 +97,17 @@ class AsTyped(nn.Module):
         continued = at(pair_costs, previous(lasts) * width + firsts) - previous(closing) + inner + closing
 
         odd = find(text.has(chars.SOLID) & ~text.has(chars.PLAIN | chars.DIGIT))
+        whole = whole.clamp(min=self.CHEAPEST_UNKNOWN)
+        if odd.size(0) == 0:
+            zeros = torch.zeros_like(starts)
+            return Spelling(whole, continued, zeros, zeros, zeros == 0)
         pieces = torch.searchsorted(ends, odd, right=True)
         count = starts.size(0)
         oddities = torch.bincount(pieces, minlength=count)
         foreign = sum_by(pieces, text.has_at(odd, chars.FOREIGN), count)
         folding = self.homoglyphs * (foreign > 0) + self.accents * (oddities > foreign)
         is_readable = (sum_by(pieces, at(letters, odd) == 0, count) == 0) & ((folding & enabled) == folding)
-        return Spelling(whole.clamp(min=self.CHEAPEST_UNKNOWN), continued, oddities, folding, is_readable)
+        return Spelling(whole, continued, oddities, folding, is_readable)
 
     def _odd_pieces(
         self, spans: Spans, odd: Tensor, prices: Tensor, oddities: Tensor
@@ -167,6 +171,8 @@ class AsTyped(nn.Module):
         lone = find(
             (spans.piece_ends - spans.piece_starts == 1) & (at(spans.folded, spans.piece_starts) == ord("s"))
         )
+        if lone.size(0) == 0:
+            return no_candidates()
         starts, gap_starts = at(spans.piece_starts, lone), at(previous(spans.piece_ends), lone)
         has_apostrophe = between(totals_before(spans.text.has(chars.APOSTROPHE)), gap_starts, starts) > 0
         is_broken = (starts - gap_starts > 1) | (gap_starts == 0)

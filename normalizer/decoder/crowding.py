@@ -4,14 +4,14 @@ import torch
 from torch import Tensor
 
 from normalizer.decoder.spans import Spans
-from normalizer.model.tensors import at, find, last_true, marked, previous
+from normalizer.model.tensors import at, find, holds_anywhere, last_true, previous
 
 
 def within_budget(spans: Spans, starts: Tensor, costs: Tensor, budgets: Tensor) -> Tensor | None:
     """The rows to keep, or None for all. A span over budget shares it among its starts, cheapest first."""
     in_spans = at(spans.span_indexes, starts)
     is_crowded = torch.bincount(in_spans, minlength=budgets.size(0)) > budgets
-    if not bool(is_crowded.any()):
+    if not holds_anywhere(is_crowded):
         return None
     is_crowded = at(is_crowded, in_spans)
     rows = find(is_crowded)
@@ -23,4 +23,4 @@ def within_budget(spans: Spans, starts: Tensor, costs: Tensor, budgets: Tensor) 
     is_first = (keys >> cost_bits) != previous(keys >> cost_bits, -1)
     shares = budgets // torch.bincount(at(in_spans, find(is_first)), minlength=budgets.size(0)).clamp(min=1)
     ranks = torch.arange(rows.size(0)) - last_true(is_first)
-    return find(~is_crowded | marked(at(rows, find(ranks < at(shares, in_spans))), starts.size(0)))
+    return find((~is_crowded).scatter_(0, rows, ranks < at(shares, in_spans)))

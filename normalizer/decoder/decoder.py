@@ -14,7 +14,7 @@ from normalizer.defenses.merged_words import MergedWords
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, between, expand, find, is_one_of, previous, totals_before
+from normalizer.model.tensors import at, expand, find, is_one_of, previous, totals_before
 from normalizer.tables.vocabulary import Vocabulary
 from normalizer.triage.triage import Findings
 
@@ -41,7 +41,9 @@ class Decoder(nn.Module):
         offsets = at(batch.boundaries, findings.posts)
         starts, ends = findings.starts + offsets, findings.ends + offsets
         opens_passage = findings.passages != previous(findings.passages, -1)
-        cuts = self._round_edges(self._weights(batch, starts, ends), find(opens_passage))
+        cuts = [0, starts.size(0)]
+        if (1 + self.MARK_WEIGHT + self.WILDCARD_WEIGHT) * batch.size() >= self.WEIGHT_PER_ROUND:
+            cuts = self._round_edges(self._weights(batch, starts, ends), find(opens_passage))
 
         replacements: list[Replacements] = []
         for index in range(len(cuts) - 1):
@@ -59,6 +61,8 @@ class Decoder(nn.Module):
             candidates, first_choices = self.proposals(spans, enabled)
             path = self.search(spans, candidates, enabled)
             for found in [self.writing(spans, path, first_choices), self.leftovers(spans, path)]:
+                if found.starts.size(0) == 0:
+                    continue
                 origins = spans.text.origins
                 replacements.append(
                     Replacements(
@@ -69,14 +73,20 @@ class Decoder(nn.Module):
                         found.defenses,
                     )
                 )
-        self._splice(batch, replacements)
+        if len(replacements) > 0:
+            self._splice(batch, replacements)
 
     def _weights(self, batch: Batch, starts: Tensor, ends: Tensor) -> Tensor:
-        marks = self.MARK_WEIGHT * is_one_of(batch.codes, "|!1/\\()[]<>{}^@$")
-        wildcards = self.WILDCARD_WEIGHT * (
-            is_one_of(batch.codes, "*#%&") | batch.has(chars.FOREIGN | chars.SYMBOL)
+        text = batch.excerpt(starts, ends)
+        marks = text.count_by_post(find(is_one_of(text.codes, "|!1/\\()[]<>{}^@$")))
+        wildcards = find(is_one_of(text.codes, "*#%&") | text.has(chars.FOREIGN | chars.SYMBOL))
+        return (
+            ends
+            - starts
+            + 1
+            + self.MARK_WEIGHT * marks
+            + self.WILDCARD_WEIGHT * text.count_by_post(wildcards)
         )
-        return between(totals_before(marks + wildcards + 1), starts, ends + 1)
 
     def _round_edges(self, weights: Tensor, passage_firsts: Tensor) -> list[int]:
         """Where to cut the spans into rounds of about equal weight. A passage stays whole."""

@@ -8,7 +8,7 @@ from typing import Final
 import torch
 from torch import Tensor, nn
 
-from normalizer.decoder.readings import Candidates
+from normalizer.decoder.readings import Candidates, no_candidates
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars, words
 from normalizer.model.lexicon import cost_of, has_trait
@@ -37,6 +37,8 @@ class HonestForms(nn.Module):
         chunks = spans.chunks
         pieces_before = totals_before(torch.bincount(spans.piece_starts, minlength=spans.text.size()))
         chosen = find(between(pieces_before, chunks.core_starts, chunks.core_ends) > 1)
+        if chosen.size(0) == 0:
+            return no_candidates()
         shapes = Shapes(spans.text, chunks, chosen, spans.lexicon)
         word_ids = at(spans.core_words, chosen)
 

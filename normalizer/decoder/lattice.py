@@ -5,7 +5,7 @@ from torch import Tensor
 
 from normalizer.decoder.readings import Candidates
 from normalizer.decoder.spans import Spans
-from normalizer.model.tensors import at, expand, find, marked, near, owners, totals_before
+from normalizer.model.tensors import at, find, marked, single, spread, totals_before
 
 
 class Lattice:
@@ -38,38 +38,40 @@ class Lattice:
         ends = at(self.ends, order)
         firsts = at(candidates_before, ends)
         counts = at(candidates_before, at(spans.gap_ends, ends) + 1) - firsts
-        self.sources = at(order, owners(counts))
-        self.targets = expand(firsts, counts)
+        rows, self.targets = spread(firsts, counts)
+        self.sources = at(order, rows)
         level_sizes = torch.zeros([int(levels[-1]) + 1], dtype=torch.int64).scatter_add_(0, levels, counts)
         self.level_sizes: list[int] = level_sizes.tolist()
+        self.level_sources = self.sources.split_with_sizes(self.level_sizes)
+        self.level_targets = self.targets.split_with_sizes(self.level_sizes)
 
     def cheapest_edges(self, edge_costs: Tensor) -> Tensor:
         """The edges of each span's cheapest path, in the order of the text."""
-        node_count = self.ends.size(0)
-        remaining = torch.full([node_count], 1 << 40, dtype=torch.int64).index_fill_(0, self.exits, 0)
-        sources = self.sources.split_with_sizes(self.level_sizes)
-        targets = self.targets.split_with_sizes(self.level_sizes)
-        prices = edge_costs.split_with_sizes(self.level_sizes)
-        for level in range(len(sources)):
-            totals = remaining.index_select(0, targets[level]).add_(prices[level])
-            remaining.scatter_reduce_(0, sources[level], totals, "amin")
+        node_count, no_edge = self.ends.size(0), edge_costs.size(0)
+        remaining = torch.full([node_count], 1 << 30, dtype=torch.int64).index_fill_(0, self.exits, 0)
+        # By edge: the cost of the cheapest way to the span's end that starts with it.
+        totals = edge_costs.clone()
+        sources, targets = self.level_sources, self.level_targets
+        for level, prices in enumerate(totals.split_with_sizes(self.level_sizes)):
+            remaining.scatter_reduce_(0, sources[level], prices.add_(at(remaining, targets[level])), "amin")
 
         # Of equally cheap edges the first wins, so that the choice does not depend on the batch.
-        best = find(at(remaining, self.targets) + edge_costs == at(remaining, self.sources))
-        no_edge = edge_costs.size(0)
-        best_edges = torch.full([node_count + 1], no_edge, dtype=torch.int64)
-        best_edges.scatter_reduce_(0, at(self.sources, best), best, "amin")
+        ranked = totals.bitwise_left_shift_(32).add_(torch.arange(no_edge))
+        best_edges = torch.full([node_count + 1], (1 << 62) + no_edge, dtype=torch.int64)
+        best_edges.scatter_reduce_(0, self.sources, ranked, "amin").bitwise_and_((1 << 32) - 1)
 
         # Follow all paths at once, doubling the stride each time. Exits lead to one spare node.
-        jumps = near(self.targets, best_edges).masked_fill_(best_edges == no_edge, node_count)
+        jumps = at(torch.cat([self.targets, single(node_count)]), best_edges)
         visited = torch.arange(self.first_entry, node_count)
         while True:
             further = at(jumps, visited)
-            further = at(further, find(further != node_count))
+            further = at(further, find(further - node_count))
             if further.size(0) == 0:
                 break
             visited = torch.cat([visited, further])
             jumps = at(jumps, jumps)
         edges = at(best_edges, visited)
-        edges = at(edges, find(edges != no_edge))
-        return at(edges, at(self.targets, edges).int().sort()[1])
+        edges = at(edges, find(edges - no_edge))
+        # Nodes are in the order of the text, and each is entered once.
+        entered_by = torch.zeros_like(self.ends).scatter_(0, at(self.targets, edges), edges + 1)
+        return at(entered_by, find(entered_by)) - 1

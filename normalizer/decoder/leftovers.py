@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from normalizer.catalog import mask_of
 from normalizer.decoder.search import Path
 from normalizer.decoder.spans import Spans
-from normalizer.decoder.writing import Replacements
+from normalizer.decoder.writing import Replacements, no_replacements
 from normalizer.model import chars
 from normalizer.model.tensors import (
     at,
@@ -20,9 +20,9 @@ from normalizer.model.tensors import (
     has,
     is_one_of,
     marked,
-    owners,
     previous,
     runs,
+    spread,
     sum_by,
     totals_before,
 )
@@ -68,17 +68,19 @@ class Leftovers(nn.Module):
 
     def forward(self, spans: Spans, path: Path) -> Replacements:
         text, chosen = spans.text, path.chosen
-        passages = at(spans.passages, chosen.starts)
         is_separated = has(chosen.defenses, self.bit)
+        if int(is_separated.count_nonzero()) < self.FEWEST_WORDS:
+            return no_replacements()
+        passages = at(spans.passages, chosen.starts)
         held_spaces = between(totals_before(text.has(chars.SPACE)), chosen.starts, chosen.ends)
         held_blanks = between(totals_before(text.codes == ord(" ")), chosen.starts, chosen.ends)
         is_spaced = self._is_common(spans, passages, is_separated & (held_spaces > 0))
         is_punctuated = self._is_common(spans, passages, is_separated & (held_spaces == 0))
 
         lengths = (chosen.starts - path.gap_starts) * (is_spaced | is_punctuated)
-        positions, gaps = expand(path.gap_starts, lengths), owners(lengths)
+        gaps, positions = spread(path.gap_starts, lengths)
         if positions.size(0) == 0:
-            return Replacements(positions, positions, text.codes[:0], positions, positions)
+            return no_replacements()
         between_words = GapText(
             positions, gaps, at(text.codes, positions), text.has_at(positions, chars.SPACE), lengths
         )

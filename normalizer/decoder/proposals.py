@@ -16,8 +16,8 @@ from normalizer.decoder.readings import (
     concatenate,
     concatenate_candidates,
     letter_readings,
+    no_readings,
     select_candidates,
-    select_readings,
 )
 from normalizer.decoder.respelling import Respelling
 from normalizer.decoder.skipping import Skipping
@@ -35,7 +35,7 @@ from normalizer.defenses.split_words import SplitWords
 from normalizer.defenses.typos import Typos
 from normalizer.model import chars, words
 from normalizer.model.lexicon import has_trait
-from normalizer.model.tensors import at, find, has, previous
+from normalizer.model.tensors import at, find, has, holds_anywhere, previous
 from normalizer.tables.vocabulary import Vocabulary
 
 
@@ -76,7 +76,7 @@ class Proposals(nn.Module):
         text = spans.text
         plain = find(spans.letters)
         as_typed = letter_readings(plain, plain + 1, at(spans.letters, plain), torch.zeros_like(plain), 0)
-        readings = [select_readings(as_typed, plain[:0])]
+        readings = [no_readings()]
         for letter_defense in self.letter_defenses:
             if enabled & letter_defense.bit != 0:  # type: ignore[operator]
                 readings.append(letter_defense(spans))
@@ -104,7 +104,7 @@ class Proposals(nn.Module):
             candidates.append(self.typos(spans))
 
         proposed = concatenate_candidates(candidates)
-        if not bool(spans.is_foreign.any()):
+        if not holds_anywhere(spans.is_foreign):
             return proposed, first_choices
         # In another language only sensitive terms are repaired.
         is_foreign = at(spans.is_foreign, at(spans.passages, proposed.starts)) & (proposed.defenses != 0)
@@ -127,9 +127,10 @@ class Proposals(nn.Module):
         # Of the words that start together, those that explain the most text for their cost are kept.
         budgets = self.WORDS_PER_CHARACTER * spans.text.lengths() + self.SPARE_WORDS
         merits = prices - self.WORTH_OF_A_CHARACTER * (ends - starts)
-        placed = within_budget(spans, at(starts, rows), at(merits, rows), budgets)
-        if placed is not None:
-            rows = at(rows, placed)
+        if rows.size(0) > self.SPARE_WORDS:
+            placed = within_budget(spans, at(starts, rows), at(merits, rows), budgets)
+            if placed is not None:
+                rows = at(rows, placed)
         return select_candidates(
             Candidates(starts, ends, word_ids, prices, defenses & (costs.TERMS_ONLY - 1)), rows
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from normalizer.model.tensors import at, filled
+from normalizer.model.tensors import at, filled, nothing
 
 
 class Readings(NamedTuple):
@@ -38,6 +38,16 @@ class Candidates(NamedTuple):
 
 def letter_readings(starts: Tensor, ends: Tensor, letters: Tensor, costs: Tensor, defense: int) -> Readings:
     return Readings(starts, ends, letters.long(), costs.long(), filled(starts, defense))
+
+
+def no_readings() -> Readings:
+    none = nothing()
+    return Readings(none, none, none, none, none)
+
+
+def no_candidates() -> Candidates:
+    none = nothing()
+    return Candidates(none, none, none, none, none)
 
 
 def concatenate(parts: list[Readings]) -> Readings:

@@ -6,10 +6,16 @@ import torch
 from torch import Tensor, nn
 
 from normalizer.decoder import costs
-from normalizer.decoder.readings import Candidates, Readings, select_candidates, select_readings
+from normalizer.decoder.readings import (
+    Candidates,
+    Readings,
+    no_candidates,
+    select_candidates,
+    select_readings,
+)
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars
-from normalizer.model.tensors import at, between, expand, find, previous, runs, totals_before
+from normalizer.model.tensors import at, between, expand, find, has, previous, runs, totals_before
 from normalizer.tables.vocabulary import UNKNOWN_WORD_COST
 
 
@@ -24,6 +30,8 @@ class Respelling(nn.Module):
         """By position, the letter that starts there or 0; and the words that those letters make."""
         text = spans.text
         first = self._first_choices(spans, readings)
+        if first.starts.size(0) == 0:
+            return (spans.letters * text.has(chars.PLAIN)).long(), no_candidates()
         inner = expand(first.starts + 1, first.ends - first.starts - 1)
         letters = (
             (spans.letters * text.has(chars.PLAIN))
@@ -61,18 +69,13 @@ class Respelling(nn.Module):
         is_usable = (readings.letters != costs.ANY_LETTER) & (readings.costs <= self.DEAREST_READING)
         # A plain letter is taken as it is, and so is the punctuation that ends a word.
         is_single = readings.ends - readings.starts == 1
-        is_usable &= ~(
-            text.has_at(readings.starts, chars.PLAIN) & text.has_at(readings.ends - 1, chars.PLAIN)
-        )
-        is_usable &= ~(
-            is_single & text.has_at(readings.starts, chars.CLOSER) & ~text.has_at(readings.ends, chars.SOLID)
-        )
-        is_usable &= ~(
-            is_single
-            & text.has_at(readings.starts, chars.OPENER)
-            & ~text.has_at(readings.starts - 1, chars.SOLID)
-        )
+        flags = at(text.flags, readings.starts)
+        is_usable &= ~(has(flags, chars.PLAIN) & text.has_at(readings.ends - 1, chars.PLAIN))
+        is_usable &= ~(is_single & has(flags, chars.CLOSER) & ~text.has_at(readings.ends, chars.SOLID))
+        is_usable &= ~(is_single & has(flags, chars.OPENER) & ~text.has_at(readings.starts - 1, chars.SOLID))
         readings = select_readings(readings, find(is_usable))
+        if readings.starts.size(0) == 0:
+            return readings
         shortness = (self.LONGEST_FORM - readings.ends + readings.starts).clamp(min=0)
         order = ((readings.starts << 12) + (shortness << 8) + readings.costs).sort(stable=True)[1]
         starts = at(readings.starts, order)

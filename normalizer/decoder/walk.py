@@ -12,7 +12,7 @@ from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars
 from normalizer.model.lexicon import Trie, cost_of, step
-from normalizer.model.tensors import at, expand, find, marked, owners, totals_before
+from normalizer.model.tensors import at, find, holds_anywhere, marked, spread, totals_before
 
 
 class Walk(nn.Module):
@@ -31,38 +31,44 @@ class Walk(nn.Module):
         first_moves, move_counts, moves = self._moves(readings, skipping, text.size())
         move_letters = moves.letters.int()
         is_wildcard = readings.letters == costs.ANY_LETTER
-        has_wildcards = bool(is_wildcard.any())
+        has_wildcards = holds_anywhere(is_wildcard)
+        has_term_readings = holds_anywhere(readings.defenses >= costs.TERMS_ONLY)
 
         # The live paths. Each is a range that has been read as the way to a trie node.
-        may_guess = text.has_at(readings.starts - 1, chars.SPACE | chars.OPENER)
-        openers = find(at(may_start, readings.starts) & (may_guess | ~is_wildcard))
+        is_opener = at(may_start, readings.starts)
+        if has_wildcards:
+            is_opener &= ~is_wildcard | text.has_at(readings.starts - 1, chars.SPACE | chars.OPENER)
+        openers = find(is_opener)
         roots = torch.ones_like(openers, dtype=torch.int32)
         rows, nodes = self._children(trie, roots, at(readings.letters, openers).int(), has_wildcards)
         starts, ends, _letters, spent, defenses = select_readings(readings, at(openers, rows))
         budgets = self.PATHS_PER_CHARACTER * text.lengths() + self.SPARE_PATHS
         paths = [[starts, ends, nodes, spent, defenses]]
         for length in range(1, self.LONGEST_WORD):
-            counts = at(move_counts, ends)
-            parents, taken = owners(counts), expand(at(first_moves, ends), counts)
-            rows, nodes = self._children(trie, at(nodes, parents), at(move_letters, taken), has_wildcards)
-            if rows.size(0) == 0:
-                break
-            parents, taken = at(parents, rows), at(taken, rows)
-            spent = at(spent, parents) + at(moves.costs, taken)
-            defenses = at(defenses, parents) | at(moves.defenses, taken)
+            parents, taken = spread(at(first_moves, ends), at(move_counts, ends))
+            nodes, letters = at(nodes, parents), at(move_letters, taken)
+            if has_wildcards and int(letters.count_nonzero()) < letters.size(0):
+                rows, nodes = self._children(trie, nodes, letters, True)
+                parents, taken = at(parents, rows), at(taken, rows)
+            else:
+                # The dead node is over every budget.
+                nodes = step(trie, nodes, letters)
+            spent = at(spent, parents).add_(at(moves.costs, taken))
+            defenses = at(defenses, parents).bitwise_or_(at(moves.defenses, taken))
             outlook = spent + at(trie.best_costs, nodes)
-            is_allowed = at(trie.leads_to_term, nodes) | (defenses < costs.TERMS_ONLY)
-            alive = find(is_allowed & (outlook <= self.BUDGET + self.BUDGET_PER_LETTER * length))
+            is_alive = outlook <= self.BUDGET + self.BUDGET_PER_LETTER * length
+            if has_term_readings:
+                is_alive &= at(trie.leads_to_term, nodes) | (defenses < costs.TERMS_ONLY)
+            alive = find(is_alive)
+            if alive.size(0) == 0:
+                break
             starts = at(starts, at(parents, alive))
-            placed = within_budget(spans, starts, at(outlook, alive), budgets)
-            if placed is not None:
-                alive, starts = at(alive, placed), at(starts, placed)
-            ends, nodes, spent, defenses = (
-                at(moves.ends, at(taken, alive)),
-                at(nodes, alive),
-                at(spent, alive),
-                at(defenses, alive),
-            )
+            if alive.size(0) > self.SPARE_PATHS:
+                placed = within_budget(spans, starts, at(outlook, alive), budgets)
+                if placed is not None:
+                    alive, starts = at(alive, placed), at(starts, placed)
+            ends, nodes = at(moves.ends, at(taken, alive)), at(nodes, alive)
+            spent, defenses = at(spent, alive), at(defenses, alive)
             paths.append([starts, ends, nodes, spent, defenses])
 
         starts, ends, nodes, spent, defenses = [
@@ -93,18 +99,16 @@ class Walk(nn.Module):
             return rows, children
         nodes = at(nodes, wild)
         firsts = at(trie.first_children, nodes).long()
-        counts = at(trie.first_children, nodes + 1) - firsts
-        return torch.cat([rows, at(wild, owners(counts))]), torch.cat(
-            [children, expand(firsts, counts).int()]
-        )
+        guessed, guesses = spread(firsts, at(trie.first_children, nodes + 1) - firsts)
+        return torch.cat([rows, at(wild, guessed)]), torch.cat([children, guesses.int()])
 
     def _moves(self, readings: Readings, skipping: Skipping, size: int) -> tuple[Tensor, Tensor, Readings]:
         """A move skips any separators and reads one letter. Returns their rows by position, and them."""
         readings_before = totals_before(torch.bincount(readings.starts, minlength=size))
         firsts = readings_before[:-1]
         counts = (at(readings_before, skipping.reach + 1) - firsts) * marked(readings.ends, size)
-        origins = owners(counts)
-        starts, ends, letters, prices, defenses = select_readings(readings, expand(firsts, counts))
+        origins, rows = spread(firsts, counts)
+        starts, ends, letters, prices, defenses = select_readings(readings, rows)
         prices = prices + skipping.cost(origins, starts)
         defenses = defenses | skipping.defenses_in(origins, starts)
         return totals_before(counts)[:-1], counts, Readings(origins, ends, letters, prices, defenses)

@@ -20,7 +20,8 @@ from normalizer.model.tensors import (
     interleave,
     is_one_of,
     near,
-    owners,
+    nothing,
+    spread,
     totals_before,
 )
 
@@ -33,6 +34,11 @@ class Replacements(NamedTuple):
     codes: Tensor
     lengths: Tensor
     defenses: Tensor
+
+
+def no_replacements() -> Replacements:
+    none = nothing()
+    return Replacements(none, none, none.int(), none, none)
 
 
 class Writing(nn.Module):
@@ -52,6 +58,8 @@ class Writing(nn.Module):
         starts, ends, word_ids, prices, defenses = path.chosen
         defenses = defenses | self.merged_words * (path.needs_space | following(path.needs_space))
         changed = find(defenses)
+        if changed.size(0) == 0:
+            return no_replacements()
         repaired = select_candidates(Candidates(starts, ends, word_ids, prices, defenses), changed)
         has_same_letters = (repaired.defenses & self.only_gaps) == repaired.defenses
         is_titled, is_shouted = self._case(spans, repaired)
@@ -123,7 +131,7 @@ class Writing(nn.Module):
         """The letters and digits of each range, or its first choices of letters where they were disguised."""
         text = spans.text
         lengths = repaired.ends - repaired.starts
-        positions, rows = expand(repaired.starts, lengths), owners(lengths)
+        rows, positions = spread(repaired.starts, lengths)
         is_same, letters = at(has_same_letters, rows), at(first_choices, positions)
         is_tail = at(repaired.words, rows) == words.TAIL
         kept = find(torch.where(is_same | is_tail, text.has_at(positions, chars.SOLID), letters > 0))
@@ -145,7 +153,8 @@ class Writing(nn.Module):
         text, lexicon = spans.text, spans.lexicon
         firsts = near(lexicon.spelling_starts, repaired.words).long()
         lengths = near(lexicon.spelling_starts, repaired.words + 1).long() - firsts
-        letters, rows = at(lexicon.spellings, expand(firsts, lengths)).long(), owners(lengths)
+        rows, offsets = spread(firsts, lengths)
+        letters = at(lexicon.spellings, offsets).long()
 
         is_alone = (lengths == 1) | (near(lexicon.spellings, firsts + 1) == spans.letter_count())
         is_pronoun = is_alone & (

@@ -7,7 +7,7 @@ from typing import Final
 
 import torch
 
-from normalizer.decoder.readings import Readings, letter_readings
+from normalizer.decoder.readings import Readings, letter_readings, no_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
@@ -27,6 +27,8 @@ class Accents(WordDefense):
         text = spans.text
         is_accented = text.has(chars.LATIN) & (~text.has(chars.PLAIN) | following(text.has(chars.MARK)))
         starts = find(is_accented)
+        if starts.size(0) == 0:
+            return no_readings()
         letters = near(self.bare_letters, at(text.codes, starts))
         known = find(letters > 0)
         starts = at(starts, known)

@@ -10,19 +10,19 @@ import torch
 from torch import Tensor
 
 from normalizer.decoder import costs
-from normalizer.decoder.readings import Readings
+from normalizer.decoder.readings import Readings, no_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
 from normalizer.model.tensors import (
     at,
     between,
-    expand,
     filled,
     find,
+    holds_anywhere,
     is_one_of,
-    owners,
     runs,
+    spread,
     sum_by,
     totals_before,
 )
@@ -47,24 +47,24 @@ class Censorship(WordDefense):
         text = spans.text
         is_symbol = is_one_of(text.codes, "*#%&@$")
         starts, ends = runs(is_symbol | is_one_of(text.codes, "!?_-.^+~="))
+        if starts.size(0) == 0:
+            return no_readings()
         lengths = ends - starts
         symbols = between(totals_before(is_symbol), starts, ends)
         # At a word's end, `!!!` and `...` are punctuation, while `___` and `#*!` are masks.
-        is_blank = is_one_of(text.codes_at(starts), "_-") & (
-            text.codes_at(starts) == text.codes_at(starts + 1)
-        )
-        is_sure = (symbols > 0) & (lengths > 1) | is_blank | (text.codes_at(starts) == ord("*"))
+        first_codes = at(text.codes, starts)
+        is_blank = is_one_of(first_codes, "_-") & (first_codes == at(text.codes, starts + 1))
         masks = find(
             self._hides_letters(spans, starts, ends, symbols, is_blank) & (lengths <= self.LONGEST_MASK)
         )
+        if masks.size(0) == 0:
+            return no_readings()
 
-        is_open = (
-            (lengths <= self.LONGEST_OPEN_MASK)
-            & is_one_of(text.codes_at(starts), "*#%")
-            & is_one_of(text.codes_at(ends - 1), "*#%")
-        )
-        positions = expand(at(starts, masks), at(lengths, masks))
-        masks = at(masks, owners(at(lengths, masks)))
+        is_sure = (symbols > 0) & (lengths > 1) | is_blank | (first_codes == ord("*"))
+        is_open = (lengths <= self.LONGEST_OPEN_MASK) & is_one_of(first_codes, "*#%")
+        is_open &= is_one_of(at(text.codes, ends - 1), "*#%")
+        rows, positions = spread(at(starts, masks), at(lengths, masks))
+        masks = at(masks, rows)
         prices = torch.where(at(is_sure, masks), self.SURE_MASK, self.POSSIBLE_MASK)
         defenses = self.bit + costs.TERMS_ONLY * ~at(is_open, masks)
         return Readings(positions, positions + 1, filled(positions, costs.ANY_LETTER), prices, defenses)
@@ -78,6 +78,8 @@ class Censorship(WordDefense):
         is_at_edge = follows_letter & ((symbols > 0) | is_blank) | precedes_letter & (
             symbols == ends - starts
         )
+        if not holds_anywhere(is_inside | is_at_edge):
+            return is_inside
         in_chunks = at(spans.chunk_indexes, starts)
         is_emphasis = (text.codes_at(chunks.core_starts - 1) == ord("*")) & (
             text.codes_at(chunks.core_ends) == ord("*")

@@ -9,13 +9,22 @@ from typing import Final
 import torch
 
 from normalizer.decoder import costs
-from normalizer.decoder.readings import Readings, concatenate, letter_readings, select_readings
+from normalizer.decoder.readings import Readings, concatenate, letter_readings, no_readings, select_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import Defense, WordDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.chunks import is_in_address
-from normalizer.model.tensors import at, between, expand, filled, find, owners, runs, totals_before
+from normalizer.model.tensors import (
+    at,
+    between,
+    filled,
+    find,
+    holds_anywhere,
+    runs,
+    spread,
+    totals_before,
+)
 from normalizer.tables import look_alikes
 
 
@@ -26,8 +35,10 @@ class Twins(Defense):
 
     def forward(self, batch: Batch) -> None:
         positions = batch.find(chars.TWIN)
+        if positions.size(0) == 0:
+            return
         beside_latin = batch.has_at(positions - 1, chars.PLAIN) | batch.has_at(positions + 1, chars.PLAIN)
-        if not bool(beside_latin.any()):
+        if not holds_anywhere(beside_latin):
             return
         is_twin = batch.has(chars.TWIN)
         is_other_letter = batch.has(chars.LETTER) & ~batch.has(chars.PLAIN | chars.TWIN)
@@ -59,6 +70,8 @@ class Homoglyphs(WordDefense):
     def forward(self, spans: Spans) -> Readings:
         text = spans.text
         positions = find(text.has(chars.LETTER | chars.SYMBOL) & ~text.has(chars.PLAIN))
+        if positions.size(0) == 0:
+            return no_readings()
         plain_before = totals_before(text.has(chars.PLAIN))
         is_near_plain = (
             between(
@@ -81,7 +94,7 @@ class Homoglyphs(WordDefense):
         codes = at(text.codes, positions).clamp(max=chars.LAST_SHAPED_CODE)
         first = at(self.first_shapes, codes).long()
         counts = at(self.first_shapes, codes + 1).long() - first
-        shapes, rows = expand(first, counts), owners(counts)
+        rows, shapes = spread(first, counts)
         # A symbol on its own is more likely maths: `x ∈ ℝ`.
         is_lone = text.has_at(positions - 1, chars.SPACE) & text.has_at(positions + 1, chars.SPACE)
         starts, prices = at(positions, rows), at(self.shape_costs, shapes)

@@ -6,11 +6,13 @@ Left alone: numbers, prices and product codes, which cost less as they are.
 from typing import Final
 
 import torch
+from torch import Tensor
 
-from normalizer.decoder.readings import Readings, concatenate, letter_readings
+from normalizer.decoder.readings import Readings, letter_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
+from normalizer.model.batch import Batch
 from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.tensors import (
     at,
@@ -18,9 +20,10 @@ from normalizer.model.tensors import (
     expand,
     find,
     following,
+    holds_anywhere,
     near,
-    owners,
     previous,
+    spread,
     totals_before,
 )
 from normalizer.tables import leet
@@ -39,31 +42,38 @@ class Leetspeak(WordDefense):
         self.opens_form, self.prefixes, self.first_rows, self.letters, self.costs, self.longest_form = tables
 
     def forward(self, spans: Spans) -> Readings:
-        text, chunks = spans.text, spans.chunks
-        is_number = between(totals_before(~text.has(chars.DIGIT)), chunks.core_starts, chunks.core_ends) == 0
-        numbers = find(is_number)
-        in_numbers = expand(
-            at(chunks.core_starts, numbers), at(chunks.core_ends - chunks.core_starts, numbers)
-        )
-        surcharges = torch.zeros([text.size()], dtype=torch.int64).index_fill_(0, in_numbers, self.IN_NUMBER)
+        starts, ends, prefixes = self._prefixes(spans.text)
+        firsts = at(self.first_rows, prefixes)
+        forms, rows = spread(firsts, at(self.first_rows, prefixes + 1) - firsts)
+        starts = at(starts, forms)
+        prices = at(self.costs, rows) + at(self._surcharges(spans), starts)
+        return letter_readings(starts, at(ends, forms), at(self.letters, rows), prices, self.bit)
 
-        is_initial = (
-            text.has(chars.UPPER) & following(text.has(chars.LOWER)) & previous(text.has(chars.SPACE))
-        )
-        surcharges.index_fill_(0, find(is_initial), self.INITIAL)
-
+    def _prefixes(self, text: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        """The ranges that are a form or the start of one, and their numbers."""
         starts = find(near(self.opens_form, text.codes))
         typed = TextHashes(text.codes)
-        readings: list[Readings] = []
+        found: list[list[Tensor]] = []
         for length in range(1, self.longest_form + 1):
             prefixes = look_up(self.prefixes, typed.of(starts, starts + length))
             going = find(prefixes)
-            starts, prefixes = at(starts, going), at(prefixes, going)
-            firsts = at(self.first_rows, prefixes)
-            counts = at(self.first_rows, prefixes + 1) - firsts
-            rows, read = expand(firsts, counts), at(starts, owners(counts))
-            prices = at(self.costs, rows) + at(surcharges, read)
-            readings.append(letter_readings(read, read + length, at(self.letters, rows), prices, self.bit))
+            starts = at(starts, going)
+            found.append([starts, starts + length, at(prefixes, going)])
             if starts.size(0) == 0:
                 break
-        return concatenate(readings)
+        starts, ends, prefixes = [torch.cat([part[column] for part in found]) for column in range(3)]
+        return starts, ends, prefixes
+
+    def _surcharges(self, spans: Spans) -> Tensor:
+        """By position."""
+        text, chunks = spans.text, spans.chunks
+        is_initial = (
+            text.has(chars.UPPER) & following(text.has(chars.LOWER)) & previous(text.has(chars.SPACE))
+        )
+        surcharges = is_initial.long().mul_(self.INITIAL)
+        is_digit = text.has(chars.DIGIT)
+        if not holds_anywhere(is_digit):
+            return surcharges
+        is_number = between(totals_before(~is_digit), chunks.core_starts, chunks.core_ends) == 0
+        in_numbers = expand(chunks.core_starts, (chunks.core_ends - chunks.core_starts) * is_number)
+        return surcharges.index_fill_(0, in_numbers, self.IN_NUMBER)

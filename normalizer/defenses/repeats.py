@@ -7,7 +7,7 @@ from typing import Final
 
 import torch
 
-from normalizer.decoder.readings import Readings, concatenate, letter_readings, select_readings
+from normalizer.decoder.readings import Readings, concatenate, letter_readings, no_readings, select_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
@@ -29,6 +29,8 @@ class Repeats(WordDefense):
             & (spans.letters > 0)
             & (spans.letters < spans.letter_count())
         )
+        if starts.size(0) == 0:
+            return no_readings()
         letters = at(spans.letters, starts)
         is_stretched = lasts - starts > 1
         as_one = letter_readings(
@@ -38,6 +40,8 @@ class Repeats(WordDefense):
         as_one = select_readings(as_one, find(is_stretched | spans.text.has_at(starts, chars.LOWER)))
         # All but the last as one letter leaves a double letter.
         stretched = find(is_stretched)
+        if stretched.size(0) == 0:
+            return as_one
         starts = at(starts, stretched)
         as_two = letter_readings(
             starts,

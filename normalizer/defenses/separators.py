@@ -31,6 +31,8 @@ class Separators(WordDefense):
     def forward(self, spans: Spans) -> Skips:
         text = spans.text
         positions = find(~text.has(chars.SOLID | chars.BOUNDARY) & ~spans.is_plain_split)
+        if positions.size(0) == 0:
+            return Skips(positions, positions, positions)
         codes = at(text.codes, positions)
         is_space = text.has_at(positions, chars.SPACE)
         prices = filled(positions, self.COST)
@@ -39,7 +41,10 @@ class Separators(WordDefense):
             text.codes_at(positions + 1) == ord("s")
         )
         rows = find(is_letter_like)
-        prices.index_fill_(0, at(rows, find(~self._is_regular(text, at(positions, rows)))), self.LETTER_LIKE)
+        if rows.size(0) > 0:
+            prices.index_fill_(
+                0, at(rows, find(~self._is_regular(text, at(positions, rows)))), self.LETTER_LIKE
+            )
         prices.masked_fill_(
             (codes == text.codes_at(positions - 1)) & ~is_space & ~is_letter_like, self.REPEATED
         )
@@ -71,15 +76,7 @@ class Separators(WordDefense):
             )
             > 0
         )
-        # `k - i - l - l`: the same gap again and again is no punctuation.
-        period = len("k - ")
-        rows = find((gap_ends - gap_starts == period - 1) & (text.codes_at(gap_starts) == ord(" ")))
-        middles = at(gap_starts, rows) + 1
-        recurs = text.codes_at(text.stepped(middles, period)) == text.codes_at(middles)
-        recurs |= text.codes_at(text.stepped(middles, -period)) == text.codes_at(middles)
-        is_spelled_out = marked(
-            at(rows, find(recurs & ~text.has_at(middles, chars.SPACE))), positions.size(0)
-        )
+        is_spelled_out = self._is_spelled_out(text, gap_starts, gap_ends)
         is_beside_apostrophe = text.has_at(gap_starts + 1, chars.APOSTROPHE) & text.has_at(
             gap_starts, chars.SPACE
         )
@@ -87,3 +84,15 @@ class Separators(WordDefense):
             text.has_at(positions - 1, chars.SPACE) | (codes == ord(" ")) & has_marks & ~is_beside_apostrophe
         )
         return is_wide & ~is_spelled_out
+
+    def _is_spelled_out(self, text: Batch, gap_starts: Tensor, gap_ends: Tensor) -> Tensor:
+        """`k - i - l - l`: the same gap again and again is no punctuation."""
+        period = len("k - ")
+        rows = find((gap_ends - gap_starts == period - 1) & (at(text.codes, gap_starts) == ord(" ")))
+        if rows.size(0) > 0:
+            middles = at(gap_starts, rows) + 1
+            codes = at(text.codes, middles)
+            recurs = at(text.codes, text.stepped(middles, period)) == codes
+            recurs |= at(text.codes, text.stepped(middles, -period)) == codes
+            rows = at(rows, find(recurs & ~text.has_at(middles, chars.SPACE)))
+        return marked(rows, gap_starts.size(0))

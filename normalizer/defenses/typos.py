@@ -12,7 +12,7 @@ from typing import Final
 import torch
 from torch import Tensor
 
-from normalizer.decoder.readings import Candidates, concatenate_candidates, select_candidates
+from normalizer.decoder.readings import Candidates, concatenate_candidates, no_candidates, select_candidates
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars, words
@@ -22,12 +22,11 @@ from normalizer.model.pairs import first_keys
 from normalizer.model.tensors import (
     at,
     between,
-    expand,
     filled,
     find,
     has,
     is_one_of,
-    owners,
+    spread,
     sum_by,
     totals_before,
 )
@@ -67,16 +66,18 @@ class Typos(WordDefense):
         super().__init__("typos", self.DOUBT)
         self.remainders = slips.remainders(vocabulary)
         self.anagrams = slips.anagrams(vocabulary)
+        self.letter_keys = first_keys(torch.arange(len(vocabulary.letters) + 1))
         self.wrong_key_costs = slips.wrong_key_costs(vocabulary)
 
     def forward(self, spans: Spans) -> Candidates:
         text, lexicon, index = spans.text, spans.lexicon, self.remainders
         starts, ends, typed_words = self._tokens(spans)
+        if starts.size(0) == 0:
+            return no_candidates()
 
         # One probe for each letter left out, and a last one with none left out.
         lengths = ends - starts
-        tokens = owners(lengths + 1)
-        gaps = expand(starts, lengths + 1)
+        tokens, gaps = spread(starts, lengths + 1)
         probe_starts, probe_ends = at(starts, tokens), at(ends, tokens)
         tails = spans.hashes.of(torch.minimum(gaps + 1, probe_ends), probe_ends)
         groups = look_up(
@@ -85,7 +86,7 @@ class Typos(WordDefense):
         )
         firsts = at(index.first_rows, groups).long()
         counts = at(index.first_rows, groups + 1).long() - firsts
-        rows, probes = expand(firsts, counts), owners(counts)
+        probes, rows = spread(firsts, counts)
 
         # Most words are too rare to win whatever the slip, so they go before any is priced.
         limits = (
@@ -119,14 +120,15 @@ class Typos(WordDefense):
     def _shuffled(self, spans: Spans, starts: Tensor, ends: Tensor) -> Candidates:
         """Words with the right letters and two swaps: `nkwo`."""
         lexicon = spans.lexicon
-        word_ids = look_up(
-            self.anagrams, between(totals_before(first_keys(spans.letters.long())), starts, ends)
-        )
+        letter_keys = at(self.letter_keys, spans.letters.int())
+        word_ids = look_up(self.anagrams, between(totals_before(letter_keys), starts, ends))
         found = find(word_ids)
+        if found.size(0) == 0:
+            return no_candidates()
         starts, ends, word_ids = at(starts, found), at(ends, found), at(word_ids, found)
-        meant = at(lexicon.spellings, expand(at(lexicon.spelling_starts, word_ids).long(), ends - starts))
-        is_moved = meant != at(spans.letters, expand(starts, ends - starts))
-        moved = sum_by(owners(ends - starts), is_moved, starts.size(0))
+        rows, positions = spread(starts, ends - starts)
+        meant = at(lexicon.spellings, at(at(lexicon.spelling_starts, word_ids) - starts, rows) + positions)
+        moved = sum_by(rows, meant != at(spans.letters, positions), starts.size(0))
         prices = cost_of(lexicon, word_ids) + self.TWO_SWAPS
         return select_candidates(
             Candidates(starts, ends, word_ids, prices, filled(starts, self.bit)), find(moved <= 4)

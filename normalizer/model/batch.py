@@ -12,10 +12,12 @@ from normalizer.model.tensors import (
     filled,
     find,
     has,
+    int32,
     interleave,
     near,
+    nothing,
     owners,
-    sum_by,
+    single,
     totals_before,
 )
 
@@ -27,13 +29,23 @@ class Batch:
     or the one it replaced, had before any edit. `log` gathers rows of (first origin, end origin, defenses).
     """
 
-    def __init__(self, alphabet: Alphabet, codes: Tensor, origins: Tensor, log: list[Tensor]) -> None:
+    def __init__(
+        self,
+        alphabet: Alphabet,
+        codes: Tensor,
+        origins: Tensor,
+        log: list[Tensor],
+        boundaries: Tensor | None = None,
+    ) -> None:
         self.alphabet = alphabet
         self.codes = codes
         self.flags = at(alphabet.flags, codes)
         self.origins = origins
-        self.boundaries = find(has(self.flags, chars.BOUNDARY))
+        self.boundaries = find(has(self.flags, chars.BOUNDARY)) if boundaries is None else boundaries
         self.log = log
+        # The positions of `chars.LANDMARK`, once they have been looked for and until the next edit.
+        self.landmarks = nothing()
+        self.knows_landmarks = False
         # By post: its index in the call.
         self.posts = torch.arange(self.boundaries.size(0) - 1)
 
@@ -50,7 +62,16 @@ class Batch:
         return has(self.flags, flags)
 
     def find(self, flags: int) -> Tensor:
-        return find(has(self.flags, flags))
+        if (flags & chars.LANDMARK) != flags:
+            return find(self.has(flags))
+        landmarks = self._landmarks()
+        return at(landmarks, find(has(at(self.flags, landmarks), flags)))
+
+    def _landmarks(self) -> Tensor:
+        if not self.knows_landmarks:
+            self.landmarks = find(self.has(chars.LANDMARK))
+            self.knows_landmarks = True
+        return self.landmarks
 
     def has_at(self, positions: Tensor, flags: int) -> Tensor:
         return has(near(self.flags, positions), flags)
@@ -61,8 +82,8 @@ class Batch:
     def stepped(self, positions: Tensor, steps: int) -> Tensor:
         """The positions so many further on, or back. They stop at a boundary, so no post sees another."""
         for _ in range(abs(steps)):
-            is_inside = (at(self.codes, positions) != chars.BOUNDARY_CODE).long()
-            positions = positions + is_inside if steps > 0 else positions - is_inside
+            is_inside = at(self.codes, positions) != int32(chars.BOUNDARY_CODE)
+            positions = positions.add(is_inside, alpha=1 if steps > 0 else -1)
         return positions
 
     def posts_at(self, positions: Tensor) -> Tensor:
@@ -72,7 +93,7 @@ class Batch:
         return at(owners(self.boundaries.diff()), positions - 1)
 
     def count_by_post(self, positions: Tensor) -> Tensor:
-        return sum_by(self.posts_at(positions), torch.ones_like(positions), self.post_count())
+        return torch.bincount(self.posts_at(positions), minlength=self.post_count())
 
     def count_flag_by_post(self, flags: int) -> Tensor:
         return at(totals_before(self.has(flags)), self.boundaries).diff()
@@ -80,10 +101,10 @@ class Batch:
     def excerpt(self, starts: Tensor, ends: Tensor) -> "Batch":
         """The ranges as the posts of a new batch, whose origins are positions in this one."""
         lengths = ends - starts + 1
-        positions = torch.cat([starts.new_zeros([1]), expand(starts, lengths)])
-        codes = at(self.codes, positions).index_fill_(0, totals_before(lengths), chars.BOUNDARY_CODE)
+        positions, boundaries = torch.cat([single(0), expand(starts, lengths)]), totals_before(lengths)
+        codes = at(self.codes, positions).index_fill_(0, boundaries, chars.BOUNDARY_CODE)
         log: list[Tensor] = []
-        return Batch(self.alphabet, codes, positions, log)
+        return Batch(self.alphabet, codes, positions, log, boundaries)
 
     def posts_excerpt(self, posts: Tensor) -> "Batch":
         return self.excerpt(at(self.boundaries, posts) + 1, at(self.boundaries, posts + 1))
@@ -102,7 +123,9 @@ class Batch:
         What is left behind gets the spare index one past the last post.
         """
         vacated = expand(at(self.boundaries, posts) + 1, at(self.lengths(), posts))
-        self.boundaries = torch.cat([self.boundaries, edited.boundaries[1:] + self.size() - 1])
+        shift = self.size() - 1
+        self.landmarks = torch.cat([self._landmarks(), edited._landmarks() + shift])
+        self.boundaries = torch.cat([self.boundaries, edited.boundaries[1:] + shift])
         self.codes = torch.cat([self.codes, edited.codes[1:]]).index_fill_(0, vacated, ord(" "))
         self.flags = torch.cat([self.flags, edited.flags[1:]]).index_fill_(0, vacated, chars.SPACE)
         self.origins = torch.cat([self.origins, edited.origins[1:]])
@@ -110,6 +133,8 @@ class Batch:
 
     def substitute(self, positions: Tensor, codes: Tensor, defense: int) -> None:
         """Swaps one character for another at each of the sorted positions."""
+        if positions.size(0) == 0:
+            return
         starts, ends = consecutive(positions)
         self._record(starts, ends, filled(starts, defense))
         self.codes.scatter_(0, positions, codes.int())
@@ -123,26 +148,30 @@ class Batch:
         if starts.size(0) == 0:
             return
         self._record(starts, ends, defenses)
-        kept_starts = torch.cat([ends.new_zeros([1]), ends])
+        kept_starts = torch.cat([single(0), ends])
         kept_lengths = torch.cat([starts, starts.new_full([1], self.size())]) - kept_starts
         new_starts = totals_before(lengths) + self.size()
-        new_lengths = torch.cat([lengths, lengths.new_zeros([1])])
+        new_lengths = torch.cat([lengths, single(0)])
         sources = expand(interleave(kept_starts, new_starts), interleave(kept_lengths, new_lengths))
 
         new_origins = at(at(self.origins, starts), owners(lengths))
         self.origins = at(torch.cat([self.origins, new_origins]), sources)
         self.codes = at(torch.cat([self.codes, codes.int()]), sources)
         self.flags = at(self.alphabet.flags, self.codes)
-        self.boundaries = self.find(chars.BOUNDARY)
+        self.boundaries = find(self.has(chars.BOUNDARY))
 
     def _record(self, starts: Tensor, ends: Tensor, defenses: Tensor) -> None:
+        self.knows_landmarks = False
         end_origins = torch.maximum(at(self.origins, ends), at(self.origins, ends - 1) + 1)
         self.log.append(torch.stack([at(self.origins, starts), end_origins, defenses], 1))
 
 
 def batch_of(alphabet: Alphabet, code_points: Tensor, lengths: Tensor) -> Batch:
-    size = code_points.size(0) + lengths.size(0) + 1
-    codes = torch.full([size], chars.BOUNDARY_CODE, dtype=torch.int32)
-    codes.scatter_(0, expand(totals_before(lengths + 1)[:-1] + 1, lengths), code_points)
+    boundaries = totals_before(lengths + 1)
+    size = code_points.size(0) + boundaries.size(0)
+    # A boundary repeats the character before it, and is then overwritten.
+    steps = torch.ones([size], dtype=torch.int32).index_fill_(0, boundaries, 0)
+    codes = at(torch.cat([code_points.new_zeros([1]), code_points]), steps.cumsum_(0))
+    codes.index_fill_(0, boundaries, chars.BOUNDARY_CODE)
     log = [torch.zeros([0, 3], dtype=torch.int64)]
-    return Batch(alphabet, codes, torch.arange(size), log)
+    return Batch(alphabet, codes, torch.arange(size, dtype=torch.int32), log, boundaries)

@@ -35,3 +35,6 @@ MARKUP = 1 << 23
 ADDRESS_SIGN = 1 << 24  # it makes or ends a link, an e-mail address or a handle
 
 SOLID = LETTER | DIGIT | MARK
+TRICK = INVISIBLE | FONT | MARK | TURNED | TWIN | MARKUP
+# Rare in ordinary text, and looked for in every post.
+LANDMARK = TRICK | ADDRESS_SIGN | UPPER

@@ -4,21 +4,15 @@ import torch
 from torch import Tensor
 
 from normalizer.model import chars
+from normalizer.model.addresses import handle_edges, link_edges, tag_edges
 from normalizer.model.batch import Batch
 from normalizer.model.tensors import (
     at,
-    expand,
     find,
-    following,
-    has,
     is_one_of,
     marked,
-    near,
-    owners,
-    previous,
     runs,
-    sum_by,
-    totals_before,
+    spread,
 )
 
 
@@ -31,20 +25,24 @@ class Chunks:
         self.core_starts = self.starts.clone()
         self.core_ends = self.ends.clone()
 
-        self.ragged = find(
-            ~has(at(batch.flags, self.starts), chars.SOLID)
-            | ~has(at(batch.flags, self.ends - 1), chars.SOLID)
-        )
-        starts = at(self.starts, self.ragged)
-        lengths = at(self.ends, self.ragged) - starts
-        positions = expand(starts, lengths)
-        is_solid = has(at(batch.flags, positions), chars.SOLID)
-        solids = torch.cat([at(positions, find(is_solid)), starts.new_zeros([1])])
-        solids_before = at(totals_before(is_solid), totals_before(lengths))
-        first, end = solids_before[:-1], solids_before[1:]
-        has_core = end > first
-        self.core_starts.scatter_(0, self.ragged, torch.where(has_core, at(solids, first), starts))
-        self.core_ends.scatter_(0, self.ragged, torch.where(has_core, near(solids, end - 1) + 1, starts))
+        is_solid = batch.has(chars.SOLID)
+        self.ragged = find(~(at(is_solid, self.starts) & at(is_solid, self.ends - 1)))
+        if self.ragged.size(0) > 0:
+            self._trim(is_solid)
+
+    def _trim(self, is_solid: Tensor) -> None:
+        starts, ends = at(self.starts, self.ragged), at(self.ends, self.ragged)
+        core_starts, core_ends = starts.clone(), ends - 1
+        # Most only end in one mark, and need no search.
+        others = find(~(at(is_solid, starts) & at(is_solid, ends - 2)))
+        starts = at(starts, others)
+        rows, positions = spread(starts, at(ends, others) - starts)
+        solids = find(at(is_solid, positions))
+        rows, positions = at(rows, solids), at(positions, solids)
+        core_ends.scatter_(0, others, starts.scatter_reduce(0, rows, positions + 1, "amax"))
+        core_starts.scatter_(0, others, starts.scatter_reduce(0, rows, positions, "amin", include_self=False))
+        self.core_starts.scatter_(0, self.ragged, core_starts)
+        self.core_ends.scatter_(0, self.ragged, core_ends)
 
     def count(self) -> int:
         return self.starts.size(0)
@@ -53,52 +51,14 @@ class Chunks:
 def address_edges(batch: Batch) -> Tensor:
     """The marks that glue a link or a handle to other words: cut there, each shields only itself."""
     signs = batch.find(chars.ADDRESS_SIGN)
-    codes = at(batch.codes, signs)
-    # Markup that the character stage left, such as `<br>`, parts words too.
-    is_tag = (
-        (codes == ord("<"))
-        & (following(codes) == ord(">"))
-        & (following(signs) - signs <= len("</span"))
-        & (following(signs) - signs > 1)
-    )
-    is_tag &= (batch.stepped(signs, len("</span")) >= following(signs)) & batch.has_at(
-        following(signs) - 1, chars.PLAIN
-    )
-    tag_edges = at(signs, find(is_tag | previous(is_tag)))
-    colons = at(signs, find((codes == ord(":")) & (at(batch.codes, signs + 1) == ord("/"))))
-    before_links = colons - len("http:") - (at(batch.codes, colons - 1) == ord("s")).long()
-    is_glued = ~batch.has_at(before_links, chars.SOLID)
-    for offset, letter in enumerate("http"):
-        is_glued &= batch.codes_at(before_links + 1 + offset) == ord(letter)
-
-    is_handle = (
-        ((codes == ord("@")) | (codes == ord("#")))
-        & batch.has_at(signs + 1, chars.LETTER)
-        & batch.has_at(signs + 2, chars.SOLID)
-    )
-    before = at(batch.codes, signs - 1)
-    left_quote = 0x201C
-    follows_mark = (
-        (is_one_of(before, ':,."') | (before == left_quote))
-        & batch.has_at(signs - 2, chars.SOLID)
-        & batch.has_at(signs - 3, chars.SOLID)
-    )
-
-    # A mark between letters that comes next after a handle's sign, with only a name between them.
-    longest_name = 32
-    is_mark = is_one_of(codes, ",;:?") & batch.has_at(signs + 1, chars.SOLID) & previous(is_handle)
-    marks = find(is_mark & (signs - previous(signs) <= longest_name))
-    name_starts, name_ends = at(signs, marks - 1) + 1, at(signs, marks)
-    names = expand(name_starts, name_ends - name_starts)
-    is_foreign_to_names = ~batch.has_at(names, chars.SOLID) & (at(batch.codes, names) != ord("_"))
-    ends_name = sum_by(owners(name_ends - name_starts), is_foreign_to_names, marks.size(0)) == 0
-    ends_name &= ~batch.has_at(name_starts - 2, chars.SOLID)
+    if signs.size(0) == 0:
+        return signs
+    codes = at(batch.codes, signs).long()
     return torch.cat(
         [
-            tag_edges,
-            at(before_links, find(is_glued)).clamp(min=0),
-            at(signs, find(is_handle & follows_mark)) - 1,
-            at(name_ends, find(ends_name)),
+            tag_edges(batch, signs, codes),
+            link_edges(batch, signs, codes),
+            handle_edges(batch, signs, codes),
         ]
     )
 
@@ -106,6 +66,9 @@ def address_edges(batch: Batch) -> Tensor:
 def is_in_address(batch: Batch, positions: Tensor) -> Tensor:
     """Whether each position is in a link, an e-mail address, a mention or a hashtag."""
     signs = batch.find(chars.ADDRESS_SIGN)
+    signs = at(signs, find(is_one_of(at(batch.codes, signs), ":@#")))
+    if signs.size(0) == 0:
+        return marked(signs, positions.size(0))
     codes = at(batch.codes, signs)
     is_link = (codes == ord(":")) & (batch.codes_at(signs + 1) == ord("/"))
     is_handle = (

@@ -5,10 +5,14 @@ BASE = 0x2545F4914F6CDD1D
 FIRST_SCRAMBLER = 0x5851F42D4C957F2D
 SECOND_SCRAMBLER = 0x369DEA0F31A53F85
 INVERSE_BASE = (pow(BASE, -1, 1 << 64) + (1 << 63)) % (1 << 64) - (1 << 63)
+# The model file holds this many powers of each base.
+STORED_POWERS = 1 << 14
 
-# Room for two million values leaves 43 bits to check: one false hit in four trillion look-ups.
+# Room for two million values leaves 42 bits to check: one false hit in two trillion look-ups.
 VALUE_BITS = 21
-FINGERPRINT = -(1 << VALUE_BITS)
+WITHOUT_SIGN = (1 << 63) - 1
+# The bits of a scrambled key from which its two slots are read.
+FIRST_SLOT_BIT, SECOND_SLOT_BIT = 40, 18
 
 # A pair's slot has 9 bits for its cost, stored above the offset, and 22 to check.
 PAIR_FINGERPRINT = 0x7FFFFE00

@@ -4,7 +4,21 @@ import torch
 from torch import Tensor
 
 from normalizer.model import hash_constants
-from normalizer.model.tensors import at, between
+from normalizer.model.tensors import at, between, single
+
+
+def first_powers(base: int) -> Tensor:
+    """`base ** 0`, `base ** 1` and so on, modulo 2^64."""
+    factors = torch.full([hash_constants.STORED_POWERS - 1], base, dtype=torch.int64)
+    return torch.cat([single(1), factors.cumprod(0)])
+
+
+def _extended(powers: Tensor, size: int) -> Tensor:
+    """At least `size` powers, from the first ones."""
+    if size <= powers.size(0):
+        return powers
+    strides = (powers[-1] * powers[1]).expand([size // powers.size(0)]).cumprod(0)
+    return torch.outer(torch.cat([single(1), strides]), powers).view(-1)
 
 
 class TextHashes:
@@ -12,37 +26,34 @@ class TextHashes:
 
     def __init__(self, codes: Tensor) -> None:
         size = codes.size(0) + 1
-        self.powers = torch.full([size], hash_constants.BASE, dtype=torch.int64).cumprod_(0)
-        self.inverses = torch.full([size], hash_constants.INVERSE_BASE, dtype=torch.int64).cumprod_(0)
-        self.totals = torch.zeros([size], dtype=torch.int64)
-        self.totals[1:].copy_(codes).mul_(self.powers[:-1]).cumsum_(0)
+        self.powers = _extended(first_powers(hash_constants.BASE), size)
+        self.inverses = _extended(first_powers(hash_constants.INVERSE_BASE), size)
+        self.totals = torch.cat([single(0), codes]).mul_(self.powers[:size]).cumsum_(0)
 
     def of(self, starts: Tensor, ends: Tensor) -> Tensor:
-        return between(self.totals, starts, ends) * at(self.inverses, starts) * hash_constants.BASE
+        return between(self.totals, starts, ends).mul_(at(self.inverses, starts))
 
     def concatenated(self, first_hashes: Tensor, first_lengths: Tensor, second_hashes: Tensor) -> Tensor:
-        shifts = at(self.powers, first_lengths) * hash_constants.INVERSE_BASE
-        return first_hashes + shifts * second_hashes
+        return at(self.powers, first_lengths).mul_(second_hashes).add_(first_hashes)
 
 
-# A cuckoo table. A slot holds a key's fingerprint in its high bits and the value in its low bits.
+# A cuckoo table, whose size is a power of two. A slot holds `key ^ value`.
 HashTable = Tensor
 
 
-def slot_of(scrambled_keys: Tensor, size: int) -> Tensor:
-    return (scrambled_keys >> 33).bitwise_and_(0x7FFFFFFF).mul_(size).bitwise_right_shift_(31)
+def slots_of(keys: Tensor, size: int) -> tuple[Tensor, Tensor]:
+    scrambled = keys * hash_constants.FIRST_SCRAMBLER
+    return (
+        (scrambled >> hash_constants.FIRST_SLOT_BIT).bitwise_and_(size - 1),
+        scrambled.bitwise_right_shift_(hash_constants.SECOND_SLOT_BIT).bitwise_and_(size - 1),
+    )
 
 
 def look_up(table: HashTable, keys: Tensor) -> Tensor:
     """The value of each key, or 0."""
-    size = table.size(0)
-    first = keys * hash_constants.FIRST_SCRAMBLER
-    second = keys * hash_constants.SECOND_SCRAMBLER
-    # A slot is checked with bits that did not choose it. A match leaves only the value.
-    in_first = at(table, slot_of(first, size)) ^ (second & hash_constants.FINGERPRINT)
-    in_second = at(table, slot_of(second, size)) ^ (first & hash_constants.FINGERPRINT)
-    return torch.maximum(_value(in_first), _value(in_second))
-
-
-def _value(entries: Tensor) -> Tensor:
-    return entries * ((entries & hash_constants.FINGERPRINT) == 0).long()
+    first, second = slots_of(keys, table.size(0))
+    keys = keys & hash_constants.WITHOUT_SIGN
+    # The key's own slot leaves its value. Any other leaves a larger number, which is turned into 0.
+    values = at(table, first).bitwise_xor_(keys).clamp_max_(at(table, second).bitwise_xor_(keys))
+    too_large = 1 << hash_constants.VALUE_BITS
+    return values.clamp_max_(too_large).bitwise_and_(too_large - 1)

@@ -8,7 +8,7 @@ from torch import Tensor
 from normalizer.model import hash_constants
 from normalizer.model.hashing import HashTable
 from normalizer.model.pairs import first_keys, second_keys, stored_costs
-from normalizer.model.tensors import at, has
+from normalizer.model.tensors import at, has, int32
 
 
 class Trie(NamedTuple):
@@ -57,5 +57,5 @@ def pair_costs(lexicon: Lexicon, word_ids: Tensor, firsts: Tensor, seconds: Tens
 
 def step(trie: Trie, nodes: Tensor, letters: Tensor) -> Tensor:
     """The child of each node by each letter, or 0."""
-    ranks = at(trie.ranks, at(trie.rank_rows, nodes) + letters).int()
-    return (at(trie.first_children, nodes) + ranks - 1) * ranks.clamp(max=1)
+    ranks = at(trie.ranks, at(trie.rank_rows, nodes).add_(letters)).int()
+    return at(trie.first_children, nodes).add_(ranks).sub_(int32(1)).mul_(ranks.sign_())

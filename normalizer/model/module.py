@@ -35,7 +35,7 @@ from normalizer.triage.triage import Findings, Triage
 class TextNormalizer(nn.Module):
     """`enabled`, `is_paper` and `max_length` may be set after loading."""
 
-    TRICKS: Final[int] = chars.INVISIBLE | chars.FONT | chars.MARK | chars.TURNED | chars.TWIN | chars.MARKUP
+    TRICKS: Final[int] = chars.TRICK
 
     alphabet: Alphabet
     lexicon: Lexicon

@@ -21,7 +21,21 @@ def find(condition: Tensor) -> Tensor:
 
 def has(flags: Tensor, wanted: int) -> Tensor:
     """Whether any of the wanted bits is set."""
-    return (flags & wanted).to(torch.bool)
+    return (flags & int32(wanted)).to(torch.bool)
+
+
+def int32(value: int) -> Tensor:
+    """Beside an int32 tensor, this costs a third of a plain number, which torch must convert."""
+    return torch.tensor(value, dtype=torch.int32)
+
+
+def single(value: int) -> Tensor:
+    return torch.tensor([value])
+
+
+def holds_anywhere(condition: Tensor) -> bool:
+    """`any`, at a quarter of the cost."""
+    return bool(condition.count_nonzero())
 
 
 def filled(like: Tensor, value: int) -> Tensor:
@@ -29,7 +43,7 @@ def filled(like: Tensor, value: int) -> Tensor:
 
 
 def nothing() -> Tensor:
-    return torch.zeros([0], dtype=torch.int64)
+    return torch.empty([0], dtype=torch.int64)
 
 
 def marked(indexes: Tensor, size: int) -> Tensor:
@@ -49,14 +63,12 @@ def following(values: Tensor, last: int = 0) -> Tensor:
 
 def totals_before(values: Tensor) -> Tensor:
     """Running totals from 0, one longer than `values`: [2, 3] gives [0, 2, 5]."""
-    totals = torch.zeros([values.size(0) + 1], dtype=torch.int64)
-    totals[1:].copy_(values).cumsum_(0)
-    return totals
+    return torch.cat([single(0), values]).cumsum_(0)
 
 
 def between(totals: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
     """The sum over each range, from the result of `totals_before`."""
-    return at(totals, ends) - at(totals, starts)
+    return at(totals, ends).sub_(at(totals, starts))
 
 
 def sum_by(groups: Tensor, values: Tensor, size: int) -> Tensor:
@@ -72,15 +84,24 @@ def owners(lengths: Tensor) -> Tensor:
     """For ranges laid end to end, the range that each item belongs to: [2, 0, 1] gives [0, 0, 2]."""
     if lengths.size(0) == 0:
         return nothing()
-    return torch.bincount(lengths.cumsum(0))[:-1].cumsum(0)
+    return torch.bincount(lengths.cumsum(0))[:-1].cumsum_(0)
 
 
 def expand(starts: Tensor, lengths: Tensor) -> Tensor:
     """Every index of every range: starts [10, 20] and lengths [2, 1] give [10, 11, 20]."""
     offsets = totals_before(lengths)
+    shifts = torch.cat([starts, single(0)]).sub_(torch.cat([single(1), starts + lengths]))
     steps = torch.ones([int(offsets[-1]) + 1], dtype=torch.int64)
-    steps.scatter_add_(0, offsets[:-1], starts - previous(starts + lengths, 1))
-    return steps[:-1].cumsum(0)
+    return steps.scatter_add_(0, offsets, shifts)[:-1].cumsum_(0)
+
+
+def spread(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    """`owners` and `expand` together, for less than the two cost."""
+    if lengths.size(0) == 0:
+        return nothing(), nothing()
+    ends = lengths.cumsum(0)
+    rows = torch.bincount(ends)[:-1].cumsum_(0)
+    return rows, at((starts + lengths).sub_(ends), rows).add_(torch.arange(rows.size(0)))
 
 
 def interleave(first: Tensor, second: Tensor) -> Tensor:
@@ -89,8 +110,8 @@ def interleave(first: Tensor, second: Tensor) -> Tensor:
 
 def runs(condition: Tensor) -> tuple[Tensor, Tensor]:
     """The ranges over which `condition` holds. It must not hold for the first or the last item."""
-    edges = (find(condition[1:] ^ condition[:-1]) + 1).view(-1, 2)
-    return edges[:, 0].contiguous(), edges[:, 1].contiguous()
+    edges = (condition[1:] ^ condition[:-1]).nonzero().view(-1, 2)
+    return edges[:, 0] + 1, edges[:, 1] + 1
 
 
 def consecutive(indexes: Tensor) -> tuple[Tensor, Tensor]:
@@ -102,7 +123,7 @@ def consecutive(indexes: Tensor) -> tuple[Tensor, Tensor]:
 
 def last_true(condition: Tensor) -> Tensor:
     """For each index, the nearest one at or before it where `condition` holds; 0 if there is none."""
-    return (torch.arange(condition.size(0)) * condition).cummax(0)[0]
+    return torch.arange(condition.size(0)).mul_(condition).cummax(0)[0]
 
 
 def next_true(condition: Tensor) -> Tensor:
@@ -110,16 +131,22 @@ def next_true(condition: Tensor) -> Tensor:
     return condition.size(0) - 1 - last_true(condition.flip(0)).flip(0)
 
 
+def ascii_table(members: str) -> Tensor:
+    return marked(torch.tensor([ord(character) for character in members]), 129)
+
+
 def is_one_of(codes: Tensor, ascii_characters: str) -> Tensor:
-    table = torch.zeros([129], dtype=torch.bool)
-    table.index_fill_(0, torch.tensor([ord(character) for character in ascii_characters]), True)
-    return at(table, codes.clamp(max=128))
+    return at(ascii_table(ascii_characters), codes.clamp_max(128))
 
 
 def set_bits(masks: Tensor) -> tuple[Tensor, Tensor]:
     """One row for each set bit of each mask: the mask's index, and the bit's."""
     rows = find(masks)
     masks = at(masks, rows)
+    # For a few, trying every bit takes fewer operations than the loop.
+    if rows.size(0) < 200:
+        pairs = ((masks.unsqueeze(1) >> torch.arange(31)) & 1).nonzero()
+        return at(rows, pairs[:, 0]), pairs[:, 1].contiguous()
     all_rows, all_bits = [rows[:0]], [rows[:0]]
     while rows.size(0) > 0:
         lowest = masks & -masks

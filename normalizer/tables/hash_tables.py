@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from normalizer.model import hash_constants
-from normalizer.model.hashing import HashTable, TextHashes, slot_of
+from normalizer.model.hashing import HashTable, TextHashes, slots_of
 from normalizer.model.tensors import totals_before
 
 # Cuckoo hashing with two choices works up to half full.
-SLOTS_PER_KEY = 2.2
+SLOTS_PER_KEY = 2.1
 MOST_EVICTIONS = 500
 
 
@@ -37,23 +37,21 @@ def table_of(keys: Tensor, values: Tensor) -> HashTable:
     """Keys are distinct; values are positive."""
     if len(values) and int(values.max()) >> hash_constants.VALUE_BITS:
         raise ValueError("a value does not fit its slot")
-    scrambled = torch.stack([keys * hash_constants.FIRST_SCRAMBLER, keys * hash_constants.SECOND_SCRAMBLER])
-    size = int(len(keys) * SLOTS_PER_KEY) + 16
-    while (placed := _place(slot_of(scrambled, size), size)) is None:
-        size += size // 20 + 1
-    slots, sides = placed
-    entries = scrambled[1 - sides, torch.arange(len(keys))] & hash_constants.FINGERPRINT | values
+    size = 1 << int(len(keys) * SLOTS_PER_KEY).bit_length()
+    while (slots := _place(torch.stack(slots_of(keys, size)), size)) is None:
+        size *= 2
+    entries = (keys & hash_constants.WITHOUT_SIGN) ^ values
     return torch.zeros(size, dtype=torch.int64).scatter_(0, slots, entries)
 
 
-def _place(choices: Tensor, size: int) -> tuple[Tensor, Tensor] | None:
-    """Each key's slot and which of its two choices that is, or None if they do not all fit."""
+def _place(choices: Tensor, size: int) -> Tensor | None:
+    """Each key's slot, of its two choices, or None if they do not all fit."""
     homeless = torch.arange(choices.size(1))
     sides = torch.zeros_like(homeless)
     tenants = torch.full([size], -1)
     for _ in range(MOST_EVICTIONS):
         if not len(homeless):
-            return choices[sides, torch.arange(len(sides))], sides
+            return choices[sides, torch.arange(len(sides))]
         wanted = choices[sides[homeless], homeless]
         evicted = torch.unique(tenants[wanted])
         tenants.scatter_reduce_(0, wanted, homeless, "amin", include_self=False)

@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.hashing import look_up
-from normalizer.model.lexicon import Lexicon, cost_of, has_trait
-from normalizer.model.tensors import at, find, following, near
+from normalizer.model.lexicon import Lexicon, has_trait
+from normalizer.model.tensors import at, find, following, has
 from normalizer.triage.glance import Glance
 
 
@@ -36,33 +36,42 @@ class Fragments(nn.Module):
 
     def forward(self, batch: Batch, glance: Glance, lexicon: Lexicon) -> Found:
         short = find(glance.lengths <= 2)
-        starts, lengths = at(glance.chunks.core_starts, short), at(glance.lengths, short)
-        posts = at(glance.posts, short)
-        precedes_short = (following(short) == short + 1) & (following(posts, -1) == posts)
-        is_letter = batch.has_at(starts, chars.LETTER)
+        parts = torch.cat([self._joining(glance, lexicon), self._contractions(batch, glance, short)])
+        # Neighbours in one post that are both short.
+        firsts = at(short, find(short.diff() == 1))
+        firsts = at(firsts, find(at(glance.continues_post, firsts + 1)))
+        if firsts.size(0) == 0:
+            return Found(parts, firsts, firsts)
+        pairs = torch.cat([firsts, firsts + 1])
+        lengths, starts = at(glance.lengths, pairs), at(glance.chunks.core_starts, pairs)
+        is_letter = batch.has_at(starts, chars.LETTER).view(2, -1)
 
-        is_rarity = is_letter & (at(glance.costs, short) > self.COMMON_SHORT_COST)
-        rarities = at(short, find(is_rarity & following(is_rarity) & precedes_short))
+        is_rarity = is_letter & (at(glance.costs, pairs) > self.COMMON_SHORT_COST).view(2, -1)
+        rarities = at(firsts, find(is_rarity[0] & is_rarity[1]))
 
-        is_single = (lengths == 1) | (at(glance.chunks.ends, short) - at(glance.chunks.starts, short) == 1)
-        opens_pair = is_single & following(is_single) & precedes_short
-        letters = is_letter.long() + following(is_letter) + following(following(is_letter))
-        rows = at(short, find(opens_pair & following(opens_pair) & (letters >= 2)))
-
-        after_apostrophe = batch.has_at(starts - 1, chars.APOSTROPHE) | batch.has_at(
-            starts - 2, chars.APOSTROPHE
-        )
-        is_clitic = after_apostrophe & has_trait(lexicon, at(glance.words, short), words.CLITIC)
-        clitics = at(short, find(is_clitic & (near(glance.posts, short - 1) == posts) & (short > 0)))
-        parts = torch.cat([self._joining(batch, glance, lexicon), clitics - 1, clitics])
+        widths = at(glance.chunks.ends, pairs) - at(glance.chunks.starts, pairs)
+        is_single = ((lengths == 1) | (widths == 1)).view(2, -1)
+        are_single = is_single[0] & is_single[1]
+        letters = is_letter[0].long() + is_letter[1] + following(is_letter[1])
+        is_row = are_single & following(are_single) & (following(firsts) == firsts + 1)
+        rows = at(firsts, find(is_row & (letters >= 2)))
         return Found(parts, torch.cat([rows, rows + 1, rows + 2]), torch.cat([rarities, rarities + 1]))
 
-    def _joining(self, batch: Batch, glance: Glance, lexicon: Lexicon) -> Tensor:
-        chunks, lengths, costs = glance.chunks, glance.lengths, glance.costs
-        touches_next = (following(chunks.core_starts) - chunks.core_ends == 1) & (
-            lengths * following(lengths) > 0
-        )
-        touches_next &= glance.posts == following(glance.posts)
+    def _contractions(self, batch: Batch, glance: Glance, short: Tensor) -> Tensor:
+        """The end of a contraction that has come off, and the chunk before it: `don 't`."""
+        clitics = at(short, find(has(at(glance.traits, short), words.CLITIC)))
+        if clitics.size(0) == 0:
+            return clitics
+        starts = at(glance.chunks.core_starts, clitics)
+        is_loose = batch.has_at(starts - 1, chars.APOSTROPHE) | batch.has_at(starts - 2, chars.APOSTROPHE)
+        clitics = at(clitics, find(is_loose & at(glance.continues_post, clitics)))
+        return torch.cat([clitics - 1, clitics])
+
+    def _joining(self, glance: Glance, lexicon: Lexicon) -> Tensor:
+        lengths, costs = glance.lengths, glance.costs
+        is_blank = ~lengths.to(torch.bool)
+        gaps = following(glance.chunks.core_starts).sub_(glance.chunks.core_ends)
+        touches_next = (gaps == 1) & glance.continues_post[1:] & ~(is_blank | following(is_blank))
         firsts = find(touches_next & (costs + following(costs) >= self.LEAST_PAIR_COST))
         hashes, joined_lengths, apart = at(glance.core_hashes, firsts), at(lengths, firsts), at(costs, firsts)
         found: list[Tensor] = []
@@ -71,7 +80,7 @@ class Fragments(nn.Module):
             hashes = glance.hashes.concatenated(hashes, joined_lengths, at(glance.core_hashes, lasts))
             joined_lengths, apart = joined_lengths + at(lengths, lasts), apart + at(costs, lasts)
             joined = look_up(lexicon.table, hashes)
-            gains = apart - cost_of(lexicon, joined)
+            gains = apart - at(lexicon.costs, joined)
             gainful = find(gains >= self.LEAST_GAIN + self.FURTHER_GAIN * (offset - 1))
             hits = at(firsts, at(gainful, find(has_trait(lexicon, at(joined, gainful), words.ESTABLISHED))))
             for member in range(offset + 1):

@@ -39,27 +39,21 @@ class Handles(nn.Module):
         self, batch: Batch, rows: Tensor, starts: Tensor, ends: Tensor, lexicon: Lexicon
     ) -> Tensor:
         """The rows whose `@` is the first letter of a word, as in `@sshole`, or may be, as in `@ss|-|ole`."""
-        positions, ends = at(starts, rows) - 1, at(ends, rows)
+        if rows.size(0) == 0:
+            return rows
+        positions = at(starts, rows) - 1
         nodes = torch.ones_like(rows, dtype=torch.int32)
-        found = [rows[:0]]
-        for _ in range(self.LONGEST_WORD):
-            nodes = step(
-                lexicon.trie, nodes, at(batch.alphabet.nearest_letters, at(batch.codes, positions)).int()
-            )
-            going = find(nodes)
-            if going.size(0) == 0:
-                break
-            rows, positions, ends, nodes = (
-                at(rows, going),
-                at(positions, going) + 1,
-                at(ends, going),
-                at(nodes, going),
-            )
-            is_word = (positions == ends) & has_trait(
-                lexicon, at(lexicon.trie.words, nodes), words.ESTABLISHED
-            )
-            is_symbol = (positions < ends) & ~batch.has_at(positions, chars.SOLID | chars.APOSTROPHE)
-            is_symbol &= ~is_one_of(at(batch.codes, positions), "_.-@")
-            found.append(at(rows, find(is_word | is_symbol)))
-            nodes *= positions < ends
-        return torch.cat(found)
+        # Each start of a handle that is also the start of a word.
+        prefixes: list[list[Tensor]] = []
+        while rows.size(0) > 0 and len(prefixes) < self.LONGEST_WORD:
+            nodes = step(lexicon.trie, nodes, at(batch.alphabet.nearest_letters, batch.codes_at(positions)))
+            going = find(nodes * (positions < at(ends, rows)))
+            rows, positions, nodes = at(rows, going), at(positions, going) + 1, at(nodes, going)
+            prefixes.append([rows, positions, nodes])
+
+        rows, positions, nodes = [torch.cat([prefix[column] for prefix in prefixes]) for column in range(3)]
+        is_whole = positions == at(ends, rows)
+        is_word = is_whole & has_trait(lexicon, at(lexicon.trie.words, nodes), words.ESTABLISHED)
+        is_symbol = ~is_whole & ~batch.has_at(positions, chars.SOLID | chars.APOSTROPHE)
+        is_symbol &= ~is_one_of(at(batch.codes, positions), "_.-@")
+        return at(rows, find(is_word | is_symbol))

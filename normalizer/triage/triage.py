@@ -7,7 +7,15 @@ from torch import Tensor, nn
 
 from normalizer.model.batch import Batch
 from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, expand, find, following, near, owners, previous, sum_by
+from normalizer.model.tensors import (
+    at,
+    find,
+    following,
+    marked,
+    previous,
+    spread,
+    sum_by,
+)
 from normalizer.triage.glance import Glance
 from normalizer.triage.language import Language
 from normalizer.triage.suspects import Suspects
@@ -49,21 +57,20 @@ class Triage(nn.Module):
         """
         glance = Glance(batch, lexicon)
         verdicts = self.suspects(batch, glance, lexicon)
-        is_shielded = near(
-            torch.cat([verdicts.is_shielded, verdicts.is_shielded.new_zeros([1])]),
-            torch.searchsorted(glance.chunks.ends, oddities, right=True),
-        )
-        oddities = at(oddities, find(~is_shielded))
+        if oddities.size(0) > 0:
+            chunks = torch.searchsorted(glance.chunks.ends, oddities, right=True)
+            oddities = at(oddities, find(~at(verdicts.is_shielded, chunks)))
 
         # From here on, only the chunks of posts with a suspect matter.
-        rows = find(at(sum_by(glance.posts, verdicts.is_suspect, batch.post_count()) > 0, glance.posts))
-        posts = at(glance.posts, rows)
-        starts = at(glance.chunks.starts, rows) - at(batch.boundaries, posts)
-        ends = at(glance.chunks.ends, rows) - at(batch.boundaries, posts)
+        posts, rows = glance.chunks_of_posts_with(find(verdicts.is_suspect))
+        if rows.size(0) == 0:
+            return Findings(rows, rows, rows, rows, rows, marked(rows, 0)), oddities
+        offsets = at(batch.boundaries, posts)
+        starts, ends = at(glance.chunks.starts, rows) - offsets, at(glance.chunks.ends, rows) - offsets
         windows = starts // self.PASSAGE_LENGTH
         continues = (posts == previous(posts, -1)) & (windows == previous(windows))
         passages = (~continues).cumsum(0) - 1
-        count = int((~continues).sum())
+        count = int(passages[-1]) + 1
 
         is_free = ~at(verdicts.is_shielded, rows) & (starts <= max_length)
         lengths = at(glance.lengths, rows) * is_free
@@ -96,6 +103,6 @@ class Triage(nn.Module):
     def _cut(self, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The ranges in parts of bounded length, and the range that each part came from."""
         counts = (ends - starts + self.LONGEST_SPAN - 1) // self.LONGEST_SPAN
-        ranges = owners(counts)
-        part_starts = at(starts, ranges) + expand(torch.zeros_like(counts), counts) * self.LONGEST_SPAN
+        ranges, parts = spread(torch.zeros_like(counts), counts)
+        part_starts = at(starts, ranges) + parts * self.LONGEST_SPAN
         return part_starts, torch.minimum(part_starts + self.LONGEST_SPAN, at(ends, ranges)), ranges

@@ -1,0 +1,99 @@
+"""Makes scripted code cheaper to run, so that the source can keep its small, named helpers.
+
+TorchScript's interpreter spends a third as long on a call as on a small tensor operation, and as long
+again on turning a number into a tensor. Inlining everything would add over a second to each load.
+"""
+
+import re
+from typing import Any
+
+import torch
+
+from normalizer.model.hashing import first_powers
+from normalizer.model.tensors import ascii_table, int32, single
+
+# Larger functions do enough work to be worth a call.
+MOST_INLINED_NODES = 8
+# A call of one of these with constant arguments is made now. Nothing may write to what they return.
+PRECOMPUTED = {maker.__name__: maker for maker in (ascii_table, first_powers, int32, single)}
+# For whole numbers, these treat a number and a tensor with no dimensions alike.
+ARITHMETIC = re.compile(r"aten::((add|sub|mul|bitwise_and)_?|eq|ne|lt|le|gt|ge|__(and|lshift|rshift)__)")
+
+
+def streamline() -> None:
+    """Rewrites everything that this process has scripted."""
+    functions = {each.qualified_name: each for each in torch.jit._state._python_cu.get_functions()}
+    graphs = {name: function.graph for name, function in functions.items()}
+    done: set[str] = set()
+
+    def rewrite(name: str) -> Any:
+        graph = graphs[name]
+        if name not in done:
+            done.add(name)
+            pending = _calls(graph)
+            while pending:
+                call = pending.pop(0)
+                callee = _callee(call)
+                arguments = list(call.inputs())[call.kind() == "prim::CallFunction" :]
+                if callee.rpartition(".")[2] in PRECOMPUTED:
+                    _precompute(graph, call, callee, arguments)
+                elif _is_small(rewrite(callee)):
+                    with graph.insert_point_guard(call):
+                        [result] = graph.insertGraph(graphs[callee], arguments)
+                    _replace(call, result)
+                    pending = _calls(graph)
+            _wrap_numbers(graph)
+            torch._C._jit_pass_dce(graph)
+        return graph
+
+    for name in sorted(graphs):
+        rewrite(name)
+
+
+def _nodes(block: Any) -> list[Any]:
+    return [
+        each
+        for node in block.nodes()
+        for each in (node, *(inner for part in node.blocks() for inner in _nodes(part)))
+    ]
+
+
+def _is_small(graph: Any) -> bool:
+    kinds = [node.kind() for node in _nodes(graph) if node.kind() not in ("prim::Constant", "prim::GetAttr")]
+    # In `f(x, a loop that reads x)`, the interpreter frees `x` after the loop's first round.
+    return len(kinds) <= MOST_INLINED_NODES and "prim::Loop" not in kinds
+
+
+def _calls(graph: Any) -> list[Any]:
+    return [node for node in _nodes(graph) if node.kind() in ("prim::CallFunction", "prim::CallMethod")]
+
+
+def _callee(call: Any) -> str:
+    target = call.inputsAt(0).type().annotation_str
+    return f"{target}.{call.s('name')}" if call.kind() == "prim::CallMethod" else str(target)
+
+
+def _is_constant(value: Any) -> bool:
+    return bool(value.node().kind() == "prim::Constant")
+
+
+def _replace(node: Any, value: Any) -> None:
+    node.output().replaceAllUsesWith(value)
+    node.destroy()
+
+
+def _precompute(graph: Any, call: Any, callee: str, arguments: list[Any]) -> None:
+    if all(map(_is_constant, arguments)):
+        maker: Any = PRECOMPUTED[callee.rpartition(".")[2]]
+        with graph.insert_point_guard(call):
+            constant = graph.insertConstant(maker(*(argument.toIValue() for argument in arguments)))
+        _replace(call, constant)
+
+
+def _wrap_numbers(graph: Any) -> None:
+    for node in _nodes(graph):
+        if ARITHMETIC.fullmatch(node.kind()) and node.inputsAt(0).type().kind() == "TensorType":
+            operand = node.inputsAt(1)
+            if _is_constant(operand) and operand.type().kind() == "IntType":
+                with graph.insert_point_guard(node):
+                    node.replaceInput(1, graph.insertConstant(torch.tensor(operand.toIValue())))
