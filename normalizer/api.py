@@ -1,6 +1,8 @@
 """The Python face of the model: strings in, results out."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
 from normalizer import model_file
 from normalizer.cache import default_model
@@ -19,6 +22,8 @@ from normalizer.result import Result
 
 # A larger call is no faster a post, and needs more memory.
 CHARACTERS_PER_CALL = 1_000_000
+# The screen has little fixed cost, and is fastest while its tensors fit the processor's cache.
+CHARACTERS_PER_SCREENING = 400_000
 # Just under the most that glibc will learn.
 LARGEST_REUSED_BYTES = 31 << 20
 
@@ -28,6 +33,8 @@ class Normalizer:
 
     def __init__(self, module: Any, model_id: str) -> None:
         self._module = module
+        # A model file need not have one.
+        self._has_screen = hasattr(module, "may_change")
         self.model_id = model_id
 
     @classmethod
@@ -65,7 +72,8 @@ class Normalizer:
         """One result for each text. Many texts in one call cost far less each than one."""
         texts = texts if isinstance(texts, str | list) else list(texts)
         changes = self.changes(texts)
-        results = list(map(Result, texts))
+        with _no_collections():
+            results = list(map(Result, texts))
         for index, result in changes.items():
             results[index] = result
         return results
@@ -76,18 +84,27 @@ class Normalizer:
             raise TypeError("pass a list of texts, not one string")
         lengths = np.fromiter(map(len, texts), np.int64, len(texts))
         changes: dict[int, Result] = {}
-        for start, end in _calls(lengths):
-            changes.update(self._run(texts[start:end], lengths[start:end], start))
-        return changes
-
-    def _run(
-        self, texts: Sequence[str], lengths: NDArray[np.int64], first_index: int
-    ) -> Iterator[tuple[int, Result]]:
-        encoded = bytearray("".join(texts), "utf-32-le", "surrogatepass")
-        code_points = torch.from_numpy(np.frombuffer(encoded, np.int32))
         # The optimizing executor takes seconds over the first calls and gains nothing here.
         with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
-            outputs = self._module.changes(code_points, torch.from_numpy(lengths))
+            doubtful = self._screen(texts, lengths)
+            lengths = lengths[doubtful]
+            for start, end in _calls(lengths, CHARACTERS_PER_CALL):
+                indexes = doubtful[start:end].tolist()
+                found = self._run([texts[index] for index in indexes], lengths[start:end])
+                changes.update((indexes[post], result) for post, result in found)
+        return changes
+
+    def _screen(self, texts: Sequence[str], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The indexes of the texts that may change."""
+        may_change = np.ones(len(texts), bool)
+        if self._has_screen:
+            for start, end in _calls(lengths, CHARACTERS_PER_SCREENING):
+                verdicts = self._module.may_change(*_flat(texts[start:end], lengths[start:end]))
+                may_change[start:end] = verdicts.numpy()
+        return np.flatnonzero(may_change)
+
+    def _run(self, texts: Sequence[str], lengths: NDArray[np.int64]) -> Iterator[tuple[int, Result]]:
+        outputs = self._module.changes(*_flat(texts, lengths))
         posts, new_lengths, defenses, is_too_long, new_codes, origins, edit_rows = outputs
 
         joined = new_codes.numpy().tobytes().decode("utf-32-le", "surrogatepass")
@@ -99,12 +116,30 @@ class Normalizer:
             text = joined[offset : offset + length]
             if text != texts[post]:
                 yield (
-                    first_index + post,
+                    post,
                     Result(text, names_in(mask), too_long, partial(log.edits, post, text, offset)),
                 )
             elif too_long:
-                yield first_index + post, Result(text, too_long=True)
+                yield post, Result(text, too_long=True)
             offset += length
+
+
+def _flat(texts: Sequence[str], lengths: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
+    # numpy keeps a string as its code points, and an empty one as one zero.
+    code_points = np.array(["".join(texts)]).view(np.int32)[: lengths.sum()]
+    return torch.from_numpy(code_points), torch.from_numpy(lengths)
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """Making many objects sets off a search of the whole heap for cycles, of which results have none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _keep_freed_memory() -> None:
@@ -120,12 +155,15 @@ def _names(names: Iterable[str]) -> Iterable[str]:
     return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else names
 
 
-def _calls(lengths: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
-    """Ranges of texts of about equal size, none much over the limit of one call."""
+def _calls(lengths: NDArray[np.int64], limit: int) -> Iterator[tuple[int, int]]:
+    """Ranges of texts of about equal size, none much over `limit` characters."""
     if not len(lengths):
         return
+    if lengths.sum() + len(lengths) <= limit:
+        yield 0, len(lengths)
+        return
     totals = np.cumsum(lengths + 1)
-    calls = -(-int(totals[-1]) // CHARACTERS_PER_CALL)
+    calls = -(-int(totals[-1]) // limit)
     cuts = np.searchsorted(totals, np.arange(1, calls) * int(totals[-1]) // calls, side="right")
     edges = sorted({0, *cuts.tolist(), len(lengths)})
     yield from pairwise(edges)

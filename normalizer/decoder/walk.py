@@ -11,7 +11,7 @@ from normalizer.decoder.readings import Candidates, Readings, select_readings
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars
-from normalizer.model.lexicon import Trie, cost_of, step
+from normalizer.model.lexicon import Trie, cost_of, guess, step
 from normalizer.model.tensors import at, find, holds_anywhere, marked, spread, totals_before
 
 
@@ -39,22 +39,27 @@ class Walk(nn.Module):
         if has_wildcards:
             is_opener &= ~is_wildcard | text.has_at(readings.starts - 1, chars.SPACE | chars.OPENER)
         openers = find(is_opener)
+        starts, ends, letters, spent, defenses = select_readings(readings, openers)
         roots = torch.ones_like(openers, dtype=torch.int32)
-        rows, nodes = self._children(trie, roots, at(readings.letters, openers).int(), has_wildcards)
-        starts, ends, _letters, spent, defenses = select_readings(readings, at(openers, rows))
+        nodes, rows = self._children(trie, roots, letters.int(), defenses, has_wildcards)
+        if rows is not None:
+            starts, ends, spent, defenses = (
+                at(starts, rows),
+                at(ends, rows),
+                at(spent, rows),
+                at(defenses, rows),
+            )
         budgets = self.PATHS_PER_CHARACTER * text.lengths() + self.SPARE_PATHS
         paths = [[starts, ends, nodes, spent, defenses]]
         for length in range(1, self.LONGEST_WORD):
             parents, taken = spread(at(first_moves, ends), at(move_counts, ends))
-            nodes, letters = at(nodes, parents), at(move_letters, taken)
-            if has_wildcards and int(letters.count_nonzero()) < letters.size(0):
-                rows, nodes = self._children(trie, nodes, letters, True)
-                parents, taken = at(parents, rows), at(taken, rows)
-            else:
-                # The dead node is over every budget.
-                nodes = step(trie, nodes, letters)
-            spent = at(spent, parents).add_(at(moves.costs, taken))
             defenses = at(defenses, parents).bitwise_or_(at(moves.defenses, taken))
+            letters = at(move_letters, taken)
+            nodes, rows = self._children(trie, at(nodes, parents), letters, defenses, has_wildcards)
+            if rows is not None:
+                parents, taken, defenses = at(parents, rows), at(taken, rows), at(defenses, rows)
+            spent = at(spent, parents).add_(at(moves.costs, taken))
+            # The dead node is over every budget.
             outlook = spent + at(trie.best_costs, nodes)
             is_alive = outlook <= self.BUDGET + self.BUDGET_PER_LETTER * length
             if has_term_readings:
@@ -86,21 +91,15 @@ class Walk(nn.Module):
         return select_readings(readings, at(rows, at(readings.starts, rows).int().sort(stable=True)[1]))
 
     def _children(
-        self, trie: Trie, nodes: Tensor, letters: Tensor, has_wildcards: bool
-    ) -> tuple[Tensor, Tensor]:
-        """The nodes that these lead to by these letters, and the row that each came from."""
+        self, trie: Trie, nodes: Tensor, letters: Tensor, defenses: Tensor, has_wildcards: bool
+    ) -> tuple[Tensor, Tensor | None]:
+        """The nodes that these lead to by these letters; and, if any led to several, the row of each."""
         children = step(trie, nodes, letters)
-        rows = find(children)
-        children = at(children, rows)
-        if not has_wildcards:
-            return rows, children
+        if not has_wildcards or int(letters.count_nonzero()) == letters.size(0):
+            return children, None
         wild = find(letters == costs.ANY_LETTER)
-        if wild.size(0) == 0:
-            return rows, children
-        nodes = at(nodes, wild)
-        firsts = at(trie.first_children, nodes).long()
-        guessed, guesses = spread(firsts, at(trie.first_children, nodes + 1) - firsts)
-        return torch.cat([rows, at(wild, guessed)]), torch.cat([children, guesses.int()])
+        guessed, guesses = guess(trie, at(nodes, wild), at(defenses, wild) >= costs.TERMS_ONLY)
+        return torch.cat([children, guesses]), torch.cat([torch.arange(nodes.size(0)), at(wild, guessed)])
 
     def _moves(self, readings: Readings, skipping: Skipping, size: int) -> tuple[Tensor, Tensor, Readings]:
         """A move skips any separators and reads one letter. Returns their rows by position, and them."""

@@ -43,9 +43,15 @@ class MixedCase(Defense):
     def __init__(self) -> None:
         super().__init__("mixed_case")
 
-    def forward(self, batch: Batch, lexicon: Lexicon, has_stand_ins: Tensor) -> None:
-        """`has_stand_ins` says, by post, whether it had look-alikes or fonts, whose case means little."""
-        posts = find(batch.count_by_post(self.oddities(batch)))
+    def forward(
+        self, batch: Batch, lexicon: Lexicon, has_stand_ins: Tensor, is_open: Tensor | None = None
+    ) -> None:
+        """`has_stand_ins` says, by post, whether it had look-alikes or fonts, whose case means little.
+
+        Only the posts that `is_open` marks are looked at.
+        """
+        counts = batch.count_by_post(self.oddities(batch))
+        posts = find(counts if is_open is None else counts * is_open)
         if posts.size(0) == 0:
             return
         text = batch.posts_excerpt(posts)

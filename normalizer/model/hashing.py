@@ -33,8 +33,18 @@ class TextHashes:
     def of(self, starts: Tensor, ends: Tensor) -> Tensor:
         return between(self.totals, starts, ends).mul_(at(self.inverses, starts))
 
+    def of_parts(self, starts: Tensor) -> Tensor:
+        """Of the stretches from each start to the next, and from the last to the end."""
+        totals = torch.cat([at(self.totals, starts), self.totals[-1:]])
+        return totals.diff().mul_(at(self.inverses, starts))
+
     def concatenated(self, first_hashes: Tensor, first_lengths: Tensor, second_hashes: Tensor) -> Tensor:
         return at(self.powers, first_lengths).mul_(second_hashes).add_(first_hashes)
+
+
+def slots_in(hashes: Tensor, bits: int) -> Tensor:
+    """Places in a table of `2 ** bits`, taken from the best mixed end of each hash."""
+    return (hashes >> (64 - bits)).bitwise_and_((1 << bits) - 1)
 
 
 # A cuckoo table, whose size is a power of two. A slot holds `key ^ value`.

@@ -8,7 +8,7 @@ from torch import Tensor
 from normalizer.model import hash_constants
 from normalizer.model.hashing import HashTable
 from normalizer.model.pairs import first_keys, second_keys, stored_costs
-from normalizer.model.tensors import at, has, int32
+from normalizer.model.tensors import at, has, int32, spread
 
 
 class Trie(NamedTuple):
@@ -22,6 +22,9 @@ class Trie(NamedTuple):
     leads_to_term: Tensor
     # By row start plus letter: which child has that letter, counted from 1, or 0.
     ranks: Tensor
+    # What a wildcard may lead to: every node's children, then again only those that lead to a term.
+    guesses: Tensor
+    first_guesses: Tensor  # by node, once for each half
 
 
 class Lexicon(NamedTuple):
@@ -53,6 +56,14 @@ def pair_costs(lexicon: Lexicon, word_ids: Tensor, firsts: Tensor, seconds: Tens
     keys = at(first_keys(word_ids), firsts).add_(at(second_keys(word_ids), seconds))
     backoff = at(lexicon.backoff_costs, word_ids).int() + hash_constants.PAIR_OFFSET
     return torch.minimum(stored_costs(lexicon.pairs, keys), at(backoff, firsts)) - hash_constants.PAIR_OFFSET
+
+
+def guess(trie: Trie, nodes: Tensor, is_terms_only: Tensor) -> tuple[Tensor, Tensor]:
+    """The children of the nodes by any letter, after the row that each came from."""
+    lists = nodes.long().add_(is_terms_only, alpha=trie.first_children.size(0))
+    firsts = at(trie.first_guesses, lists).long()
+    rows, places = spread(firsts, at(trie.first_guesses, lists + 1) - firsts)
+    return rows, at(trie.guesses, places)
 
 
 def step(trie: Trie, nodes: Tensor, letters: Tensor) -> Tensor:

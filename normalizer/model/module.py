@@ -22,13 +22,14 @@ from normalizer.model.alphabet import Alphabet
 from normalizer.model.batch import Batch, batch_of
 from normalizer.model.changes import Changes, changes_in, fired
 from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, expand, find, marked, totals_before
+from normalizer.model.tensors import at, expand, find, holds_anywhere, marked, totals_before
 from normalizer.paper.censorship import MaskedTerms
 from normalizer.paper.homoglyphs import MappedLookAlikes
 from normalizer.paper.separators import InsertedCharacters
 from normalizer.tables.characters import alphabet_of
 from normalizer.tables.lexicon import lexicon_of
 from normalizer.tables.vocabulary import Vocabulary
+from normalizer.triage.screen import Screen
 from normalizer.triage.triage import Findings, Triage
 
 
@@ -50,6 +51,7 @@ class TextNormalizer(nn.Module):
 
         self.alphabet = alphabet_of(vocabulary.letters, extra_readings)
         self.lexicon = lexicon_of(vocabulary)
+        self.screen = Screen(vocabulary, self.alphabet)
         self.character_defenses = nn.ModuleList(
             [Markup(), Direction(), TagCharacters(), Invisible(), Fonts(), StackedMarks()]
         )
@@ -76,6 +78,14 @@ class TextNormalizer(nn.Module):
             defenses,
             marked(at(changes.posts, find(changes.is_too_long)), lengths.size(0)),
         )
+
+    @torch.jit.export
+    def may_change(self, code_points: Tensor, lengths: Tensor) -> Tensor:
+        """By post: false if `changes` is sure to have nothing on it. This costs far less."""
+        if self.is_paper or self.enabled & self.emoji_words.bit != 0:
+            return lengths > 0
+        is_doubtful: Tensor = self.screen(code_points, lengths, self.alphabet, self.lexicon.trie)
+        return is_doubtful | (lengths > self.max_length)
 
     @torch.jit.export
     def changes(self, code_points: Tensor, lengths: Tensor) -> Changes:
@@ -113,7 +123,8 @@ class TextNormalizer(nn.Module):
             batch, self.lexicon, was_disguised, self.max_length, self.mixed_case.oddities(batch)
         )
         is_kept = was_disguised | (batch.lengths() > self.max_length)
-        is_kept |= marked(torch.cat([findings.posts, batch.posts_at(oddities)]), batch.post_count())
+        has_odd_case = marked(batch.posts_at(oddities), batch.post_count())
+        is_kept |= marked(findings.posts, batch.post_count()) | has_odd_case
         if self.enabled & self.emoji_words.bit != 0:
             is_kept |= batch.count_flag_by_post(chars.EMOJI) > 0
         kept = find(is_kept)
@@ -127,7 +138,11 @@ class TextNormalizer(nn.Module):
         )
         self.decoder(part, self.lexicon, findings, at(was_disguised, kept), self.enabled)
         if self.enabled & self.mixed_case.bit != 0:
-            self.mixed_case(part, self.lexicon, fired(part, first_boundaries, self.stand_in_defenses))
+            # Elsewhere, any odd capitals are in a link or a handle.
+            is_open = at(has_odd_case, kept) | fired(part, first_boundaries, -1)
+            if holds_anywhere(is_open):
+                has_stand_ins = fired(part, first_boundaries, self.stand_in_defenses)
+                self.mixed_case(part, self.lexicon, has_stand_ins, is_open)
         return part
 
     def _apply_paper_rules(self, batch: Batch) -> None:

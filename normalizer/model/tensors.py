@@ -29,6 +29,10 @@ def int32(value: int) -> Tensor:
     return torch.tensor(value, dtype=torch.int32)
 
 
+def int16(value: int) -> Tensor:
+    return torch.tensor(value, dtype=torch.int16)
+
+
 def single(value: int) -> Tensor:
     return torch.tensor([value])
 

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from normalizer.decoder import costs
 from normalizer.model.lexicon import Trie
-from normalizer.model.tensors import find, sum_by, totals_before
+from normalizer.model.tensors import find, marked, sum_by, totals_before
 
 
 def trie_of(
@@ -39,15 +39,18 @@ def trie_of(
     best_costs = torch.full([node_count], costs.IMPOSSIBLE).scatter_reduce_(
         0, passed, word_costs[passing].long(), "amin"
     )
+    first_children = totals_before(torch.bincount(parents, minlength=node_count)) + 2
+    leads_to_term = marked(passed[is_term[passing]], node_count)
+    first_term_children = totals_before(leads_to_term)[first_children] + node_count
     return Trie(
-        first_children=(totals_before(torch.bincount(parents, minlength=node_count)) + 2).int(),
+        first_children=first_children.int(),
         rank_rows=(rows * width).int(),
         words=torch.zeros(node_count, dtype=torch.int32).scatter_(
             0, torch.cat(final_nodes), torch.cat(final_words).int()
         ),
         best_costs=best_costs.to(torch.int16),
-        leads_to_term=torch.zeros(node_count, dtype=torch.bool).index_fill_(
-            0, passed[is_term[passing]], True
-        ),
+        leads_to_term=leads_to_term,
         ranks=(has_letter.cumsum(1) * has_letter).view(-1).to(torch.int8),
+        guesses=torch.cat([torch.arange(node_count), find(leads_to_term)]).int(),
+        first_guesses=torch.cat([first_children, first_term_children]).int(),
     )

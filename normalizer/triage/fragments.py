@@ -9,7 +9,7 @@ from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.hashing import look_up
 from normalizer.model.lexicon import Lexicon, has_trait
-from normalizer.model.tensors import at, find, following, has
+from normalizer.model.tensors import at, find, following, has, is_one_of
 from normalizer.triage.glance import Glance
 
 
@@ -36,7 +36,7 @@ class Fragments(nn.Module):
 
     def forward(self, batch: Batch, glance: Glance, lexicon: Lexicon) -> Found:
         short = find(glance.lengths <= 2)
-        parts = torch.cat([self._joining(glance, lexicon), self._contractions(batch, glance, short)])
+        parts = torch.cat([self._joining(batch, glance, lexicon), self._contractions(batch, glance, short)])
         # Neighbours in one post that are both short.
         firsts = at(short, find(short.diff() == 1))
         firsts = at(firsts, find(at(glance.continues_post, firsts + 1)))
@@ -67,7 +67,7 @@ class Fragments(nn.Module):
         clitics = at(clitics, find(is_loose & at(glance.continues_post, clitics)))
         return torch.cat([clitics - 1, clitics])
 
-    def _joining(self, glance: Glance, lexicon: Lexicon) -> Tensor:
+    def _joining(self, batch: Batch, glance: Glance, lexicon: Lexicon) -> Tensor:
         lengths, costs = glance.lengths, glance.costs
         is_blank = ~lengths.to(torch.bool)
         gaps = following(glance.chunks.core_starts).sub_(glance.chunks.core_ends)
@@ -83,6 +83,9 @@ class Fragments(nn.Module):
             gains = apart - at(lexicon.costs, joined)
             gainful = find(gains >= self.LEAST_GAIN + self.FURTHER_GAIN * (offset - 1))
             hits = at(firsts, at(gainful, find(has_trait(lexicon, at(joined, gainful), words.ESTABLISHED))))
+            # A mention or a hashtag ends where it ends.
+            signs = at(batch.codes, at(glance.chunks.core_starts, hits) - 1)
+            hits = at(hits, find(~is_one_of(signs, "@#")))
             for member in range(offset + 1):
                 found.append(hits + member)
             if offset + 1 == self.MOST_JOINED:

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.lexicon import Lexicon, has_trait
-from normalizer.model.tensors import at, find, has, is_one_of, marked, sum_by
+from normalizer.model.tensors import at, find, has, is_one_of, marked, near, sum_by
+from normalizer.tables.unicode import by_code
 from normalizer.triage.fragments import Fragments
 from normalizer.triage.glance import Glance
 from normalizer.triage.handles import Handles
@@ -31,6 +32,8 @@ class Suspects(nn.Module):
     # Beside marks, a rarer core may be the start of another word: `ki!!`, `bast*`.
     TRUSTED_COST: Final[int] = 115
     SHORTEST_EMPHASIZED: Final[int] = 4
+    # In a row after a letter or two, these may be a mask: `f--`, `a!!`.
+    FILLERS: Final[str] = "!_-"
     # `a.b.c` is no compound.
     MOST_LONE_LETTERS: Final[int] = 2
 
@@ -39,7 +42,7 @@ class Suspects(nn.Module):
         self.handles = Handles()
         self.shields = Shields()
         self.fragments = Fragments()
-        self.unit_letters = torch.tensor([ord(letter) for letter in "μµΔΩΣ"], dtype=torch.int32)
+        self.is_unit_letter = by_code(dict.fromkeys("μµΔΩΣ", 1), torch.bool, ord("ω"))
 
     def forward(self, batch: Batch, glance: Glance, lexicon: Lexicon) -> Verdicts:
         chunks = glance.chunks
@@ -109,7 +112,7 @@ class Suspects(nn.Module):
             may_be_emphasized & (after == ord("*")) & (batch.codes_at(batch.stepped(ends, 2)) != ord("*"))
         )
         is_short = (lengths == 1) | (lengths == 2) & (costs > self.TRUSTED_COST)
-        closes_oddly |= is_short & (trailing > 1) & is_one_of(after, "!_-")
+        closes_oddly |= is_short & (trailing > 1) & is_one_of(after, self.FILLERS)
         is_odd = torch.where(lengths > 0, opens_oddly | closes_oddly, (trailing > 2) & (after == ord("@")))
         return marked(at(ragged, find(is_odd)), chunks.count())
 
@@ -143,7 +146,5 @@ class Suspects(nn.Module):
             & (shapes.count_of("(") == 1)
             & (shapes.text.codes_at(shapes.core_ends) == ord(")"))
         )
-        is_unit = (shapes.letters <= 2) & (
-            shapes.count(torch.isin(shapes.text.codes, self.unit_letters)) == 1
-        )
+        is_unit = (shapes.letters <= 2) & (shapes.count(near(self.is_unit_letter, shapes.text.codes)) == 1)
         return (shapes.letters == 0) & ~may_be_word | is_face | has_ending | is_unit
