@@ -22,8 +22,10 @@ from normalizer.result import Result
 
 # A larger call is no faster a post, and needs more memory.
 CHARACTERS_PER_CALL = 1_000_000
-# The screen has little fixed cost, and is fastest while its tensors fit the processor's cache.
+# The screen is fastest while its tensors fit the processor's cache.
 CHARACTERS_PER_SCREENING = 400_000
+# On less text, its fixed cost is more than it saves.
+FEWEST_SCREENED_CHARACTERS = 50_000
 # Just under the most that glibc will learn.
 LARGEST_REUSED_BYTES = 31 << 20
 
@@ -97,7 +99,7 @@ class Normalizer:
     def _screen(self, texts: Sequence[str], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
         """The indexes of the texts that may change."""
         may_change = np.ones(len(texts), bool)
-        if self._has_screen:
+        if self._has_screen and lengths.sum() >= FEWEST_SCREENED_CHARACTERS:
             for start, end in _calls(lengths, CHARACTERS_PER_SCREENING):
                 verdicts = self._module.may_change(*_flat(texts[start:end], lengths[start:end]))
                 may_change[start:end] = verdicts.numpy()

@@ -10,20 +10,22 @@ from typing import Any
 import torch
 
 from normalizer.model.hashing import first_powers
-from normalizer.model.tensors import ascii_table, int16, int32, single
+from normalizer.model.tensors import ascii_table, first_indexes, int16, int32, single
 
 # Larger functions do enough work to be worth a call.
-MOST_INLINED_NODES = 8
+MOST_INLINED_NODES = 20
 # A call of one of these with constant arguments is made now. Nothing may write to what they return.
-PRECOMPUTED = {maker.__name__: maker for maker in (ascii_table, first_powers, int16, int32, single)}
+PRECOMPUTED = {
+    maker.__name__: maker for maker in (ascii_table, first_indexes, first_powers, int16, int32, single)
+}
 # For whole numbers, these treat a number and a tensor with no dimensions alike.
 ARITHMETIC = re.compile(r"aten::((add|sub|mul|bitwise_and)_?|eq|ne|lt|le|gt|ge|__(and|lshift|rshift)__)")
 
 
 def streamline() -> None:
     """Rewrites everything that this process has scripted."""
-    functions = {each.qualified_name: each for each in torch.jit._state._python_cu.get_functions()}
-    graphs = {name: function.graph for name, function in functions.items()}
+    scripted: Any = torch.jit._state._python_cu
+    graphs = {function.qualified_name: function.graph for function in scripted.get_functions()}
     done: set[str] = set()
 
     def rewrite(name: str) -> Any:

@@ -47,16 +47,16 @@ class Decoder(nn.Module):
 
         replacements: list[Replacements] = []
         for index in range(len(cuts) - 1):
-            rows = torch.arange(cuts[index], cuts[index + 1])
-            firsts = at(rows, find(at(opens_passage, rows)))
+            first, end = cuts[index], cuts[index + 1]
+            firsts = find(opens_passage[first:end]) + first
             spans = Spans(
-                batch.excerpt(at(starts, rows), at(ends, rows)),
+                batch.excerpt(starts[first:end], ends[first:end]),
                 lexicon,
-                at(opens_passage, rows).cumsum(0) - 1,
+                opens_passage[first:end].cumsum(0) - 1,
                 at(findings.sizes, firsts),
                 at(findings.is_foreign, firsts),
                 at(was_disguised, at(findings.posts, firsts)),
-                at(findings.starts, rows) == 1,
+                findings.starts[first:end] == 1,
             )
             candidates, first_choices = self.proposals(spans, enabled)
             path = self.search(spans, candidates, enabled)
@@ -74,7 +74,8 @@ class Decoder(nn.Module):
                     )
                 )
         if len(replacements) > 0:
-            self._splice(batch, replacements)
+            starts, ends, codes, lengths, defenses = self._in_order(replacements)
+            batch.replace(starts, ends, codes, lengths, defenses)
 
     def _weights(self, batch: Batch, starts: Tensor, ends: Tensor) -> Tensor:
         text = batch.excerpt(starts, ends)
@@ -97,7 +98,9 @@ class Decoder(nn.Module):
         edges.append(weights.size(0))
         return edges
 
-    def _splice(self, batch: Batch, parts: list[Replacements]) -> None:
+    def _in_order(self, parts: list[Replacements]) -> Replacements:
+        if len(parts) == 1:
+            return parts[0]
         starts, order = torch.cat([part.starts for part in parts]).sort()
         lengths = torch.cat([part.lengths for part in parts])
         codes = at(
@@ -105,6 +108,6 @@ class Decoder(nn.Module):
             expand(at(totals_before(lengths), order), at(lengths, order)),
         )
         ends = at(torch.cat([part.ends for part in parts]), order)
-        batch.replace(
+        return Replacements(
             starts, ends, codes, at(lengths, order), at(torch.cat([part.defenses for part in parts]), order)
         )

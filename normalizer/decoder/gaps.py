@@ -7,7 +7,8 @@ from torch import Tensor, nn
 
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars
-from normalizer.model.tensors import at, find, following, is_one_of, previous, sum_by
+from normalizer.model.batch import Batch
+from normalizer.model.tensors import at, filled, find, following, has, is_one_of, previous
 
 
 class Gaps(nn.Module):
@@ -26,29 +27,35 @@ class Gaps(nn.Module):
         is_space = text.has(chars.SPACE)
         prices = torch.zeros([text.size()], dtype=torch.int64)
         marks = find(~text.has(chars.SOLID | chars.SPACE))
-        codes = at(text.codes, marks)
-        leads = text.has_at(marks + 1, chars.SOLID) & ~text.has_at(marks - 1, chars.SOLID)
-        is_usual = torch.where(leads, text.has_at(marks, chars.OPENER), text.has_at(marks, chars.CLOSER))
-        mark_costs = torch.where(text.has_at(marks, chars.OPENER | chars.CLOSER), self.MISPLACED, self.SYMBOL)
-        # These are never letters, so a word gains nothing by taking them in.
-        mark_costs.masked_fill_(is_usual | is_one_of(codes, ".,;:?"), self.PUNCTUATION)
-        is_inside = text.has_at(marks + 1, chars.SOLID) & text.has_at(marks - 1, chars.SOLID)
-        mark_costs.masked_fill_((codes == ord("*")) | (is_one_of(codes, "([{<") & is_usual), self.EMPHASIS)
-        mark_costs.masked_fill_(is_one_of(codes, "$#") & text.has_at(marks + 1, chars.DIGIT), self.EMPHASIS)
-        mark_costs.masked_fill_(is_inside & is_one_of(codes, "()[]{}<>"), self.SYMBOL)
-        is_lone = text.has_at(marks - 1, chars.SPACE) & text.has_at(marks + 1, chars.SPACE)
-        mark_costs.masked_fill_(is_lone & text.has_at(marks, chars.APOSTROPHE), self.LONE_APOSTROPHE)
-        prices.scatter_(0, marks, mark_costs)
+        if marks.size(0) > 0:
+            prices.scatter_(0, marks, self._mark_costs(text, marks))
 
         is_solid = text.has(chars.SOLID)
         is_lone_solid = is_solid & ~previous(is_solid) & ~following(is_solid)
-        narrow = find((text.codes == ord(" ")) & previous(is_lone_solid) & following(is_lone_solid))
-        wide = find(is_space & following(is_space) & previous(is_lone_solid))
-        wide_counts = sum_by(at(spans.passages, wide), torch.ones_like(wide), spans.passage_count())
-        prices.scatter_(0, narrow, self.NARROW_GAP * at(wide_counts > 1, at(spans.passages, narrow)))
+        follows_lone_solid = previous(is_lone_solid)
+        wide = find(is_space & following(is_space) & follows_lone_solid)
+        is_blank = text.codes == ord(" ")
+        if wide.size(0) > 1:
+            narrow = find(is_blank & follows_lone_solid & following(is_lone_solid))
+            wide_counts = torch.bincount(at(spans.passages, wide), minlength=spans.passage_count())
+            prices.scatter_(0, narrow, self.NARROW_GAP * at(wide_counts > 1, at(spans.passages, narrow)))
 
         # People part words with a space or a new line; a form feed or a lone carriage return is a separator.
         parts_words = is_space & ((text.codes <= ord("\n")) | (text.codes >= ord(" ")))
-        odd_spaces = find(parts_words & (text.codes != ord(" ")) & (spans.gap_ends - spans.gap_starts == 1))
-        prices.scatter_(0, odd_spaces, torch.full_like(odd_spaces, self.EMPHASIS))
-        return prices, parts_words
+        is_odd_space = parts_words & ~is_blank & (spans.gap_ends - spans.gap_starts == 1)
+        return prices.masked_fill_(is_odd_space, self.EMPHASIS), parts_words
+
+    def _mark_costs(self, text: Batch, marks: Tensor) -> Tensor:
+        codes, flags = at(text.codes, marks), at(text.flags, marks)
+        before, after = at(text.flags, marks - 1), at(text.flags, marks + 1)
+        follows_solid, precedes_solid = has(before, chars.SOLID), has(after, chars.SOLID)
+        is_opener, is_closer = has(flags, chars.OPENER), has(flags, chars.CLOSER)
+        is_usual = torch.where(precedes_solid & ~follows_solid, is_opener, is_closer)
+        prices = filled(marks, self.SYMBOL).masked_fill_(is_opener | is_closer, self.MISPLACED)
+        # These are never letters, so a word gains nothing by taking them in.
+        prices.masked_fill_(is_usual | is_one_of(codes, ".,;:?"), self.PUNCTUATION)
+        prices.masked_fill_((codes == ord("*")) | (is_one_of(codes, "([{<") & is_usual), self.EMPHASIS)
+        prices.masked_fill_(is_one_of(codes, "$#") & has(after, chars.DIGIT), self.EMPHASIS)
+        prices.masked_fill_(follows_solid & precedes_solid & is_one_of(codes, "()[]{}<>"), self.SYMBOL)
+        is_lone = has(before & after, chars.SPACE)
+        return prices.masked_fill_(is_lone & has(flags, chars.APOSTROPHE), self.LONE_APOSTROPHE)

@@ -7,7 +7,7 @@ from normalizer.decoder import costs
 from normalizer.decoder.readings import Skips
 from normalizer.model import chars
 from normalizer.model.batch import Batch
-from normalizer.model.tensors import at, between, find, following, next_true, totals_before
+from normalizer.model.tensors import at, between, find, following, indexes_below, next_true, totals_before
 
 
 class Skipping:
@@ -20,14 +20,15 @@ class Skipping:
             self.defenses.scatter_(0, skips.positions, skips.defenses)
         # A capital after a gap most likely starts a word of its own: `Van Zant`, `Jiu-Jitsu`.
         lasts = find(following(text.has(chars.UPPER)) & (prices < costs.IMPOSSIBLE))
-        is_title = text.has_at(at(gap_starts, lasts) - 1, chars.LOWER) | text.has_at(
-            lasts + 2, chars.LOWER
-        ) & text.has_at(at(gap_starts, lasts) - 1, chars.UPPER)
-        prices.scatter_add_(0, lasts, costs.CAPITAL_AFTER_GAP * is_title)
+        if lasts.size(0) > 0:
+            before = at(gap_starts, lasts) - 1
+            is_title = text.has_at(before, chars.LOWER)
+            is_title |= text.has_at(before, chars.UPPER) & text.has_at(lasts + 2, chars.LOWER)
+            prices.index_add_(0, lasts, costs.CAPITAL_AFTER_GAP * is_title)
         self.totals = totals_before(prices)
         # By position: the furthest one that can be reached by skipping.
         self.reach = torch.minimum(
-            next_true(prices == costs.IMPOSSIBLE), torch.arange(size) + costs.LONGEST_SKIP
+            next_true(prices == costs.IMPOSSIBLE), indexes_below(size) + costs.LONGEST_SKIP
         )
 
     def cost(self, starts: Tensor, ends: Tensor) -> Tensor:

@@ -27,7 +27,7 @@ from normalizer.model.tensors import (
 
 
 class Replacements(NamedTuple):
-    """The arguments of `Batch.replace`, in any order of ranges."""
+    """The arguments of `Batch.replace`."""
 
     starts: Tensor
     ends: Tensor

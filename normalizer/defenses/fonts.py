@@ -12,7 +12,17 @@ from torch import Tensor
 from normalizer.defenses.base import Defense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
-from normalizer.model.tensors import at, consecutive, find, following, in_group_with, owners, previous, sum_by
+from normalizer.model.tensors import (
+    at,
+    consecutive,
+    find,
+    following,
+    holds_anywhere,
+    in_group_with,
+    owners,
+    previous,
+    sum_by,
+)
 from normalizer.tables import fonts
 
 
@@ -42,11 +52,7 @@ class Fonts(Defense):
         letters_in_run = at(sum_by(runs, is_letter, starts.size(0)), runs)
         in_word |= letters_in_run > 1
 
-        is_honest = (styles == fonts.WIDE) & at(self._is_east_asian(batch), posts)
-        is_honest |= (styles == fonts.SMALL_CAPITAL) & at(self._is_phonetic(batch), posts)
-        is_honest |= (styles == fonts.REGIONAL) & self._is_flag(
-            positions, codes, styles, posts, batch.post_count()
-        )
+        is_honest = self._is_honest_style(batch, positions, codes, styles, posts)
         is_inside = batch.has_at(at(starts, runs) - 1, chars.PLAIN) & batch.has_at(
             at(ends, runs), chars.PLAIN
         )
@@ -72,6 +78,22 @@ class Fonts(Defense):
         batch.substitute(positions, torch.where(is_small, at(batch.alphabet.folded, plain), plain), self.bit)
         selectors = at(positions, find(batch.codes_at(positions + 1) == self.EMOJI_STYLE)) + 1
         batch.delete(selectors, selectors + 1, self.bit)
+
+    def _is_honest_style(
+        self, batch: Batch, positions: Tensor, codes: Tensor, styles: Tensor, posts: Tensor
+    ) -> Tensor:
+        is_wide, is_small, is_regional = (
+            styles == fonts.WIDE,
+            styles == fonts.SMALL_CAPITAL,
+            styles == fonts.REGIONAL,
+        )
+        if holds_anywhere(is_wide):
+            is_wide &= at(self._is_east_asian(batch), posts)
+        if holds_anywhere(is_small):
+            is_small &= at(self._is_phonetic(batch), posts)
+        if holds_anywhere(is_regional):
+            is_regional &= self._is_flag(positions, codes, styles, posts, batch.post_count())
+        return is_wide | is_small | is_regional
 
     def _is_east_asian(self, batch: Batch) -> Tensor:
         # One ideograph must not shield a sentence.

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from normalizer.model.batch import Batch
-from normalizer.model.tensors import at, expand, find, has, marked, owners, set_bits, sum_by
+from normalizer.model.tensors import at, expand, find, has, marked, nothing, owners, set_bits, sum_by
 
 
 class Changes(NamedTuple):
@@ -30,6 +30,9 @@ def _log(batch: Batch, first_boundaries: Tensor) -> tuple[Tensor, Tensor]:
 
 def fired(batch: Batch, first_boundaries: Tensor, defenses: int) -> Tensor:
     """By post of the batch: whether any of the defenses has changed it so far."""
+    # The log opens with a part that has no rows.
+    if len(batch.log) == 1:
+        return marked(nothing(), batch.post_count())
     rows, posts = _log(batch, first_boundaries)
     return at(marked(at(posts, find(has(rows[:, 2], defenses))), first_boundaries.size(0)), batch.posts)
 

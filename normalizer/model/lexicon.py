@@ -8,7 +8,7 @@ from torch import Tensor
 from normalizer.model import hash_constants
 from normalizer.model.hashing import HashTable
 from normalizer.model.pairs import first_keys, second_keys, stored_costs
-from normalizer.model.tensors import at, has, int32, spread
+from normalizer.model.tensors import at, has, spread
 
 
 class Trie(NamedTuple):
@@ -20,7 +20,7 @@ class Trie(NamedTuple):
     words: Tensor  # the word that ends here, or UNKNOWN
     best_costs: Tensor  # of the cheapest word at or below
     leads_to_term: Tensor
-    # By row start plus letter: which child has that letter, counted from 1, or 0.
+    # By row start plus letter: which child has that letter, counted from 0, or far less if none has.
     ranks: Tensor
     # What a wildcard may lead to: every node's children, then again only those that lead to a term.
     guesses: Tensor
@@ -68,5 +68,5 @@ def guess(trie: Trie, nodes: Tensor, is_terms_only: Tensor) -> tuple[Tensor, Ten
 
 def step(trie: Trie, nodes: Tensor, letters: Tensor) -> Tensor:
     """The child of each node by each letter, or 0."""
-    ranks = at(trie.ranks, at(trie.rank_rows, nodes).add_(letters)).int()
-    return at(trie.first_children, nodes).add_(ranks).sub_(int32(1)).mul_(ranks.sign_())
+    ranks = at(trie.ranks, at(trie.rank_rows, nodes).add_(letters))
+    return at(trie.first_children, nodes).add_(ranks).relu_()

@@ -50,7 +50,7 @@ def trie_of(
         ),
         best_costs=best_costs.to(torch.int16),
         leads_to_term=leads_to_term,
-        ranks=(has_letter.cumsum(1) * has_letter).view(-1).to(torch.int8),
+        ranks=torch.where(has_letter > 0, has_letter.cumsum(1) - 1, -node_count).view(-1).int(),
         guesses=torch.cat([torch.arange(node_count), find(leads_to_term)]).int(),
         first_guesses=torch.cat([first_children, first_term_children]).int(),
     )

@@ -9,7 +9,7 @@ from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.hashing import look_up
 from normalizer.model.lexicon import Lexicon, has_trait
-from normalizer.model.tensors import at, find, following, has, is_one_of
+from normalizer.model.tensors import at, find, following, has, is_one_of, nothing
 from normalizer.triage.glance import Glance
 
 
@@ -74,7 +74,7 @@ class Fragments(nn.Module):
         touches_next = (gaps == 1) & glance.continues_post[1:] & ~(is_blank | following(is_blank))
         firsts = find(touches_next & (costs + following(costs) >= self.LEAST_PAIR_COST))
         hashes, joined_lengths, apart = at(glance.core_hashes, firsts), at(lengths, firsts), at(costs, firsts)
-        found: list[Tensor] = []
+        found = [nothing()]
         for offset in range(1, self.MOST_JOINED):
             lasts = firsts + offset
             hashes = glance.hashes.concatenated(hashes, joined_lengths, at(glance.core_hashes, lasts))
@@ -82,12 +82,13 @@ class Fragments(nn.Module):
             joined = look_up(lexicon.table, hashes)
             gains = apart - at(lexicon.costs, joined)
             gainful = find(gains >= self.LEAST_GAIN + self.FURTHER_GAIN * (offset - 1))
-            hits = at(firsts, at(gainful, find(has_trait(lexicon, at(joined, gainful), words.ESTABLISHED))))
-            # A mention or a hashtag ends where it ends.
-            signs = at(batch.codes, at(glance.chunks.core_starts, hits) - 1)
-            hits = at(hits, find(~is_one_of(signs, "@#")))
-            for member in range(offset + 1):
-                found.append(hits + member)
+            if gainful.size(0) > 0:
+                hits = at(firsts, gainful)
+                # A mention or a hashtag ends where it ends.
+                is_handle = is_one_of(at(batch.codes, at(glance.chunks.core_starts, hits) - 1), "@#")
+                hits = at(hits, find(has_trait(lexicon, at(joined, gainful), words.ESTABLISHED) & ~is_handle))
+                for member in range(offset + 1):
+                    found.append(hits + member)
             if offset + 1 == self.MOST_JOINED:
                 break
             going = find(at(touches_next, lasts) & (joined_lengths <= self.LONGEST_MEAN_PART * (offset + 1)))

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from normalizer.model import words
 from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, find, has, sum_by
+from normalizer.model.tensors import at, find, has, holds_anywhere, sum_by
 
 
 class Language(nn.Module):
@@ -37,11 +37,15 @@ class Language(nn.Module):
         is_other_script = script_votes > 0
         traits = at(lexicon.traits, word_ids)
         is_foreign = has(traits, words.FOREIGN) & ~is_other_script
-        is_ours = has(traits, words.ESTABLISHED) & ~is_foreign & ~is_other_script
         is_long = is_foreign & ((lengths >= self.LONG_WORD) | has(traits, words.ACCENTED))
         other_script_votes = sum_by(passages, script_votes, count).clamp(min=0) * self.MOST_VOTES
         has_long_word = (sum_by(passages, is_long, count) + other_script_votes) > 0
+        sizes = sum_by(passages, lengths > 0, count)
+        is_in_other_script = other_script_votes * self.CHUNKS_PER_VOTE >= sizes
+        if not holds_anywhere(has_long_word):
+            return is_in_other_script
 
+        is_ours = has(traits, words.ESTABLISHED) & ~is_foreign & ~is_other_script
         voters = find(at(has_long_word, passages) & (is_foreign | is_ours))
         candidates, rows = torch.unique_consecutive(at(passages, voters), return_inverse=True)
         languages = at(lexicon.languages, at(word_ids, voters)).unsqueeze(1)
@@ -54,8 +58,7 @@ class Language(nn.Module):
             0, rows, (1 - is_at_home) * (votes * at(is_ours, voters)).unsqueeze(1)
         )
 
-        sizes = sum_by(passages, lengths > 0, count)
         wins = (votes_for > votes_against) & (
             votes_for * self.CHUNKS_PER_VOTE >= at(sizes, candidates).unsqueeze(1)
         )
-        return (other_script_votes * self.CHUNKS_PER_VOTE >= sizes).scatter_(0, candidates, wins.any(1))
+        return is_in_other_script.scatter_(0, candidates, wins.any(1))

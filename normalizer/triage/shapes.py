@@ -13,9 +13,9 @@ from normalizer.model.tensors import at, between, find, is_one_of, owners, sum_b
 
 def pieces_of(text: Batch) -> tuple[Tensor, Tensor]:
     """The runs of letters and the runs of digits: `x-100b` has the pieces `x`, `100` and `b`."""
-    kinds = text.has(chars.SOLID).to(torch.int8) + text.has(chars.DIGIT)
-    changes = find(kinds[1:] != kinds[:-1]) + 1
-    opening = find(at(kinds, changes) > 0)
+    is_solid, is_digit = text.has(chars.SOLID), text.has(chars.DIGIT)
+    changes = find(is_solid.diff() | is_digit.diff()) + 1
+    opening = find(at(is_solid, changes))
     return at(changes, opening), at(changes, opening + 1)
 
 
@@ -53,7 +53,7 @@ class Shapes:
         self.digits = sum_by(self.piece_chunks, piece_lengths * self.is_number_piece, count)
         self.letters = self.solids - self.digits
         self.inner_marks = self.lengths - self.solids
-        self.strange_pieces = sum_by(self.piece_chunks, ~is_familiar & ~self.is_number_piece, count)
+        self.strange_pieces = sum_by(self.piece_chunks, ~(is_familiar | self.is_number_piece), count)
         self.lone_letters = sum_by(self.piece_chunks, (piece_lengths == 1) & ~self.is_number_piece, count)
 
         # The word that the core spells without its inner marks.

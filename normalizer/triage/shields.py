@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from normalizer.model import chars, words
 from normalizer.model.hashing import look_up
 from normalizer.model.lexicon import Lexicon, has_trait
-from normalizer.model.tensors import at, is_one_of
-from normalizer.tables.hash_tables import table_of_words
+from normalizer.model.tensors import at, holds_anywhere, is_one_of, marked, nothing
+from normalizer.tables.hash_tables import hashes_of, table_of_words
 from normalizer.triage.shapes import Shapes
 
 # Only endings that are no English word or common word ending: `wel.co.me` is no address.
@@ -28,27 +28,33 @@ class Shields(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.name_endings = table_of_words(NAME_ENDINGS.split())
-        self.web_prefix = table_of_words(["www"])
+        self.web_prefix = hashes_of(["www"])
 
     def forward(self, shapes: Shapes, lexicon: Lexicon) -> Tensor:
         text = shapes.text
-        starts, ends = shapes.piece_starts, shapes.piece_ends
-        after, second_after = at(text.codes, ends), text.codes_at(ends + 1)
-        is_word = ~shapes.is_number_piece & (ends - starts >= 2)
-        is_ending = is_word & (at(text.codes, starts - 1) == ord(".")) & text.has_at(starts - 2, chars.SOLID)
-        is_listed = look_up(self.name_endings, shapes.piece_hashes) > 0
-        is_top_level = is_ending & (is_listed | (ends - starts == 2))
-        is_last = ends == at(shapes.core_ends, shapes.piece_chunks)
         has_long_pieces = shapes.solids >= self.SHORTEST_MEAN_PIECE * torch.minimum(
             shapes.pieces, shapes.inner_marks + 1
         )
+        is_address = self._is_path(shapes) & has_long_pieces
+        if not holds_anywhere(is_one_of(text.codes, ".:")):
+            return is_address
 
-        is_scheme = (
-            is_word & (after == ord(":")) & (second_after == ord("/")) & (text.codes_at(ends + 2) == ord("/"))
-        )
-        is_web = (look_up(self.web_prefix, shapes.piece_hashes) > 0) & (after == ord("."))
-        opens_path = is_top_level & (after == ord("/")) & text.has_at(ends + 1, chars.SOLID)
-        is_link = shapes.any_piece(is_scheme | is_web | opens_path)
+        starts, ends = shapes.piece_starts, shapes.piece_ends
+        lengths, after = ends - starts, at(text.codes, ends)
+        is_word = ~shapes.is_number_piece & (lengths >= 2)
+        is_scheme = is_word & (after == ord(":"))
+        if holds_anywhere(is_scheme):
+            is_scheme &= (text.codes_at(ends + 1) == ord("/")) & (text.codes_at(ends + 2) == ord("/"))
+        is_web = (shapes.piece_hashes == self.web_prefix) & (after == ord("."))
+        is_address |= shapes.any_piece(is_scheme | is_web)
+        is_ending = is_word & (at(text.codes, starts - 1) == ord(".")) & text.has_at(starts - 2, chars.SOLID)
+        if not holds_anywhere(is_ending):
+            return is_address
+
+        is_listed = look_up(self.name_endings, shapes.piece_hashes) > 0
+        is_top_level = is_ending & (is_listed | (lengths == 2))
+        is_last = ends == at(shapes.core_ends, shapes.piece_chunks)
+        is_link = shapes.any_piece(is_top_level & (after == ord("/")) & text.has_at(ends + 1, chars.SOLID))
         # `pla.net` is a word.
         is_name = shapes.any_piece(is_ending & is_listed & is_last) & has_long_pieces
         is_name &= ~has_trait(lexicon, shapes.joined_words, words.ESTABLISHED)
@@ -57,11 +63,13 @@ class Shields(nn.Module):
         is_mail = (shapes.count_of("@") == 1) & shapes.any_piece(
             is_last & (is_top_level | is_ending & is_long)
         )
-        return is_link | is_name | is_mail | self._is_path(shapes) & has_long_pieces
+        return is_address | is_link | is_name | is_mail
 
     def _is_path(self, shapes: Shapes) -> Tensor:
         """`/var/log`, `C:\\Users`, and Reddit's `r/name` and `u/name`; but not leetspeak's `/-/` or `\\/`."""
         text, starts = shapes.text, shapes.core_starts
+        if not holds_anywhere(is_one_of(text.codes, "/\\")):
+            return marked(nothing(), starts.size(0))
         slashes, backslashes = shapes.count_of("/"), shapes.count_of("\\")
         second = text.codes_at(starts + 1)
         is_rooted = (at(text.codes, starts - 1) == ord("/")) & ~is_one_of(text.codes_at(starts - 2), "-\\/|")

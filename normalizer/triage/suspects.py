@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.lexicon import Lexicon, has_trait
-from normalizer.model.tensors import at, find, has, is_one_of, marked, near, sum_by
+from normalizer.model.tensors import at, find, has, holds_anywhere, is_one_of, marked, near, sum_by
 from normalizer.tables.unicode import by_code
 from normalizer.triage.fragments import Fragments
 from normalizer.triage.glance import Glance
@@ -56,8 +56,7 @@ class Suspects(nn.Module):
         shapes = Shapes(batch, chunks, odd, lexicon)
         is_shielded.index_fill_(0, at(odd, find(self.shields(shapes, lexicon))), True)
         has_odd_edge, word_ids = at(has_odd_edge, odd), at(glance.words, odd)
-        is_other_script = self._is_other_script(shapes, word_ids)
-        mixes_scripts = (shapes.count_flag(chars.FOREIGN) > 0) & (shapes.count_flag(chars.PLAIN) > 0)
+        is_other_script, mixes_scripts = self._scripts(shapes, word_ids)
         is_all_twins = shapes.count_flag(chars.TWIN) == shapes.solids
         is_cut_up, is_compound = self._punctuation(shapes, has_odd_edge)
         spells_word = has_trait(lexicon, shapes.joined_words, words.ESTABLISHED)
@@ -116,12 +115,17 @@ class Suspects(nn.Module):
         is_odd = torch.where(lengths > 0, opens_oddly | closes_oddly, (trailing > 2) & (after == ord("@")))
         return marked(at(ragged, find(is_odd)), chunks.count())
 
-    def _is_other_script(self, shapes: Shapes, word_ids: Tensor) -> Tensor:
+    def _scripts(self, shapes: Shapes, word_ids: Tensor) -> tuple[Tensor, Tensor]:
+        """Whether each is a word of another script, and whether it has both such letters and plain ones."""
         text = shapes.text
         foreign = shapes.count_flag(chars.FOREIGN)
+        has_foreign = foreign > 0
+        if not holds_anywhere(has_foreign):
+            return has_foreign, has_foreign
         is_shapeless = shapes.count(text.has(chars.FOREIGN) & ~text.has(chars.LOOK_ALIKE)) > 0
         is_mostly_foreign = foreign > shapes.count_flag(chars.LATIN) * 2
-        return (foreign > 0) & (word_ids != words.UNKNOWN) | is_shapeless & is_mostly_foreign
+        is_other_script = has_foreign & (word_ids != words.UNKNOWN) | is_shapeless & is_mostly_foreign
+        return is_other_script, has_foreign & (shapes.count_flag(chars.PLAIN) > 0)
 
     def _punctuation(self, shapes: Shapes, has_odd_edge: Tensor) -> tuple[Tensor, Tensor]:
         """Whether each has marks that honest words lack, and whether it is familiar words joined by marks."""

@@ -102,7 +102,7 @@ class Triage(nn.Module):
 
     def _cut(self, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The ranges in parts of bounded length, and the range that each part came from."""
-        counts = (ends - starts + self.LONGEST_SPAN - 1) // self.LONGEST_SPAN
+        counts = (ends - starts + (self.LONGEST_SPAN - 1)) // self.LONGEST_SPAN
         ranges, parts = spread(torch.zeros_like(counts), counts)
         part_starts = at(starts, ranges) + parts * self.LONGEST_SPAN
         return part_starts, torch.minimum(part_starts + self.LONGEST_SPAN, at(ends, ranges)), ranges

@@ -14,10 +14,6 @@ from mode import Service
 from stream.worker.records import Fetch, empty_batch
 from stream.worker.transport.member import GroupMember
 
-# While the model is busy, the fetch that waits for it is topped up this often. aiokafka's work for a
-# request grows with the number of partitions, so the pause does too.
-TOP_UP_SECONDS = 0.002
-TOP_UP_SECONDS_PER_PARTITION = 0.00005
 CHECK_SECONDS = 0.5
 
 
@@ -158,8 +154,6 @@ class FetchConsumer(driver.Consumer):
                 return
             if waiting := self._waiting_fetch():
                 waiting.extend(fetch)
-                partitions = len(self._member.health.partitions)
-                await asyncio.sleep(max(TOP_UP_SECONDS, partitions * TOP_UP_SECONDS_PER_PARTITION))
             else:
                 self._in_flight.append(FetchMessage(topic, fetch, self.app.consumer_generation_id))
                 self._settled.clear()

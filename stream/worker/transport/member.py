@@ -13,7 +13,7 @@ from stream.settings import Settings
 from stream.worker.health import Health
 from stream.worker.metrics import Metrics
 from stream.worker.records import Fetch, Room
-from stream.worker.transport import reading
+from stream.worker.transport import pacing, reading
 
 log = logging.getLogger(__name__)
 
@@ -73,6 +73,7 @@ class GroupMember:
         await self._consumer.start()
         # After 0.1 s aiokafka would fetch more while a response is unread: up to 1 MB for each partition.
         self._consumer._fetcher._prefetch_backoff = NEVER_SECONDS
+        pacing.pace(self._consumer._fetcher)
 
     async def stop(self) -> None:
         await self._consumer.stop()
