@@ -22,9 +22,10 @@ from normalizer.result import Result
 
 # A larger call is no faster a post, and needs more memory.
 CHARACTERS_PER_CALL = 1_000_000
-# The screen is fastest while its tensors fit the processor's cache.
-CHARACTERS_PER_SCREENING = 400_000
-# On less text, its fixed cost is more than it saves.
+# A call needs over 100 bytes a character, so it takes only a share of the input, but at least this much.
+CALLS_PER_INPUT = 4
+CHARACTERS_PER_SMALL_CALL = 350_000
+# On less text, the screen's fixed cost is more than it saves.
 FEWEST_SCREENED_CHARACTERS = 50_000
 # Just under the most that glibc will learn.
 LARGEST_REUSED_BYTES = 31 << 20
@@ -85,22 +86,25 @@ class Normalizer:
         if isinstance(texts, str):
             raise TypeError("pass a list of texts, not one string")
         lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        limit = min(
+            CHARACTERS_PER_CALL, max(CHARACTERS_PER_SMALL_CALL, int(lengths.sum()) // CALLS_PER_INPUT)
+        )
         changes: dict[int, Result] = {}
         # The optimizing executor takes seconds over the first calls and gains nothing here.
         with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
-            doubtful = self._screen(texts, lengths)
+            doubtful = self._screen(texts, lengths, limit)
             lengths = lengths[doubtful]
-            for start, end in _calls(lengths, CHARACTERS_PER_CALL):
+            for start, end in _calls(lengths, limit):
                 indexes = doubtful[start:end].tolist()
                 found = self._run([texts[index] for index in indexes], lengths[start:end])
                 changes.update((indexes[post], result) for post, result in found)
         return changes
 
-    def _screen(self, texts: Sequence[str], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    def _screen(self, texts: Sequence[str], lengths: NDArray[np.int64], limit: int) -> NDArray[np.int64]:
         """The indexes of the texts that may change."""
         may_change = np.ones(len(texts), bool)
         if self._has_screen and lengths.sum() >= FEWEST_SCREENED_CHARACTERS:
-            for start, end in _calls(lengths, CHARACTERS_PER_SCREENING):
+            for start, end in _calls(lengths, limit):
                 verdicts = self._module.may_change(*_flat(texts[start:end], lengths[start:end]))
                 may_change[start:end] = verdicts.numpy()
         return np.flatnonzero(may_change)

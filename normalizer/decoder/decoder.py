@@ -22,6 +22,8 @@ from normalizer.triage.triage import Findings
 class Decoder(nn.Module):
     # This bounds the memory of a call. A character weighs as much as it has readings, roughly.
     WEIGHT_PER_ROUND: Final[int] = 70_000
+    # A large call has needed more than that already, so its rounds may be larger, and fewer.
+    CALL_CHARACTERS_PER_WEIGHT: Final[int] = 5
     MARK_WEIGHT: Final[int] = 4
     WILDCARD_WEIGHT: Final[int] = 20
 
@@ -33,17 +35,24 @@ class Decoder(nn.Module):
         self.leftovers = Leftovers()
 
     def forward(
-        self, batch: Batch, lexicon: Lexicon, findings: Findings, was_disguised: Tensor, enabled: int
+        self,
+        batch: Batch,
+        lexicon: Lexicon,
+        findings: Findings,
+        was_disguised: Tensor,
+        enabled: int,
+        call_size: int = 0,
     ) -> None:
-        """`was_disguised` is by post."""
+        """`was_disguised` is by post. `call_size` counts the characters from which `batch` was chosen."""
         if findings.posts.size(0) == 0:
             return
         offsets = at(batch.boundaries, findings.posts)
         starts, ends = findings.starts + offsets, findings.ends + offsets
         opens_passage = findings.passages != previous(findings.passages, -1)
         cuts = [0, starts.size(0)]
-        if (1 + self.MARK_WEIGHT + self.WILDCARD_WEIGHT) * batch.size() >= self.WEIGHT_PER_ROUND:
-            cuts = self._round_edges(self._weights(batch, starts, ends), find(opens_passage))
+        limit = max(self.WEIGHT_PER_ROUND, call_size // self.CALL_CHARACTERS_PER_WEIGHT)
+        if (1 + self.MARK_WEIGHT + self.WILDCARD_WEIGHT) * batch.size() >= limit:
+            cuts = self._round_edges(self._weights(batch, starts, ends), find(opens_passage), limit)
 
         replacements: list[Replacements] = []
         for index in range(len(cuts) - 1):
@@ -89,11 +98,11 @@ class Decoder(nn.Module):
             + self.WILDCARD_WEIGHT * text.count_by_post(wildcards)
         )
 
-    def _round_edges(self, weights: Tensor, passage_firsts: Tensor) -> list[int]:
+    def _round_edges(self, weights: Tensor, passage_firsts: Tensor, limit: int) -> list[int]:
         """Where to cut the spans into rounds of about equal weight. A passage stays whole."""
         totals = totals_before(weights)
         total = int(totals[-1])
-        rounds = at(totals, passage_firsts) * (total // self.WEIGHT_PER_ROUND + 1) // total
+        rounds = at(totals, passage_firsts) * (total // limit + 1) // total
         edges: list[int] = at(passage_firsts, find(rounds != previous(rounds, -1))).tolist()
         edges.append(weights.size(0))
         return edges

@@ -136,7 +136,7 @@ class TextNormalizer(nn.Module):
         findings = Findings(
             at(totals_before(is_kept), findings.posts), starts, ends, passages, sizes, is_foreign
         )
-        self.decoder(part, self.lexicon, findings, at(was_disguised, kept), self.enabled)
+        self.decoder(part, self.lexicon, findings, at(was_disguised, kept), self.enabled, batch.size())
         if self.enabled & self.mixed_case.bit != 0:
             # Elsewhere, any odd capitals are in a link or a handle.
             is_open = at(has_odd_case, kept) | fired(part, first_boundaries, -1)

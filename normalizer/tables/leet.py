@@ -5,7 +5,6 @@ from collections import defaultdict
 import torch
 from torch import Tensor
 
-from normalizer.model import chars
 from normalizer.model.hashing import HashTable
 from normalizer.model.tensors import totals_before
 from normalizer.tables.data_files import rows_of
@@ -53,7 +52,7 @@ def tables(
         readings[form][letter] = cost
     rows = [row for costs in readings.values() for row in costs.items()]
     return (
-        by_code({form[0]: 1 for form in readings}, torch.bool, chars.BOUNDARY_CODE + 1),
+        by_code({form[0]: 1 for form in readings}, torch.bool, max(ord(form[0]) for form in readings) + 2),
         table_of_words(list(readings)),
         totals_before(torch.tensor([0, *map(len, readings.values())])),
         torch.tensor([letters.index(letter) + 1 for letter, _ in rows]),

@@ -42,8 +42,9 @@ def trie_of(
     first_children = totals_before(torch.bincount(parents, minlength=node_count)) + 2
     leads_to_term = marked(passed[is_term[passing]], node_count)
     first_term_children = totals_before(leads_to_term)[first_children] + node_count
+    first_guesses = torch.cat([first_children, first_term_children]).int()
     return Trie(
-        first_children=first_children.int(),
+        first_children=first_guesses[: len(first_children)],
         rank_rows=(rows * width).int(),
         words=torch.zeros(node_count, dtype=torch.int32).scatter_(
             0, torch.cat(final_nodes), torch.cat(final_words).int()
@@ -52,5 +53,5 @@ def trie_of(
         leads_to_term=leads_to_term,
         ranks=torch.where(has_letter > 0, has_letter.cumsum(1) - 1, -node_count).view(-1).int(),
         guesses=torch.cat([torch.arange(node_count), find(leads_to_term)]).int(),
-        first_guesses=torch.cat([first_children, first_term_children]).int(),
+        first_guesses=first_guesses,
     )

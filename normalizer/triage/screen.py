@@ -28,11 +28,10 @@ def _before(values: Tensor, post_starts: Tensor, at_start: bool) -> Tensor:
 
 
 class Screen(nn.Module):
-    # Rarer words are left to triage, which keeps the table small.
-    RAREST_COST: Final[int] = 190
     # A word's entry is its length and then its cost.
     COST_BITS: Final[int] = 9
-    JOINED_SLOT_BITS: Final[int] = 22
+    # Small enough to stay in the processor's cache, and large enough that most slots are empty.
+    JOINED_SLOT_BITS: Final[int] = 20
 
     LEAST_PAIR_COST: Final[int] = Fragments.LEAST_PAIR_COST
     LEAST_GAIN: Final[int] = Fragments.LEAST_GAIN
@@ -46,12 +45,10 @@ class Screen(nn.Module):
         self.kinds = ordinary.character_kinds(alphabet, Suspects.FILLERS)
         hashes, costs, lengths = ordinary.established_words(vocabulary, self.kinds)
         self.joined_costs = ordinary.least_costs(hashes, costs, self.JOINED_SLOT_BITS)
-        common = costs <= self.RAREST_COST
         number_hashes, number_costs, number_lengths = ordinary.numbers(vocabulary, self.kinds)
         self.words = table_of(
-            torch.cat([hashes[common], number_hashes]),
-            torch.cat([lengths[common], number_lengths]) << self.COST_BITS
-            | torch.cat([costs[common], number_costs]),
+            torch.cat([hashes, number_hashes]),
+            torch.cat([lengths, number_lengths]) << self.COST_BITS | torch.cat([costs, number_costs]),
         )
 
     def forward(self, code_points: Tensor, lengths: Tensor, alphabet: Alphabet, trie: Trie) -> Tensor:
@@ -71,7 +68,7 @@ class Screen(nn.Module):
         starts = find(in_word & ~after_word)
         word_hashes = hashes.of_parts(starts)
         entries = look_up(self.words, word_hashes).int()
-        word_lengths, costs = entries >> self.COST_BITS, entries & ((1 << self.COST_BITS) - 1)
+        word_lengths, costs = entries >> self.COST_BITS, self._costs(entries)
         is_single = word_lengths == 1
         is_rarity = (word_lengths <= 2) & (costs > self.COMMON_SHORT_COST)
         is_doubtful = (
@@ -111,16 +108,21 @@ class Screen(nn.Module):
         seconds, first_lengths = firsts + 1, at(lengths, firsts)
         joined = hashes.concatenated(at(word_hashes, firsts), first_lengths, at(word_hashes, seconds))
         apart, joined_lengths = at(costs, firsts) + at(costs, seconds), first_lengths + at(lengths, seconds)
-        pairs = at(firsts, find(apart - self._least_cost(joined) >= self.LEAST_GAIN))
+        pairs = at(firsts, self._within(joined, apart - self.LEAST_GAIN))
 
         short = find(joined_lengths <= self.LONGEST_TWO_PARTS)
         firsts = at(firsts, short)
         joined = hashes.concatenated(
             at(joined, short), at(joined_lengths, short), near(word_hashes, firsts + 2)
         )
-        gains = at(apart, short) + near(costs, firsts + 2) - self._least_cost(joined)
-        return torch.cat([pairs, at(firsts, find(gains >= self.LEAST_GAIN + self.FURTHER_GAIN))])
+        limits = at(apart, short) + near(costs, firsts + 2) - (self.LEAST_GAIN + self.FURTHER_GAIN)
+        return torch.cat([pairs, at(firsts, self._within(joined, limits))])
 
-    def _least_cost(self, hashes: Tensor) -> Tensor:
-        """No established word with one of these hashes costs less."""
-        return at(self.joined_costs, slots_in(hashes, self.JOINED_SLOT_BITS))
+    def _within(self, hashes: Tensor, limits: Tensor) -> Tensor:
+        """The rows whose hash is that of an established word that costs no more than their limit."""
+        rows = find(at(self.joined_costs, slots_in(hashes, self.JOINED_SLOT_BITS)) <= limits)
+        entries = look_up(self.words, at(hashes, rows))
+        return at(rows, find((entries > 0) & (self._costs(entries) <= at(limits, rows))))
+
+    def _costs(self, entries: Tensor) -> Tensor:
+        return entries & ((1 << self.COST_BITS) - 1)
