@@ -1,3 +1,4 @@
+import gc
 import json
 import subprocess
 import sys
@@ -38,6 +39,16 @@ def test_batch_larger_than_one_call_keeps_its_order(standard, monkeypatch):
     whole = standard(texts)
     monkeypatch.setattr(api, "CHARACTERS_PER_CALL", 3000)
     assert standard(iter(texts)) == whole
+
+
+@pytest.mark.parametrize("is_collecting", [True, False])
+def test_call_leaves_the_garbage_collector_as_it_was(standard, is_collecting):
+    (gc.enable if is_collecting else gc.disable)()
+    try:
+        standard(["1d10t"])
+        assert gc.isenabled() == is_collecting
+    finally:
+        gc.enable()
 
 
 def test_threads_share_one_normalizer(standard):

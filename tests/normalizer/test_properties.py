@@ -8,26 +8,12 @@ from benchmarks import traffic
 from benchmarks.disguises import DISGUISES
 from normalizer import Normalizer
 from normalizer.build.compiler import make_module
-from tests.support.cases import cases, replay
+from tests.support.cases import replay
+from tests.support.posts import TRIGGERS, mixed_posts
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 
-# Random Unicode seldom wakes a defense, so most posts are made of what does.
-TRIGGERS = [
-    *"aeistlhkAI1|!*@$#.,' \n-_<>&;:/?=оǝʇ𝐚🇺🇸😀🔪尺éİßᵗب\0\ud800",
-    *"\N{ZERO WIDTH SPACE}\N{ZERO WIDTH JOINER}\N{VARIATION SELECTOR-16}\N{TAG LATIN SMALL LETTER H}",
-    *"\N{RIGHT-TO-LEFT OVERRIDE}\N{LEFT-TO-RIGHT OVERRIDE}\N{POP DIRECTIONAL FORMATTING}",
-    *"\N{COMBINING ACUTE ACCENT}\N{COMBINING LONG STROKE OVERLAY}",
-    *["&#105;", "&eacute;", "<b>", "http://", "kill ", "the ", "idiot", " - ", "'s"],
-]
 posts = st.lists(st.sampled_from(TRIGGERS), max_size=30).map("".join) | st.text(st.characters(codec=None))
-
-
-def mixed_posts(count):
-    rng = Random(0)
-    noise = ["".join(rng.choices(TRIGGERS, k=rng.choice([0, 1, 2, 3, 6, 12, 40]))) for _ in range(count)]
-    written = [case["text"] for name in ("examples", "disguised", "honest") for case in cases(name)]
-    return noise + written + traffic.texts(count // 4, attacked_share=0.7)
 
 
 @pytest.fixture(scope="module", params=["standard", "paper", "with_emoji_words"])

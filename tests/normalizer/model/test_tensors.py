@@ -1,9 +1,11 @@
+import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from normalizer.model.hash_constants import STORED_POWERS
 from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.tensors import consecutive, expand, owners, set_bits
+from normalizer.model.tensors import consecutive, expand, indexes_below, owners, set_bits, spread
 from normalizer.tables.hash_tables import codes_of, hashes_of, table_of_words
 
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -15,12 +17,19 @@ def longs(values):
 
 @seeded
 @given(st.lists(st.tuples(st.integers(0, 50), st.integers(0, 4))))
-def test_expand_and_owners_match_plain_loops(ranges):
+def test_expand_owners_and_spread_match_plain_loops(ranges):
     starts, lengths = longs(start for start, _ in ranges), longs(length for _, length in ranges)
     assert expand(starts, lengths).tolist() == [
         start + step for start, length in ranges for step in range(length)
     ]
     assert owners(lengths).tolist() == [row for row, (_, length) in enumerate(ranges) for _ in range(length)]
+    rows, indexes = spread(starts, lengths)
+    assert (rows.tolist(), indexes.tolist()) == (owners(lengths).tolist(), expand(starts, lengths).tolist())
+
+
+@pytest.mark.parametrize("count", [0, 1, 1 << 16, (1 << 16) + 1])
+def test_indexes_go_on_past_the_stored_ones(count):
+    assert indexes_below(count).tolist() == list(range(count))
 
 
 @seeded
@@ -32,10 +41,11 @@ def test_consecutive_is_undone_by_expand(indexes):
 
 
 @seeded
-@given(st.lists(st.integers(0, (1 << 30) - 1)))
-def test_set_bits_lists_every_bit_once(masks):
+@given(st.lists(st.integers(0, (1 << 31) - 1), max_size=8), st.sampled_from([1, 200]))
+def test_set_bits_lists_every_bit_once_among_few_masks_and_many(masks, copies):
+    masks = masks * copies
     rows, bits = set_bits(longs(masks))
-    expected = [(row, bit) for row, mask in enumerate(masks) for bit in range(30) if mask >> bit & 1]
+    expected = [(row, bit) for row, mask in enumerate(masks) for bit in range(31) if mask >> bit & 1]
     assert sorted(zip(rows.tolist(), bits.tolist(), strict=True)) == expected
 
 
@@ -46,6 +56,15 @@ def test_hash_of_a_stretch_does_not_depend_on_where_it_stands(padding, first, se
     hashes = TextHashes(codes)
     parts = hashes.of(offsets[:-1], offsets[1:])
     assert hashes.concatenated(parts[1:2], longs([len(first)]), parts[3:]) == hashes_of([first + second])
+
+
+@pytest.mark.parametrize(
+    "offset", [STORED_POWERS - 5, STORED_POWERS - 2, STORED_POWERS, 7 * STORED_POWERS + 1]
+)
+def test_hash_is_the_same_past_the_stored_powers(offset):
+    codes, offsets = codes_of(["x" * offset, "word"])
+    hashes = TextHashes(codes)
+    assert hashes.of(offsets[1:2], offsets[2:]) == hashes.of_parts(offsets[:2])[1] == hashes_of(["word"])
 
 
 def test_table_finds_all_of_its_keys_and_no_others():
