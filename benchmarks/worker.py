@@ -14,8 +14,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from ftfy import fix_text
+
 from benchmarks.report import HEADER, Row, ratios, show, summary
-from benchmarks.worker_meter import Meter, peak_megabytes
+from benchmarks.worker_meter import Drain, Meter, peak_megabytes
 from normalizer.cache import default_model
 from normalizer.textfiles import read_lines
 from tests.support.audit import Rig
@@ -26,6 +28,7 @@ EVENTS = 100_000
 # Idiomatic Faust would take a minute over the full number, at the same rate.
 IDIOMATIC_EVENTS = 10_000
 IDIOMATIC = ("-m", "benchmarks.worker_idiomatic")
+FTFY_EVENTS = 50_000
 STEADY_RATE = 1000
 STEADY_SECONDS = 10
 # Text in which every character has several readings, and no reading settles the rest.
@@ -47,10 +50,15 @@ class Bench:
         events = self._take(EVENTS)
         with self._meter() as few, self._meter(200) as many, self._meter(program=IDIOMATIC) as idiomatic:
             rounds = [
-                (few.drain(events), many.drain(events), idiomatic.drain(events[:IDIOMATIC_EVENTS]))
+                (
+                    few.drain(events),
+                    _ftfy(events[:FTFY_EVENTS]),
+                    many.drain(events),
+                    idiomatic.drain(events[:IDIOMATIC_EVENTS]),
+                )
                 for _ in self._rounds
             ]
-        ours, spread_out, faust = (
+        ours, ftfy, spread_out, faust = (
             [drain.per_cpu_second for drain in each] for each in zip(*rounds, strict=True)
         )
         yield "Worker, 12 partitions, posts a CPU second", summary(ours)
@@ -60,6 +68,7 @@ class Bench:
         )
         yield "Idiomatic Faust with no model, posts a CPU second", summary(faust)
         yield "Worker ÷ idiomatic Faust", ratios(ours, faust)
+        yield f"Worker ÷ ftfy on the texts alone, which does {summary(ftfy)}", ratios(ours, ftfy)
         yield "Worker, 200 partitions, posts a CPU second", summary(spread_out)
         yield "200 partitions ÷ 12 partitions", ratios(spread_out, ours)
 
@@ -141,6 +150,14 @@ def run(traffic: Path, rounds: int = 3, parts: Sequence[str] = (), model: Path |
         bench = Bench(cluster, events, rounds, model)
         for part in parts or PARTS:
             show(PARTS[part](bench))
+
+
+def _ftfy(events: Sequence[bytes]) -> Drain:
+    texts = [json.loads(event)["text"] for event in events]
+    cpu, started = time.process_time(), time.monotonic()
+    for text in texts:
+        fix_text(text)
+    return Drain(len(texts), time.process_time() - cpu, time.monotonic() - started)
 
 
 def _bare_torch() -> tuple[float, float]:

@@ -24,7 +24,7 @@ from normalizer.result import Result
 CHARACTERS_PER_CALL = 1_000_000
 # A call needs over 100 bytes a character, so it takes only a share of the input, but at least this much.
 CALLS_PER_INPUT = 4
-CHARACTERS_PER_SMALL_CALL = 350_000
+CHARACTERS_PER_SMALL_CALL = 200_000
 # On less text, the screen's fixed cost is more than it saves.
 FEWEST_SCREENED_CHARACTERS = 50_000
 # Just under the most that glibc will learn.
