@@ -42,9 +42,9 @@ class TextHashes:
         return at(self.powers, first_lengths).mul_(second_hashes).add_(first_hashes)
 
 
-def slots_in(hashes: Tensor, bits: int) -> Tensor:
-    """Places in a table of `2 ** bits`, taken from the best mixed end of each hash."""
-    return (hashes >> (64 - bits)).bitwise_and_((1 << bits) - 1)
+def slot_of(scrambled_keys: Tensor, size: int) -> Tensor:
+    """Places in a plain table, taken from the best mixed end of each key."""
+    return (scrambled_keys >> 33).bitwise_and_(0x7FFFFFFF).mul_(size).bitwise_right_shift_(31)
 
 
 # A cuckoo table, whose size is a power of two. A slot holds `key ^ value`.

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from normalizer.model import chars, kinds, words
 from normalizer.model.alphabet import Alphabet
-from normalizer.model.hashing import TextHashes, slots_in
+from normalizer.model.hashing import TextHashes, slot_of
 from normalizer.model.tensors import between, has, marked, totals_before
 from normalizer.tables.hash_tables import codes_of
 from normalizer.tables.lexicon import UNKNOWN_COST
@@ -74,7 +74,7 @@ def _spelled(texts: Sequence[str], costs: list[int], kinds_by_code: Tensor) -> t
     return hashes[is_spelled], torch.tensor(costs)[is_spelled], (ends - starts)[is_spelled]
 
 
-def least_costs(hashes: Tensor, costs: Tensor, bits: int) -> Tensor:
+def least_costs(hashes: Tensor, costs: Tensor, size: int) -> Tensor:
     """By slot: the cost of the cheapest of the words that fall into it."""
     most = torch.iinfo(torch.uint8).max
-    return torch.full([1 << bits], most).scatter_reduce_(0, slots_in(hashes, bits), costs, "amin").byte()
+    return torch.full([size], most).scatter_reduce_(0, slot_of(hashes, size), costs, "amin").byte()

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from normalizer.model import kinds
 from normalizer.model.alphabet import Alphabet
-from normalizer.model.hashing import TextHashes, look_up, slots_in
+from normalizer.model.hashing import TextHashes, look_up, slot_of
 from normalizer.model.lexicon import Trie
 from normalizer.model.tensors import at, find, following, int16, marked, near, previous, totals_before
 from normalizer.tables import ordinary
@@ -31,7 +31,7 @@ class Screen(nn.Module):
     # A word's entry is its length and then its cost.
     COST_BITS: Final[int] = 9
     # Small enough to stay in the processor's cache, and large enough that most slots are empty.
-    JOINED_SLOT_BITS: Final[int] = 20
+    JOINED_SLOTS: Final[int] = 1 << 20
 
     LEAST_PAIR_COST: Final[int] = Fragments.LEAST_PAIR_COST
     LEAST_GAIN: Final[int] = Fragments.LEAST_GAIN
@@ -44,7 +44,7 @@ class Screen(nn.Module):
         self.addresses = PlainAddresses()
         self.kinds = ordinary.character_kinds(alphabet, Suspects.FILLERS)
         hashes, costs, lengths = ordinary.established_words(vocabulary, self.kinds)
-        self.joined_costs = ordinary.least_costs(hashes, costs, self.JOINED_SLOT_BITS)
+        self.joined_costs = ordinary.least_costs(hashes, costs, self.JOINED_SLOTS)
         number_hashes, number_costs, number_lengths = ordinary.numbers(vocabulary, self.kinds)
         self.words = table_of(
             torch.cat([hashes, number_hashes]),
@@ -120,7 +120,7 @@ class Screen(nn.Module):
 
     def _within(self, hashes: Tensor, limits: Tensor) -> Tensor:
         """The rows whose hash is that of an established word that costs no more than their limit."""
-        rows = find(at(self.joined_costs, slots_in(hashes, self.JOINED_SLOT_BITS)) <= limits)
+        rows = find(at(self.joined_costs, slot_of(hashes, self.JOINED_SLOTS)) <= limits)
         entries = look_up(self.words, at(hashes, rows))
         return at(rows, find((entries > 0) & (self._costs(entries) <= at(limits, rows))))
 

@@ -14,6 +14,10 @@ from mode import Service
 from stream.worker.records import Fetch, empty_batch
 from stream.worker.transport.member import GroupMember
 
+# While the model is busy, the fetch that waits for it is topped up this often; more requests would take its
+# CPU. aiokafka's work for a request grows with the number of partitions, so the pause does too.
+TOP_UP_SECONDS = 0.008
+TOP_UP_SECONDS_PER_PARTITION = 0.00005
 CHECK_SECONDS = 0.5
 
 
@@ -69,6 +73,9 @@ class FetchConsumer(driver.Consumer):
 
     async def on_start(self) -> None:
         await self._member.start()
+        self._member.pace_requests(
+            lambda partitions: max(TOP_UP_SECONDS, partitions * TOP_UP_SECONDS_PER_PARTITION)
+        )
 
     async def on_stop(self) -> None:
         await self._member.stop()

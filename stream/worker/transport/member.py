@@ -1,6 +1,7 @@
 """One member of the consumer group: aiokafka's consumer, giving whole fetches."""
 
 import logging
+from collections.abc import Callable
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, TopicPartition, errors
@@ -73,7 +74,9 @@ class GroupMember:
         await self._consumer.start()
         # After 0.1 s aiokafka would fetch more while a response is unread: up to 1 MB for each partition.
         self._consumer._fetcher._prefetch_backoff = NEVER_SECONDS
-        pacing.pace(self._consumer._fetcher)
+
+    def pace_requests(self, pause_for: Callable[[int], float]) -> None:
+        pacing.pace(self._consumer._fetcher, pause_for)
 
     async def stop(self) -> None:
         await self._consumer.stop()

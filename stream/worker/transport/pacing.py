@@ -2,16 +2,15 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from typing import Any
 
-# Under a light load, requests for a record or two each would take CPU from the model.
-PAUSE_SECONDS = 0.008
-# aiokafka's work for a request grows with the number of partitions, so the pause does too.
-PAUSE_SECONDS_PER_PARTITION = 0.00005
 
+def pace(fetcher: Any, pause_for: Callable[[int], float]) -> None:
+    """`pause_for` gives the seconds between two requests, from the number of partitions.
 
-def pace(fetcher: Any) -> None:
-    """The pause comes before a request. After the answer, its records would grow old unread."""
+    The pause comes before a request. After the answer, its records would grow old unread.
+    """
     send = fetcher._proc_fetch_request
     next_turns: dict[int, float] = {}
 
@@ -21,8 +20,7 @@ def pace(fetcher: Any) -> None:
         except asyncio.CancelledError:
             # As `send` does: aiokafka cancels its requests when it stops, and expects each to return.
             return False
-        pause = max(PAUSE_SECONDS, len(assignment.tps) * PAUSE_SECONDS_PER_PARTITION)
-        next_turns[broker] = time.monotonic() + pause
+        next_turns[broker] = time.monotonic() + pause_for(len(assignment.tps))
         return await send(assignment, broker, request)
 
     fetcher._proc_fetch_request = send_in_turn

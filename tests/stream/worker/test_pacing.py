@@ -9,14 +9,12 @@ ASSIGNMENT = SimpleNamespace(tps=range(12))
 
 
 @pytest.fixture
-def send(monkeypatch):
-    monkeypatch.setattr(pacing, "PAUSE_SECONDS", 3600)
-
+def send():
     async def answer(assignment, broker, request):
         return request
 
     fetcher = SimpleNamespace(_proc_fetch_request=answer)
-    pacing.pace(fetcher)
+    pacing.pace(fetcher, lambda partitions: 300 * partitions)
     return lambda broker, request: fetcher._proc_fetch_request(ASSIGNMENT, broker, request)
 
 
