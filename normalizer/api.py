@@ -139,13 +139,15 @@ def _flat(texts: Sequence[str], lengths: NDArray[np.int64]) -> tuple[Tensor, Ten
 @contextmanager
 def _no_collections() -> Iterator[None]:
     """Making many objects sets off a search of the whole heap for cycles, of which results have none."""
-    was_enabled = gc.isenabled()
+    # The pause may be another thread's, which can end at any moment, so it is left alone.
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()
 
 
 def _keep_freed_memory() -> None:

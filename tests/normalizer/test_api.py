@@ -51,6 +51,16 @@ def test_call_leaves_the_garbage_collector_as_it_was(standard, is_collecting):
         gc.enable()
 
 
+def test_collector_stays_on_when_another_thread_ends_its_pause_meanwhile(standard, monkeypatch):
+    # The call sees the other thread's pause, which is over by the call's next step.
+    with monkeypatch.context() as patch:
+        patch.setattr(gc, "isenabled", lambda: False)
+        standard(["1d10t"])
+    is_collecting = gc.isenabled()
+    gc.enable()
+    assert is_collecting
+
+
 def test_threads_share_one_normalizer(standard):
     texts = traffic.texts(200, attacked_share=0.5)
     with ThreadPoolExecutor(3) as pool:
