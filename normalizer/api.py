@@ -36,8 +36,6 @@ class Normalizer:
 
     def __init__(self, module: Any, model_id: str) -> None:
         self._module = module
-        # A model file need not have one.
-        self._has_screen = hasattr(module, "may_change")
         self.model_id = model_id
 
     @classmethod
@@ -103,7 +101,8 @@ class Normalizer:
     def _screen(self, texts: Sequence[str], lengths: NDArray[np.int64], limit: int) -> NDArray[np.int64]:
         """The indexes of the texts that may change."""
         may_change = np.ones(len(texts), bool)
-        if self._has_screen and lengths.sum() >= FEWEST_SCREENED_CHARACTERS:
+        # A model file need not have a screen.
+        if lengths.sum() >= FEWEST_SCREENED_CHARACTERS and hasattr(self._module, "may_change"):
             for start, end in _calls(lengths, limit):
                 verdicts = self._module.may_change(*_flat(texts[start:end], lengths[start:end]))
                 may_change[start:end] = verdicts.numpy()
@@ -166,9 +165,6 @@ def _names(names: Iterable[str]) -> Iterable[str]:
 def _calls(lengths: NDArray[np.int64], limit: int) -> Iterator[tuple[int, int]]:
     """Ranges of texts of about equal size, none much over `limit` characters."""
     if not len(lengths):
-        return
-    if lengths.sum() + len(lengths) <= limit:
-        yield 0, len(lengths)
         return
     totals = np.cumsum(lengths + 1)
     calls = -(-int(totals[-1]) // limit)

@@ -30,15 +30,11 @@ class Respelling(nn.Module):
         """By position, the letter that starts there or 0; and the words that those letters make."""
         text = spans.text
         first = self._first_choices(spans, readings)
+        letters = (spans.letters * text.has(chars.PLAIN)).long()
         if first.starts.size(0) == 0:
-            return (spans.letters * text.has(chars.PLAIN)).long(), no_candidates()
+            return letters, no_candidates()
         inner = expand(first.starts + 1, first.ends - first.starts - 1)
-        letters = (
-            (spans.letters * text.has(chars.PLAIN))
-            .long()
-            .index_fill_(0, inner, 0)
-            .scatter_(0, first.starts, first.letters)
-        )
+        letters.index_fill_(0, inner, 0).scatter_(0, first.starts, first.letters)
         starts, ends = runs((letters > 0).index_fill_(0, inner, True))
 
         solid = find(letters)

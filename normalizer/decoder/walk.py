@@ -12,7 +12,7 @@ from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars
 from normalizer.model.lexicon import Trie, cost_of, guess, step
-from normalizer.model.tensors import at, find, holds_anywhere, marked, spread, totals_before
+from normalizer.model.tensors import at, find, holds_anywhere, joined_columns, marked, spread, totals_before
 
 
 class Walk(nn.Module):
@@ -76,9 +76,7 @@ class Walk(nn.Module):
             spent, defenses = at(spent, alive), at(defenses, alive)
             paths.append([starts, ends, nodes, spent, defenses])
 
-        starts, ends, nodes, spent, defenses = [
-            torch.cat([path[column] for path in paths]) for column in range(5)
-        ]
+        starts, ends, nodes, spent, defenses = joined_columns(paths)
         word_ids = at(trie.words, nodes)
         whole = find(word_ids)
         word_ids = at(word_ids, whole).long()

@@ -21,8 +21,8 @@ from normalizer.model.tensors import (
     filled,
     find,
     holds_anywhere,
+    members,
     runs,
-    spread,
     totals_before,
 )
 from normalizer.tables import look_alikes
@@ -92,9 +92,7 @@ class Homoglyphs(WordDefense):
         )
 
         codes = at(text.codes, positions).clamp(max=chars.LAST_SHAPED_CODE)
-        first = at(self.first_shapes, codes).long()
-        counts = at(self.first_shapes, codes + 1).long() - first
-        rows, shapes = spread(first, counts)
+        rows, shapes = members(self.first_shapes, codes)
         # A symbol on its own is more likely maths: `x ∈ ℝ`.
         is_lone = text.has_at(positions - 1, chars.SPACE) & text.has_at(positions + 1, chars.SPACE)
         starts, prices = at(positions, rows), at(self.shape_costs, shapes)

@@ -5,7 +5,6 @@ Left alone: numbers, prices and product codes, which cost less as they are.
 
 from typing import Final
 
-import torch
 from torch import Tensor
 
 from normalizer.decoder.readings import Readings, letter_readings
@@ -21,9 +20,10 @@ from normalizer.model.tensors import (
     find,
     following,
     holds_anywhere,
+    joined_columns,
+    members,
     near,
     previous,
-    spread,
     totals_before,
 )
 from normalizer.tables import leet
@@ -43,8 +43,7 @@ class Leetspeak(WordDefense):
 
     def forward(self, spans: Spans) -> Readings:
         starts, ends, prefixes = self._prefixes(spans.text)
-        firsts = at(self.first_rows, prefixes)
-        forms, rows = spread(firsts, at(self.first_rows, prefixes + 1) - firsts)
+        forms, rows = members(self.first_rows, prefixes)
         starts = at(starts, forms)
         prices = at(self.costs, rows) + at(self._surcharges(spans), starts)
         return letter_readings(starts, at(ends, forms), at(self.letters, rows), prices, self.bit)
@@ -61,7 +60,7 @@ class Leetspeak(WordDefense):
             found.append([starts, starts + length, at(prefixes, going)])
             if starts.size(0) == 0:
                 break
-        starts, ends, prefixes = [torch.cat([part[column] for part in found]) for column in range(3)]
+        starts, ends, prefixes = joined_columns(found)
         return starts, ends, prefixes
 
     def _surcharges(self, spans: Spans) -> Tensor:

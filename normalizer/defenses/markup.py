@@ -23,6 +23,7 @@ from normalizer.model.tensors import (
     next_true,
     previous,
     totals_before,
+    windows,
 )
 from normalizer.tables import entities
 
@@ -46,8 +47,7 @@ class Markup(Defense):
         self._delete_tags(batch, find(batch.codes == ord("<")))
 
     def _decode_entities(self, batch: Batch, starts: Tensor) -> None:
-        window = batch.codes_at((starts.unsqueeze(1) + torch.arange(self.LONGEST_ENTITY)).view(-1))
-        window = window.view(-1, self.LONGEST_ENTITY).long()
+        window = windows(batch.codes, starts, self.LONGEST_ENTITY).long()
         lengths = (window == ord(";")).long().argmax(1)
         closed = find(lengths > 2)
         if closed.size(0) == 0:

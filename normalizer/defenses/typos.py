@@ -26,6 +26,7 @@ from normalizer.model.tensors import (
     find,
     has,
     is_one_of,
+    members,
     spread,
     sum_by,
     totals_before,
@@ -84,9 +85,7 @@ class Typos(WordDefense):
             index.table,
             spans.hashes.concatenated(spans.hashes.of(probe_starts, gaps), gaps - probe_starts, tails),
         )
-        firsts = at(index.first_rows, groups).long()
-        counts = at(index.first_rows, groups + 1).long() - firsts
-        probes, rows = spread(firsts, counts)
+        probes, rows = members(index.first_rows, groups)
 
         # Most words are too rare to win whatever the slip, so they go before any is priced.
         limits = (

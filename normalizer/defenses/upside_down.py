@@ -15,13 +15,12 @@ from normalizer.model.lexicon import Lexicon, cost_of, has_trait
 from normalizer.model.tensors import (
     at,
     between,
-    expand,
     find,
     following,
     near,
-    owners,
     previous,
     runs,
+    spread,
     sum_by,
     totals_before,
 )
@@ -78,8 +77,8 @@ class UpsideDown(Defense):
         is_flipped &= (sum_by(stretch_of_word, gains, first.size(0)) > 0) & ~at(is_upright, first)
         chosen = find(is_flipped)
         starts, ends = at(starts, at(first, chosen)), at(ends, at(last, chosen))
-        positions = expand(starts, ends - starts)
-        mirrored = at(starts + ends - 1, owners(ends - starts)) - positions
+        rows, positions = spread(starts, ends - starts)
+        mirrored = at(starts + ends - 1, rows) - positions
         batch.substitute(at(text.origins, positions), at(upright_codes, mirrored), self.bit)
 
     def _cost(self, lexicon: Lexicon, word_ids: torch.Tensor) -> torch.Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from normalizer.model.batch import Batch
-from normalizer.model.tensors import at, expand, find, has, marked, nothing, owners, set_bits, sum_by
+from normalizer.model.tensors import at, find, has, marked, set_bits, spread, sum_by
 
 
 class Changes(NamedTuple):
@@ -30,9 +30,6 @@ def _log(batch: Batch, first_boundaries: Tensor) -> tuple[Tensor, Tensor]:
 
 def fired(batch: Batch, first_boundaries: Tensor, defenses: int) -> Tensor:
     """By post of the batch: whether any of the defenses has changed it so far."""
-    # The log opens with a part that has no rows.
-    if len(batch.log) == 1:
-        return marked(nothing(), batch.post_count())
     rows, posts = _log(batch, first_boundaries)
     return at(marked(at(posts, find(has(rows[:, 2], defenses))), first_boundaries.size(0)), batch.posts)
 
@@ -48,8 +45,8 @@ def changes_in(batch: Batch, first_boundaries: Tensor, is_too_long: Tensor, defe
 
     changed = find(((defenses > 0) | is_too_long) & (batch.posts < count - 1))
     changed_posts, lengths = at(batch.posts, changed), at(batch.lengths(), changed)
-    positions = expand(at(batch.boundaries, changed) + 1, lengths)
-    origins = at(batch.origins, positions) - at(at(first_boundaries, changed_posts) + 1, owners(lengths))
+    in_posts, positions = spread(at(batch.boundaries, changed) + 1, lengths)
+    origins = at(batch.origins, positions) - at(at(first_boundaries, changed_posts) + 1, in_posts)
     offsets = at(first_boundaries, posts) + 1
     edits = torch.stack([posts, rows[:, 0] - offsets, rows[:, 1] - offsets, rows[:, 2]], 1)
     return Changes(

@@ -21,7 +21,7 @@ class Chunks:
 
     def __init__(self, batch: Batch, cuts: Tensor) -> None:
         """`cuts` are positions to take for whitespace."""
-        self.starts, self.ends = runs((~batch.has(chars.SPACE)).index_fill_(0, cuts, False))
+        self.starts, self.ends = runs(~batch.has(chars.SPACE).index_fill_(0, cuts, True))
         self.core_starts = self.starts.clone()
         self.core_ends = self.ends.clone()
 

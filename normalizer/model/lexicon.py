@@ -8,7 +8,7 @@ from torch import Tensor
 from normalizer.model import hash_constants
 from normalizer.model.hashing import HashTable
 from normalizer.model.pairs import first_keys, second_keys, stored_costs
-from normalizer.model.tensors import at, has, spread
+from normalizer.model.tensors import at, has, members
 
 
 class Trie(NamedTuple):
@@ -61,8 +61,7 @@ def pair_costs(lexicon: Lexicon, word_ids: Tensor, firsts: Tensor, seconds: Tens
 def guess(trie: Trie, nodes: Tensor, is_terms_only: Tensor) -> tuple[Tensor, Tensor]:
     """The children of the nodes by any letter, after the row that each came from."""
     lists = nodes.long().add_(is_terms_only, alpha=trie.first_children.size(0))
-    firsts = at(trie.first_guesses, lists).long()
-    rows, places = spread(firsts, at(trie.first_guesses, lists + 1) - firsts)
+    rows, places = members(trie.first_guesses, lists)
     return rows, at(trie.guesses, places)
 
 

@@ -14,6 +14,11 @@ def near(values: Tensor, indexes: Tensor) -> Tensor:
     return values.index_select(0, indexes.clamp(0, values.size(0) - 1))
 
 
+def windows(values: Tensor, starts: Tensor, width: int) -> Tensor:
+    """A row for each start, of the values `near` it from there on."""
+    return near(values, (starts.unsqueeze(1) + torch.arange(width)).view(-1)).view(-1, width)
+
+
 def find(condition: Tensor) -> Tensor:
     """The indexes at which `condition` holds."""
     return condition.nonzero().view(-1)
@@ -118,6 +123,17 @@ def spread(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
     return rows, at((starts + lengths).sub_(ends), rows).add_(indexes_below(rows.size(0)))
 
 
+def members(first_rows: Tensor, groups: Tensor) -> tuple[Tensor, Tensor]:
+    """`spread` over the rows of these groups, in a table whose groups start at `first_rows`."""
+    firsts = at(first_rows, groups).long()
+    return spread(firsts, at(first_rows, groups + 1).long() - firsts)
+
+
+def joined_columns(parts: list[list[Tensor]]) -> list[Tensor]:
+    """One table from several, each a list of the same columns."""
+    return [torch.cat([part[column] for part in parts]) for column in range(len(parts[0]))]
+
+
 def interleave(first: Tensor, second: Tensor) -> Tensor:
     return torch.stack([first, second], 1).view(-1)
 
@@ -145,8 +161,8 @@ def next_true(condition: Tensor) -> Tensor:
     return condition.size(0) - 1 - last_true(condition.flip(0)).flip(0)
 
 
-def ascii_table(members: str) -> Tensor:
-    return marked(torch.tensor([ord(character) for character in members]), 129)
+def ascii_table(characters: str) -> Tensor:
+    return marked(torch.tensor([ord(character) for character in characters]), 129)
 
 
 def is_one_of(codes: Tensor, ascii_characters: str) -> Tensor:

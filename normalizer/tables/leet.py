@@ -52,6 +52,7 @@ def tables(
         readings[form][letter] = cost
     rows = [row for costs in readings.values() for row in costs.items()]
     return (
+        # Every code past the table reads its last entry, so that one opens no form.
         by_code({form[0]: 1 for form in readings}, torch.bool, max(ord(form[0]) for form in readings) + 2),
         table_of_words(list(readings)),
         totals_before(torch.tensor([0, *map(len, readings.values())])),

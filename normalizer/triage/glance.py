@@ -7,7 +7,7 @@ from normalizer.model.batch import Batch
 from normalizer.model.chunks import Chunks, address_edges
 from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, marked, spread
+from normalizer.model.tensors import at, marked, members
 
 
 class Glance:
@@ -28,6 +28,5 @@ class Glance:
     def chunks_of_posts_with(self, chunks: Tensor) -> tuple[Tensor, Tensor]:
         """Every chunk that shares a post with one of these sorted ones: its post, and itself."""
         posts = torch.unique_consecutive(torch.searchsorted(self.first_chunks, chunks, right=True) - 1)
-        firsts = at(self.first_chunks, posts)
-        rows, chunks = spread(firsts, at(self.first_chunks, posts + 1) - firsts)
+        rows, chunks = members(self.first_chunks, posts)
         return at(posts, rows), chunks

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.lexicon import Lexicon, has_trait, step
-from normalizer.model.tensors import at, find, is_one_of
+from normalizer.model.tensors import at, find, is_one_of, joined_columns
 
 
 class Handles(nn.Module):
@@ -51,7 +51,7 @@ class Handles(nn.Module):
             rows, positions, nodes = at(rows, going), at(positions, going) + 1, at(nodes, going)
             prefixes.append([rows, positions, nodes])
 
-        rows, positions, nodes = [torch.cat([prefix[column] for prefix in prefixes]) for column in range(3)]
+        rows, positions, nodes = joined_columns(prefixes)
         is_whole = positions == at(ends, rows)
         is_word = is_whole & has_trait(lexicon, at(lexicon.trie.words, nodes), words.ESTABLISHED)
         is_symbol = ~is_whole & ~batch.has_at(positions, chars.SOLID | chars.APOSTROPHE)

@@ -8,16 +8,11 @@ from torch import Tensor, nn
 from normalizer.model import chars, kinds
 from normalizer.model.alphabet import Alphabet
 from normalizer.model.lexicon import Trie, step
-from normalizer.model.tensors import at, expand, find, has, int16, near
+from normalizer.model.tensors import at, expand, find, has, int16, near, windows
 
 
 def is_kind(characters: Tensor, kind: int) -> Tensor:
     return (characters & int16(kind)).to(torch.bool)
-
-
-def _windows(values: Tensor, starts: Tensor, width: int) -> Tensor:
-    """A row for each start, of the values from there on."""
-    return near(values, (starts.unsqueeze(1) + torch.arange(width)).view(-1)).view(-1, width)
 
 
 class PlainAddresses(nn.Module):
@@ -45,13 +40,13 @@ class PlainAddresses(nn.Module):
         starts = signs - is_colon * (len("http") + (near(codes, signs - 1) == ord("s")).long())
 
         # An address ends at its first doubtful character, which is then judged with what follows it.
-        is_end = is_kind(_windows(characters, signs + 1, self.REACH), kinds.ENDS_ADDRESS)
+        is_end = is_kind(windows(characters, signs + 1, self.REACH), kinds.ENDS_ADDRESS)
         is_end[:, -1].fill_(True)
         ends = torch.minimum(signs + 1 + is_end.max(1)[1], at(offsets, posts))
 
-        first_codes = _windows(codes, signs, self.LETTERS_TRIED)
+        first_codes = windows(codes, signs, self.LETTERS_TRIED)
         is_solid = has(at(alphabet.flags, first_codes.view(-1)), chars.SOLID).view_as(first_codes)
-        is_link = (_windows(codes, starts, len("http")) == self.scheme).all(1)
+        is_link = (windows(codes, starts, len("http")) == self.scheme).all(1)
         is_link &= (first_codes[:, len(":/")] == ord("/")) & is_solid[:, len("://")]
         is_solid &= torch.arange(self.LETTERS_TRIED) < (ends - signs).unsqueeze(1)
         is_name = is_solid[:, 1] & (is_solid[:, self.SHORTEST_NAME] | is_solid[:, self.SHORTEST_NAME + 1])

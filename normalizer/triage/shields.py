@@ -43,8 +43,7 @@ class Shields(nn.Module):
         lengths, after = ends - starts, at(text.codes, ends)
         is_word = ~shapes.is_number_piece & (lengths >= 2)
         is_scheme = is_word & (after == ord(":"))
-        if holds_anywhere(is_scheme):
-            is_scheme &= (text.codes_at(ends + 1) == ord("/")) & (text.codes_at(ends + 2) == ord("/"))
+        is_scheme &= (text.codes_at(ends + 1) == ord("/")) & (text.codes_at(ends + 2) == ord("/"))
         is_web = (shapes.piece_hashes == self.web_prefix) & (after == ord("."))
         is_address |= shapes.any_piece(is_scheme | is_web)
         is_ending = is_word & (at(text.codes, starts - 1) == ord(".")) & text.has_at(starts - 2, chars.SOLID)

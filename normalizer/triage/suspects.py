@@ -42,7 +42,7 @@ class Suspects(nn.Module):
         self.handles = Handles()
         self.shields = Shields()
         self.fragments = Fragments()
-        self.is_unit_letter = by_code(dict.fromkeys("μµΔΩΣ", 1), torch.bool, ord("ω"))
+        self.is_unit_letter = by_code(dict.fromkeys("μµΔΩΣ", 1), torch.bool)
 
     def forward(self, batch: Batch, glance: Glance, lexicon: Lexicon) -> Verdicts:
         chunks = glance.chunks

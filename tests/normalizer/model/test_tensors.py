@@ -41,7 +41,7 @@ def test_consecutive_is_undone_by_expand(indexes):
 
 
 @seeded
-@given(st.lists(st.integers(0, (1 << 31) - 1), max_size=8), st.sampled_from([1, 200]))
+@given(st.lists(st.integers(0, (1 << 31) - 1)), st.sampled_from([1, 200]))
 def test_set_bits_lists_every_bit_once_among_few_masks_and_many(masks, copies):
     masks = masks * copies
     rows, bits = set_bits(longs(masks))
