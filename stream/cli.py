@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from normalizer import NormalizerError
-from stream.commands.terminal import complain
 from stream.errors import StreamError
+from stream.terminal import complain
 
 DISTRIBUTION = "adversarial-text-normalizer"
 

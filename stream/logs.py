@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Hashable
 from datetime import UTC, datetime
 
-from stream.commands.terminal import printable
+from stream.terminal import printable
 
 OWN_PACKAGES = ("stream", "normalizer")
 # In an outage, aiokafka repeats each complaint ten times a second.

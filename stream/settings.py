@@ -2,20 +2,18 @@
 
 import difflib
 import os
-import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import Field, ValidationError, field_validator, model_validator
-from pydantic_settings import NoDecode
+from pydantic_settings import BaseSettings, NoDecode
 
 from normalizer.catalog import DEFAULT_MAX_LENGTH, check_profile, mask_of
 from stream.errors import SettingsError
 from stream.events import parse_text_fields
 from stream.kafka.connection import HIGHEST_PORT, ConnectionSettings, variable
+from stream.kafka.topics import TopicSettings
 
-TOPIC_FIELDS = ("input_topic", "output_topic", "dead_letter_topic")
-TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 # Kafka's timeouts are 32-bit milliseconds, and a longer wait than this is surely in the wrong unit.
 LONGEST_TIMEOUT_SECONDS = 3600
 # Kubernetes sets variables such as ATN_WORKER_PORT for services, so only near misses count as typos.
@@ -24,13 +22,10 @@ TYPO_SIMILARITY = 0.85
 Names = Annotated[tuple[str, ...], NoDecode]
 
 
-class Settings(ConnectionSettings):
-    input_topic: str = "user-posts"
-    output_topic: str = "normalized-posts"
-    dead_letter_topic: str = "user-posts-dead-letter"
-    group_id: str = Field(default="text-normalizer", min_length=1)
-    start_at: Literal["earliest", "latest"] = "earliest"
-    compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = "none"
+class HostSettings(BaseSettings):
+    """What a process needs to keep a model running, with or without Kafka."""
+
+    model_config = ConnectionSettings.model_config
 
     text_fields: Names = ("text",)
     include_edits: bool = False
@@ -41,9 +36,6 @@ class Settings(ConnectionSettings):
     enable: Names = ()
     max_length: int = Field(default=DEFAULT_MAX_LENGTH, ge=1)
 
-    batch_size: int = Field(default=4000, ge=1)
-    batch_interval: float = Field(default=0, ge=0, le=1)
-    session_timeout: float = Field(default=45, ge=1, le=LONGEST_TIMEOUT_SECONDS)
     stall_timeout: float = Field(default=60, ge=2, le=LONGEST_TIMEOUT_SECONDS)
 
     http_host: str = "127.0.0.1"
@@ -51,11 +43,7 @@ class Settings(ConnectionSettings):
     log_format: Literal["auto", "json", "text"] = "auto"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
-    @property
-    def topics(self) -> tuple[str, str, str]:
-        return self.input_topic, self.output_topic, self.dead_letter_topic
-
-    @field_validator("start_at", "compression", "log_format", "log_level", mode="before")
+    @field_validator("log_format", "log_level", mode="before")
     @classmethod
     def _accept_capitals(cls, choice: object) -> object:
         return choice.strip().lower() if isinstance(choice, str) else choice
@@ -65,13 +53,6 @@ class Settings(ConnectionSettings):
     def _split_at_commas(cls, given: str | list[str] | tuple[str, ...]) -> list[str]:
         listed = given if isinstance(given, str) else ",".join(given)
         return [name.strip() for name in listed.split(",") if name.strip()]
-
-    @field_validator(*TOPIC_FIELDS)
-    @classmethod
-    def _require_topic_name(cls, name: str) -> str:
-        if not TOPIC_NAME.fullmatch(name) or name in {".", ".."}:
-            raise ValueError(f"{name!r} is no topic name; use up to 249 letters, digits, '.', '_' and '-'")
-        return name
 
     @field_validator("text_fields")
     @classmethod
@@ -91,21 +72,35 @@ class Settings(ConnectionSettings):
 
     @model_validator(mode="after")
     def _forbid_contradictions(self) -> Self:
-        fields_by_topic: dict[str, str] = {}
-        for field, topic in zip(TOPIC_FIELDS, self.topics, strict=True):
-            if (first := fields_by_topic.setdefault(topic, field)) != field:
-                raise ValueError(
-                    f"{variable(first)} and {variable(field)} are both {topic!r}; they must differ"
-                )
         if both := sorted(set(self.disable) & set(self.enable)):
             raise ValueError(f"ATN_DISABLE and ATN_ENABLE both name {both[0]!r}; keep one")
         return self
 
 
+class Settings(HostSettings, TopicSettings):
+    start_at: Literal["earliest", "latest"] = "earliest"
+    compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = "none"
+    batch_size: int = Field(default=4000, ge=1)
+    batch_interval: float = Field(default=0, ge=0, le=1)
+    session_timeout: float = Field(default=45, ge=1, le=LONGEST_TIMEOUT_SECONDS)
+
+    @field_validator("start_at", "compression", mode="before")
+    @classmethod
+    def _accept_capitals_too(cls, choice: object) -> object:
+        return cls._accept_capitals(choice)
+
+
+Kind = TypeVar("Kind", bound=BaseSettings)
+
+
 def load_settings(**flags: Any) -> Settings:
+    return load(Settings, **flags)
+
+
+def load(kind: type[Kind], /, **flags: Any) -> Kind:
     """The environment's settings under the given flags. A flag of None was not given."""
     try:
-        return Settings(**{name: value for name, value in flags.items() if value is not None})
+        return kind(**{name: value for name, value in flags.items() if value is not None})
     except ValidationError as error:
         problems = []
         for problem in error.errors(include_input=False):

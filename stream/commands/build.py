@@ -8,7 +8,7 @@ import typer
 
 from normalizer.catalog import DEFAULT_PROFILE, PROFILES, check_profile
 from stream.commands.options import model_path
-from stream.commands.terminal import printable, stderr, stdout
+from stream.terminal import printable, stderr, stdout
 
 
 def build(

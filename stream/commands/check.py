@@ -4,7 +4,7 @@ import typer
 
 from stream.commands import kafka_options as flags
 from stream.commands.options import ModelOption
-from stream.commands.terminal import printable, stdout
+from stream.terminal import printable, stdout
 
 STYLES = {"ok": "green", "warn": "yellow", "FAIL": "bold red", "skip": "dim"}
 

@@ -8,14 +8,14 @@ from typing import Any, Literal, NamedTuple
 from confluent_kafka.admin import AdminClient
 
 from normalizer import ModelError, NormalizerError
-from stream.commands.options import load_normalizer
-from stream.commands.terminal import counted
 from stream.errors import BrokerError, SettingsError, StreamError
+from stream.hosting.loading import load_normalizer
 from stream.kafka.admin import connect
 from stream.kafka.client import Client
 from stream.kafka.lag import LagReader
 from stream.kafka.rights import Rights, group_rights, topic_rights
 from stream.settings import Settings, load_settings, misspelled_variables
+from stream.terminal import counted
 
 TRIAL_POST = "you are an 1d10t"
 

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from stream.commands.options import ModelOption, model_path
-from stream.commands.terminal import stderr, stdout
 from stream.events import parse_text_fields, read_output
+from stream.terminal import stderr, stdout
 
 
 def demo(

@@ -13,10 +13,10 @@ from rich.text import Text
 from normalizer.catalog import DEFAULT_MAX_LENGTH
 from stream.commands import options
 from stream.commands.files import open_input, read_batches
-from stream.commands.highlight import highlight
 from stream.commands.lines import LineReader
-from stream.commands.terminal import counted, stderr, stdout, without_controls
 from stream.events import Batch, Reading, TextField, Transformer, read_output
+from stream.highlight import highlight
+from stream.terminal import counted, stderr, stdout, without_controls
 
 # About one screen.
 DEFAULT_SHOWN = 10

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from normalizer.catalog import mask_of
 from stream.commands import options
-from stream.commands.terminal import complain, counted, stderr
+from stream.terminal import complain, counted, stderr
 
 if TYPE_CHECKING:
     from normalizer.evaluation.experiment import Normalize

@@ -11,8 +11,8 @@ from rich.text import Text
 from normalizer import Edit
 from normalizer.catalog import DEFAULT_MAX_LENGTH
 from stream.commands import options
-from stream.commands.highlight import READ_STYLE, TYPED_STYLE, highlight
-from stream.commands.terminal import printable, stdout
+from stream.highlight import READ_STYLE, TYPED_STYLE, highlight
+from stream.terminal import printable, stdout
 
 
 def explain(

@@ -15,8 +15,8 @@ import typer
 
 from stream.commands import kafka_options as flags
 from stream.commands.options import PlainOption
-from stream.commands.terminal import complain, counted, stdout
 from stream.errors import StreamError
+from stream.terminal import complain, counted, stdout
 
 # Enough to see on a dashboard, and to reach every partition.
 DEFAULT_SAMPLES = 1000

@@ -12,8 +12,8 @@ from typing import IO
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from normalizer.textfiles import Line, read_blocks
-from stream.commands.terminal import stderr
 from stream.errors import StreamError
+from stream.terminal import stderr
 
 # A call of the model has a fixed cost, which is negligible from about this size on.
 BATCH_LINES = 4000

@@ -1,23 +1,5 @@
-"""Colours what the normalizer changed, on the text as typed and on the text as read."""
+"""The earlier home of `stream.highlight`, kept for code that imports it from here."""
 
-from collections.abc import Iterable
+from stream.highlight import READ_STYLE, TYPED_STYLE, highlight
 
-from rich.text import Text
-
-from normalizer import Edit
-from stream.commands.terminal import printable
-
-TYPED_STYLE = "bold red"
-READ_STYLE = "bold green"
-
-
-def highlight(original: str, edits: Iterable[Edit]) -> tuple[Text, Text]:
-    typed, read = Text(), Text()
-    position = 0
-    for edit in edits:
-        kept = printable(original[position : edit.start])
-        typed.append(kept).append(printable(original[edit.start : edit.end]), TYPED_STYLE)
-        read.append(kept).append(printable(edit.replacement), READ_STYLE)
-        position = edit.end
-    rest = printable(original[position:])
-    return typed.append(rest), read.append(rest)
+__all__ = ["READ_STYLE", "TYPED_STYLE", "highlight"]

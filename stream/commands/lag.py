@@ -11,8 +11,8 @@ import typer
 from rich.live import Live
 
 from stream.commands import kafka_options as flags
-from stream.commands.terminal import complain, stdout
 from stream.errors import BrokerError, SettingsError
+from stream.terminal import complain, stdout
 
 if TYPE_CHECKING:
     from stream.kafka.lag import Lag, LagReader

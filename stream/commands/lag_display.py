@@ -8,9 +8,9 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from stream.commands.terminal import printable
 from stream.kafka.lag import Lag
 from stream.kafka.lag_trend import Trend
+from stream.terminal import printable
 
 UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 

@@ -3,8 +3,8 @@
 import orjson
 
 from normalizer.textfiles import Line
-from stream.commands.terminal import complain, counted
 from stream.events import Batch, Skipped, parse_text_fields
+from stream.terminal import complain, counted
 
 
 class LineReader:

@@ -11,8 +11,8 @@ from normalizer.catalog import DEFAULT_MAX_LENGTH
 from stream.commands import options
 from stream.commands.files import open_input, read_batches
 from stream.commands.lines import LineReader
-from stream.commands.terminal import printable, without_controls
 from stream.events import Batch, Transformer
+from stream.terminal import printable, without_controls
 
 
 def normalize(

@@ -1,16 +1,14 @@
 """Flags that several commands share. Each falls back on the variable that the worker reads."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from normalizer.catalog import DEFAULT_MAX_LENGTH, PROFILES, check_profile, mask_of
-from stream.commands.terminal import stderr
-
-if TYPE_CHECKING:
-    from normalizer import Normalizer
+from normalizer.catalog import PROFILES
+from stream.hosting.loading import load_normalizer as load_normalizer
+from stream.hosting.loading import model_path as model_path
+from stream.hosting.loading import names as names
 
 ModelOption = Annotated[
     Path | None,
@@ -53,42 +51,3 @@ TextFieldsOption = Annotated[
     ),
 ]
 PlainOption = Annotated[bool, typer.Option("--plain", help="Each line is a post's text, not a JSON event.")]
-
-
-def names(values: Iterable[str] | None) -> list[str]:
-    """The names given by repeating a flag, by commas, or both."""
-    return [name.strip() for value in values or () for name in value.split(",") if name.strip()]
-
-
-def model_path(model: Path | None) -> Path:
-    """The given file, or the default model, with a sign of life while that is being built."""
-    if model is not None:
-        return model
-    from normalizer.cache import default_model
-
-    with stderr.status("Preparing the default model. The first time takes about half a minute."):
-        return default_model()
-
-
-def load_normalizer(
-    model: Path | None,
-    profile: str | None = None,
-    disable: Iterable[str] | None = None,
-    enable: Iterable[str] | None = None,
-    max_length: int = DEFAULT_MAX_LENGTH,
-) -> "Normalizer":
-    # A misspelled name is reported before the seconds that torch takes to import.
-    mask_of([*names(disable), *names(enable)])
-    if profile is not None:
-        check_profile(profile)
-
-    path = model_path(model)
-    import torch
-
-    from normalizer import Normalizer
-
-    # The model's operations are too small to gain from more threads.
-    torch.set_num_threads(1)
-    return Normalizer.load(
-        path, profile=profile, disable=names(disable), enable=names(enable), max_length=max_length
-    )

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from stream.commands.kafka_options import BrokersOption, DeadLetterTopicOption, GroupOption, InputTopicOption
-from stream.commands.terminal import complain, counted, printable, stdout
+from stream.terminal import complain, counted, printable, stdout
 
 
 def replay(

@@ -2,9 +2,9 @@
 
 from rich.text import Text
 
-from stream.commands.highlight import highlight
-from stream.commands.terminal import stdout
 from stream.events import Reading
+from stream.highlight import highlight
+from stream.terminal import stdout
 
 
 def step(label: str, detail: str) -> None:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from confluent_kafka import KafkaException, Producer
 from confluent_kafka.admin import AdminClient, NewTopic  # type: ignore[attr-defined]
 
-from stream.commands.terminal import complain
 from stream.errors import BrokerError
 from stream.kafka.client import REQUEST_SECONDS, Client
 from stream.kafka.connection import ConnectionSettings
 from stream.kafka.embedded import EmbeddedBroker
+from stream.terminal import complain
 
 PREFIX = "atn-demo-"
 PARTITIONS = 3

@@ -18,7 +18,7 @@ from stream.kafka import offsets
 from stream.kafka.client import REQUEST_SECONDS, Client
 from stream.kafka.lag import resume_position
 from stream.kafka.sender import ANY_PARTITION, Sender
-from stream.settings import Settings
+from stream.kafka.topics import TopicSettings
 
 # At most this many letters are sent again after a replay was killed.
 LETTERS_BETWEEN_COMMITS = 5000
@@ -55,7 +55,7 @@ class Replay:
     """`on_failure` is told of each letter that cannot be sent. That letter stays in its topic."""
 
     def __init__(
-        self, settings: Settings, only_reason: str | None, on_failure: Callable[[str], None]
+        self, settings: TopicSettings, only_reason: str | None, on_failure: Callable[[str], None]
     ) -> None:
         self._tally = Tally()
         self._settings = settings

@@ -3,15 +3,14 @@
 import asyncio
 import contextlib
 import logging
-import signal
-import traceback
 
 from stream.errors import StreamError, WorkerError
+from stream.hosting.models import ModelFile
+from stream.hosting.process import DRAIN_SECONDS, log_unexpected, until_stopped
 from stream.settings import Settings
 from stream.worker.app import add_agent
 from stream.worker.health import Health, Watchdog
 from stream.worker.metrics import Metrics
-from stream.worker.models import ModelFile
 from stream.worker.pipeline import Pipeline
 from stream.worker.transport.app import FetchApp
 from stream.worker.transport.failures import explain
@@ -20,18 +19,13 @@ from stream.worker.transport.producer import Producer
 
 log = logging.getLogger(__name__)
 
-# How often the event loop shows that it is alive, and looks for a signal.
-TICK_SECONDS = 0.1
-# A stop takes at most 20 seconds, well inside the 30 that Kubernetes grants by default.
-DRAIN_SECONDS = 13.0
+# With the drain, it fits into the time that the watchdog allows for a stop.
 LEAVE_SECONDS = 3.0
-EXIT_SECONDS = 19.5
 
 
 async def serve(
     settings: Settings, model: ModelFile, health: Health, metrics: Metrics, watchdog: Watchdog
 ) -> None:
-    loop = asyncio.get_running_loop()
     stop = asyncio.Event()
     failures: list[BaseException] = []
 
@@ -53,15 +47,9 @@ async def serve(
     producer = Producer(settings)
     app = FetchApp(settings, GroupMember(settings, health, metrics), fail)
     add_agent(app, settings.input_topic, Pipeline(settings, model, producer, health, metrics), fail)
-    for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, stop.set)
     running = asyncio.create_task(start())
-    while not stop.is_set():
-        with health.waiting_for("its own event loop"):
-            await asyncio.sleep(TICK_SECONDS)
+    await until_stopped(stop, health, watchdog)
 
-    health.is_stopping = True
-    watchdog.exit_within(EXIT_SECONDS)
     running.cancel()
     try:
         async with asyncio.timeout(DRAIN_SECONDS):
@@ -89,10 +77,5 @@ def _as_one_line(error: BaseException, settings: Settings) -> StreamError:
         return error
     if cause := explain(error, settings):
         return WorkerError(cause)
-    # The message of an error that nobody foresaw might quote a post, so only its place is logged.
-    log.error(
-        "Unexpected %s",
-        type(error).__name__,
-        extra={"stack": "".join(traceback.format_tb(error.__traceback__))},
-    )
+    log_unexpected(error)
     return WorkerError(f"unexpected {type(error).__name__}; what was not acknowledged will be read again")

@@ -5,11 +5,11 @@ import time
 from collections import defaultdict, deque
 from concurrent.futures import ThreadPoolExecutor
 
+from stream.hosting.models import ModelFile
 from stream.settings import Settings
 from stream.worker.advice import Advisor
 from stream.worker.health import Health
 from stream.worker.metrics import Metrics
-from stream.worker.models import ModelFile
 from stream.worker.records import Destination, Fetch, Refusal, empty_batch
 from stream.worker.shipment import Shipment
 from stream.worker.transport.producer import Parcel, Producer

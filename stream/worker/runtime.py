@@ -1,39 +1,5 @@
-"""Fits the interpreter and the allocator to a process that does the same large batch over and over."""
+"""The earlier home of `stream.hosting.runtime`, kept for code that imports it from here."""
 
-import ctypes
-import gc
-import platform
-import sys
+from stream.hosting.runtime import release_freed_memory, tune_for_batches, tune_for_loading
 
-# A batch makes several containers a record, none in a cycle. At Python's default of 700 they would be
-# searched for cycles dozens of times before they are freed.
-ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
-# After each socket call, the event loop waits this long for the model's thread to yield the interpreter.
-THREAD_SWITCH_SECONDS = 0.001
-
-HAS_GLIBC = platform.libc_ver()[0] == "glibc"
-# By default glibc gives each large tensor back to the kernel, and the next batch pays a fault for every
-# page of it. These are the parameters of mallopt(3), by their numbers in malloc.h.
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
-ALLOCATOR_OPTIONS = {M_TRIM_THRESHOLD: 128 * 2**20, M_MMAP_THRESHOLD: 32 * 2**20, M_ARENA_MAX: 1}
-
-
-def tune_for_loading() -> None:
-    """Importing torch and Faust makes many objects and little garbage, so collecting only slows it."""
-    gc.disable()
-
-
-def tune_for_batches() -> None:
-    gc.freeze()
-    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
-    gc.enable()
-    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
-    if HAS_GLIBC:
-        for option, value in ALLOCATOR_OPTIONS.items():
-            ctypes.CDLL(None).mallopt(option, value)
-
-
-def release_freed_memory() -> None:
-    """Give the kernel back what a replaced model held."""
-    if HAS_GLIBC:
-        ctypes.CDLL(None).malloc_trim(0)
+__all__ = ["release_freed_memory", "tune_for_batches", "tune_for_loading"]

@@ -2,39 +2,26 @@
 
 import asyncio
 import logging
-import signal
-import sys
-from pathlib import Path
 
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
-from normalizer import ModelError
+from stream.hosting import process
+from stream.hosting.models import ModelFile
+from stream.hosting.status import StatusServer
 from stream.kafka.admin import require_topics
 from stream.kafka.client import Client
 from stream.kafka.lag_metrics import LagCollector
 from stream.kafka.offsets import committed_offsets, offset_ranges
-from stream.logs import configure_logging
-from stream.settings import Settings, misspelled_variables
-from stream.worker import runtime
-from stream.worker.health import Health, Watchdog
-from stream.worker.http import StatusServer
+from stream.settings import Settings
+from stream.worker.health import Health
 from stream.worker.metrics import Metrics
-from stream.worker.models import ModelFile
 
 log = logging.getLogger(__name__)
 
 
 def run_worker(settings: Settings) -> None:
     """Return after a clean stop, or raise a StreamError or a NormalizerError."""
-    # Nothing has been read yet, so there is nothing to drain.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    runtime.tune_for_loading()
-    configure_logging(settings.log_format, settings.log_level)
-    for name, likely in misspelled_variables().items():
-        log.warning("%s is not a setting; is it meant to be %s?", name, likely)
-
-    if settings.model is not None and not settings.model.is_file():
-        raise ModelError(f"ATN_MODEL: there is no file {settings.model}; `atn build --output FILE` makes one")
+    process.begin(settings)
     health = Health(settings.stall_timeout)
     metrics = Metrics(health)
     server = StatusServer(settings.http_host, settings.http_port, metrics.registry, health)
@@ -45,10 +32,9 @@ def run_worker(settings: Settings) -> None:
 
     from stream.worker.lifecycle import serve
 
-    model = ModelFile(settings.model or _default_model(), settings, metrics)
+    model = ModelFile(process.chosen_model(settings), settings, metrics)
     lag = LagCollector(settings, settings.input_topic, settings.group_id, owned=lambda: health.partitions)
     metrics.registry.register(lag)
-    watchdog = Watchdog(health)
     log.info(
         "Normalizing %s into %s",
         settings.input_topic,
@@ -61,21 +47,12 @@ def run_worker(settings: Settings) -> None:
         },
     )
 
-    runtime.tune_for_batches()
-    model.watch()
-    watchdog.start()
-    lag.start()
-    try:
-        asyncio.run(serve(settings, model, health, metrics, watchdog))
-    finally:
-        lag.stop()
-        model.stop()
-
-
-def _default_model() -> Path:
-    from normalizer.cache import default_model
-
-    return default_model()
+    with process.watching(model, health) as watchdog:
+        lag.start()
+        try:
+            asyncio.run(serve(settings, model, health, metrics, watchdog))
+        finally:
+            lag.stop()
 
 
 def _skip_backlog_of_new_group(settings: Settings) -> None:

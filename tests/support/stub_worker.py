@@ -10,7 +10,7 @@ from pathlib import Path
 from normalizer import ModelError, Result
 from stream import cli
 from stream.events import Transformer
-from stream.worker import models
+from stream.hosting import models
 
 RAISES = "the model raises on this post"
 # Stands for a bug: the exception is raised outside the call whose failures are isolated.

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from stream.commands.terminal import complain, printable, without_controls
+from stream.terminal import complain, printable, without_controls
 
 
 @pytest.mark.parametrize(

@@ -8,10 +8,10 @@ import zipfile
 import pytest
 
 from normalizer.cache import default_model
+from stream.hosting.models import ModelFile
 from stream.settings import Settings
 from stream.worker.health import Health
 from stream.worker.metrics import Metrics
-from stream.worker.models import ModelFile
 from tests.support.audit import DISGUISED, READ_AS
 
 

@@ -1,0 +1,102 @@
+"""Whether the process is making progress: every wait is named, and one that lasts too long is a stall."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+log = logging.getLogger(__name__)
+
+WATCH_SECONDS = 0.25
+
+
+class Wait(NamedTuple):
+    since: float
+    allowed: float
+
+
+class Health:
+    """Written by the event loop; read by the HTTP server and the watchdog, which outlive a stuck loop."""
+
+    def __init__(self, stall_seconds: float) -> None:
+        self.stall_seconds = stall_seconds
+        self.has_started = False
+        self.is_stopping = False
+        self._waits: dict[str, Wait] = {}
+
+    def begin_wait(self, what: str, extra_seconds: float = 0.0) -> None:
+        """A wait that is under way keeps its start."""
+        self._waits.setdefault(what, Wait(time.monotonic(), self.stall_seconds + extra_seconds))
+
+    def end_wait(self, what: str) -> None:
+        self._waits.pop(what, None)
+
+    def observe(self, what: str, is_waiting: bool) -> None:
+        if is_waiting:
+            self.begin_wait(what)
+        else:
+            self.end_wait(what)
+
+    @contextmanager
+    def waiting_for(self, what: str) -> Iterator[None]:
+        self.begin_wait(what)
+        try:
+            yield
+        finally:
+            self.end_wait(what)
+
+    def waits(self) -> str:
+        return " and ".join(self._waits.copy()) or "nothing that is known"
+
+    def stall(self) -> str | None:
+        """What the process has waited for too long, if anything."""
+        now = time.monotonic()
+        overdue = [
+            (wait.since, what) for what, wait in self._waits.copy().items() if now - wait.since > wait.allowed
+        ]
+        if not overdue:
+            return None
+        return f"waited {now - min(overdue)[0]:.0f} s for {' and '.join(what for _, what in sorted(overdue))}"
+
+    def unreadiness(self) -> str | None:
+        if self.is_stopping:
+            return "stopping"
+        return self.stall() or (None if self.has_started else "starting")
+
+
+class Watchdog:
+    """Ends a process that stays stalled, or that cannot stop. Not every supervisor acts on /healthz."""
+
+    def __init__(self, health: Health) -> None:
+        self._health = health
+        self._deadline = float("inf")
+
+    def start(self) -> None:
+        threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
+
+    def exit_within(self, seconds: float) -> None:
+        self._deadline = min(self._deadline, time.monotonic() + seconds)
+
+    def _watch(self) -> None:
+        # Counted in checks, not by the clock, so that a process that was frozen gets its time to recover.
+        checks_stalled = 0
+        while time.monotonic() < self._deadline:
+            stall = self._health.stall()
+            if stall and not checks_stalled:
+                log.error("Stalled: %s", stall)
+            elif checks_stalled and not stall:
+                log.info("No longer stalled")
+            checks_stalled = checks_stalled + 1 if stall else 0
+            if checks_stalled * WATCH_SECONDS > self._health.stall_seconds:
+                _exit(str(stall))
+            time.sleep(WATCH_SECONDS)
+        _exit("the worker did not stop in time")
+
+
+def _exit(cause: str) -> None:
+    log.critical("Exiting: %s. What was not acknowledged will be read again.", cause)
+    # An orderly exit would wait for the very thread that is stuck.
+    os._exit(1)

@@ -1,0 +1,84 @@
+"""Prometheus metrics of the model and its events. They are updated once a batch, never once a record."""
+
+from collections import Counter as Tally
+from collections.abc import Iterable, Mapping, Sequence
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
+
+from normalizer.catalog import DEFENSES
+from stream.events import Batch, Reason, Skipped
+from stream.hosting.health import Health
+
+OUTCOMES = ("unchanged", "changed", *Skipped, "tombstone", "dead_letter")
+BATCH_SIZE_BUCKETS = (1, 4, 16, 64, 256, 1024, 4096, 16384)
+MODEL_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
+
+
+class EventMetrics:
+    def __init__(self, health: Health, further_reasons: Iterable[str] = ()) -> None:
+        """`further_reasons` are the host's own reasons for a dead letter."""
+        self.registry = registry = CollectorRegistry()
+        self._records_in = self.counter("atn_records_in", "Records read.")
+        self._bytes_in = self.counter("atn_bytes_in", "Bytes of the values read.")
+        self._records_out = self.counter("atn_records_out", "Records confirmed.", "outcome", OUTCOMES)
+        self._bytes_out = self.counter("atn_bytes_out", "Bytes of the values confirmed.")
+        self._changed = self.counter(
+            "atn_posts_changed", "Posts that a defense changed.", "defense", DEFENSES
+        )
+        self._dead_letters = self.counter(
+            "atn_dead_letters", "Dead letters confirmed.", "reason", (*Reason, *further_reasons)
+        )
+        self.model_reloads = self.counter(
+            "atn_model_reloads", "New model files seen.", "result", ("loaded", "refused")
+        )
+        self.model = Info("atn_model", "The model in use.", registry=registry)
+        self._batch_size = Histogram(
+            "atn_batch_size_records", "Records in a batch.", buckets=BATCH_SIZE_BUCKETS, registry=registry
+        )
+        self._model_seconds = Histogram(
+            "atn_model_duration_seconds",
+            "The model's time for a batch.",
+            buckets=MODEL_BUCKETS,
+            registry=registry,
+        )
+        healthy = Gauge("atn_healthy", "1 while /healthz passes, and otherwise 0.", registry=registry)
+        healthy.set_function(lambda: health.stall() is None)
+        ProcessCollector(registry=registry)
+
+    def count_in(self, inputs: Sequence[bytes | None], batch: Batch) -> None:
+        """Call it when the transformer has made `batch` of `inputs`."""
+        self._records_in.inc(len(inputs))
+        self._bytes_in.inc(sum(map(len, filter(None, inputs))))
+        self._batch_size.observe(len(inputs))
+        self._model_seconds.observe(batch.model_seconds)
+
+    def count_out(
+        self, inputs: Sequence[bytes | None], batch: Batch, reasons: Mapping[int, str] | None = None
+    ) -> None:
+        """Call it when the outputs are handed over. `reasons` replaces the batch's dead letters, by index."""
+        if reasons is None:
+            reasons = {index: letter.reason for index, letter in batch.dead_letters.items()}
+        for outcome, count in _outcomes(inputs, batch, reasons).items():
+            self._records_out.labels(outcome).inc(count)
+        for defense, count in batch.defenses.items():
+            self._changed.labels(defense).inc(count)
+        for reason, count in Tally(reasons.values()).items():
+            self._dead_letters.labels(reason).inc(count)
+        self._bytes_out.inc(sum(map(len, filter(None, batch.outputs))))
+
+    def counter(self, name: str, meaning: str, label: str = "", values: Iterable[str] = ()) -> Counter:
+        counter = Counter(name, meaning, [label] if label else [], registry=self.registry)
+        # A series that starts at zero lets `increase` see its first event.
+        for value in values:
+            counter.labels(value)
+        return counter
+
+
+def _outcomes(inputs: Sequence[bytes | None], batch: Batch, dead_letters: Iterable[int]) -> Tally[str]:
+    """One outcome for each record. Of several that apply, the later one here wins."""
+    by_index = dict.fromkeys(batch.changed, "changed")
+    if batch.tombstones:
+        by_index |= {index: "tombstone" for index, value in enumerate(inputs) if value is None}
+    by_index |= batch.skipped
+    by_index |= dict.fromkeys(dead_letters, "dead_letter")
+    return Tally(by_index.values()) + Tally(unchanged=len(inputs) - len(by_index))

@@ -1,0 +1,95 @@
+"""Serves /metrics, /healthz and /readyz from threads, so that they answer while the event loop is stuck."""
+
+import socket
+import sys
+import threading
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+from typing import Any, NamedTuple
+
+from prometheus_client import CollectorRegistry
+from prometheus_client.exposition import choose_encoder
+
+from stream.errors import SettingsError
+from stream.hosting.health import Health
+
+# A client that connects and says nothing must not hold its thread for ever.
+CLIENT_SECONDS = 10
+
+PATHS = ("/metrics", "/healthz", "/readyz")
+
+
+class Answer(NamedTuple):
+    status: HTTPStatus
+    body: bytes
+    content_type: str = "text/plain; charset=utf-8"
+
+
+def answer(path: str, accept: str, registry: CollectorRegistry, health: Health) -> Answer:
+    """What a GET of `path` gets, from whichever server. `accept` is the request's Accept header."""
+    match path:
+        case "/metrics":
+            encode, content_type = choose_encoder(accept)
+            return Answer(HTTPStatus.OK, encode(registry), content_type)
+        case "/healthz":
+            return _probe_answer(health.stall())
+        case "/readyz":
+            return _probe_answer(health.unreadiness())
+    return Answer(HTTPStatus.NOT_FOUND, b"the paths are /metrics, /healthz and /readyz\n")
+
+
+def _probe_answer(problem: str | None) -> Answer:
+    status = HTTPStatus.SERVICE_UNAVAILABLE if problem else HTTPStatus.OK
+    return Answer(status, f"{problem or 'ok'}\n".encode())
+
+
+class StatusServer(ThreadingTCPServer):
+    allow_reuse_address = True
+    daemon_threads = True
+
+    def __init__(self, host: str, port: int, registry: CollectorRegistry, health: Health) -> None:
+        self.registry = registry
+        self.health = health
+        host = host.strip("[]")
+        self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            super().__init__((host, port), _Handler)
+        except OSError as error:
+            raise SettingsError(
+                f"cannot serve HTTP on {host}:{port}: {error.strerror}; set ATN_HTTP_HOST or ATN_HTTP_PORT"
+            ) from None
+
+    @property
+    def url(self) -> str:
+        host, port = self.socket.getsockname()[:2]
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    def start(self) -> None:
+        threading.Thread(target=self.serve_forever, name="http", daemon=True).start()
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        # A probe that hangs up is no news.
+        if not isinstance(sys.exception(), OSError):
+            super().handle_error(request, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: StatusServer
+    timeout = CLIENT_SECONDS
+
+    def do_GET(self) -> None:
+        path, accept = self.path.partition("?")[0], self.headers.get("Accept", "")
+        status, body, content_type = answer(path, accept, self.server.registry, self.server.health)
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)
+
+    def do_HEAD(self) -> None:
+        self.do_GET()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Probes and scrapes would drown the log."""
