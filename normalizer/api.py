@@ -1,9 +1,9 @@
 """The Python face of the model: strings in, results out."""
 
-import gc
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +17,7 @@ from normalizer import model_file
 from normalizer.cache import default_model
 from normalizer.catalog import DEFAULT_MAX_LENGTH, PROFILES, STANDARD_ONLY, check_profile, mask_of, names_in
 from normalizer.edits import EditLog
-from normalizer.errors import OptionError
+from normalizer.errors import ModelError, OptionError
 from normalizer.result import Result
 
 # A larger call is no faster a post, and needs more memory.
@@ -27,8 +27,7 @@ CALLS_PER_INPUT = 4
 CHARACTERS_PER_SMALL_CALL = 200_000
 # On less text, the screen's fixed cost is more than it saves.
 FEWEST_SCREENED_CHARACTERS = 50_000
-# Just under the most that glibc will learn.
-LARGEST_REUSED_BYTES = 31 << 20
+IMPORTING_PROCESS = os.getpid()
 
 
 class Normalizer:
@@ -37,6 +36,7 @@ class Normalizer:
     def __init__(self, module: Any, model_id: str) -> None:
         self._module = module
         self.model_id = model_id
+        self._recipe: tuple[Path | None, tuple[tuple[str, Any], ...]] | None = None
 
     @classmethod
     def load(
@@ -64,32 +64,47 @@ class Normalizer:
                 f"the profile paper cannot run {', '.join(unavailable)}; use the profile standard"
             )
         module.enabled = (mask_of(PROFILES[profile]) | enabled) & ~disabled
-        module.is_paper = profile == "paper"
+        if hasattr(module, "profile"):
+            module.profile = profile
+        else:  # files from before profiles were lists of defenses
+            module.is_paper = profile == "paper"
         module.max_length = max_length
-        _keep_freed_memory()
-        return cls(module, metadata.model_id)
+        loaded = cls(module, metadata.model_id)
+        options = {
+            "profile": profile,
+            "disable": names_in(disabled),
+            "enable": names_in(enabled),
+            "max_length": max_length,
+        }
+        loaded._recipe = None if path is None else Path(path).absolute(), tuple(options.items())
+        return loaded
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the model's path, id and options, not its tables."""
+        if self._recipe is None:
+            raise TypeError("only a Normalizer that came from Normalizer.load can be pickled")
+        return _load_again, (type(self), self.model_id, *self._recipe)
 
     def __call__(self, texts: Iterable[str]) -> list[Result]:
         """One result for each text. Many texts in one call cost far less each than one."""
         texts = texts if isinstance(texts, str | list) else list(texts)
         changes = self.changes(texts)
-        with _no_collections():
-            results = list(map(Result, texts))
+        results = list(map(Result, texts))
         for index, result in changes.items():
             results[index] = result
         return results
 
     def changes(self, texts: Sequence[str]) -> dict[int, Result]:
         """The results of only those texts that changed or were too long, by index."""
-        if isinstance(texts, str):
-            raise TypeError("pass a list of texts, not one string")
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+        # A pandas Series would be indexed by its labels.
+        texts = texts if isinstance(texts, str | list) else list(texts)
+        lengths = _lengths(texts)
         limit = min(
             CHARACTERS_PER_CALL, max(CHARACTERS_PER_SMALL_CALL, int(lengths.sum()) // CALLS_PER_INPUT)
         )
         changes: dict[int, Result] = {}
         # The optimizing executor takes seconds over the first calls and gains nothing here.
-        with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
+        with _fork_safety(), torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
             doubtful = self._screen(texts, lengths, limit)
             lengths = lengths[doubtful]
             for start, end in _calls(lengths, limit):
@@ -135,27 +150,43 @@ def _flat(texts: Sequence[str], lengths: NDArray[np.int64]) -> tuple[Tensor, Ten
     return torch.from_numpy(code_points), torch.from_numpy(lengths)
 
 
+def _lengths(texts: Sequence[str]) -> NDArray[np.int64]:
+    if isinstance(texts, str):
+        raise TypeError("pass a list of texts, not one string")
+    try:
+        return np.fromiter(map(str.__len__, texts), np.int64, len(texts))
+    except TypeError:
+        index, item = next((index, item) for index, item in enumerate(texts) if not isinstance(item, str))
+        found = repr(item) if item is None or isinstance(item, float) else f"of type {type(item).__name__}"
+        raise TypeError(f"the text at index {index} is {found}, not a string") from None
+
+
+# A pool unpickles its function for every task, and a load takes a second.
+@lru_cache(maxsize=2)
+def _load_again(
+    kind: type[Normalizer], model_id: str, path: Path | None, options: tuple[tuple[str, Any], ...]
+) -> Normalizer:
+    loaded = kind.load(path, **dict(options))
+    if loaded.model_id != model_id:
+        raise ModelError(
+            f"{path or 'the default model'} is now model {loaded.model_id}, but {model_id} was pickled; "
+            "give every machine the same model file"
+        )
+    return loaded
+
+
 @contextmanager
-def _no_collections() -> Iterator[None]:
-    """Making many objects sets off a search of the whole heap for cycles, of which results have none."""
-    # The pause may be another thread's, which can end at any moment, so it is left alone.
-    if not gc.isenabled():
+def _fork_safety() -> Iterator[None]:
+    """A forked child lacks its parent's OpenMP threads, and would wait for them for ever."""
+    threads = torch.get_num_threads()
+    if os.getpid() == IMPORTING_PROCESS or threads == 1:
         yield
         return
-    gc.disable()
+    torch.set_num_threads(1)
     try:
         yield
     finally:
-        gc.enable()
-
-
-def _keep_freed_memory() -> None:
-    """glibc hands large blocks back to the system at once, and faulting them in again is a third of a call.
-
-    It stops doing so for blocks up to the size of the largest that it has freed, so free a large one.
-    The block is never touched, and other allocators lose nothing.
-    """
-    np.empty(LARGEST_REUSED_BYTES, np.uint8)
+        torch.set_num_threads(threads)
 
 
 def _names(names: Iterable[str]) -> Iterable[str]:

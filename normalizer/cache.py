@@ -15,6 +15,7 @@ from normalizer.errors import ModelError
 SOURCES = (
     "catalog.py",
     "model_file.py",
+    "pipeline.py",
     "build",
     "decoder",
     "defenses",
@@ -64,6 +65,6 @@ def _fingerprint() -> str:
     digest = hashlib.sha256(" ".join(map(version, PACKAGES)).encode())
     for source in (Path(__file__).parent / name for name in SOURCES):
         for file in sorted([source, *source.rglob("*")]):
-            if file.suffix in (".py", ".txt"):
+            if file.suffix in (".py", ".txt", ".json", ".toml", ".npz"):
                 digest.update(file.read_bytes())
     return digest.hexdigest()[:16]

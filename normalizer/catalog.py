@@ -2,46 +2,63 @@
 
 from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple
 
-from normalizer.errors import OptionError
+from normalizer.errors import ModelError, OptionError
 
-# A defense's position is its bit in the masks that model files return, so new names go last.
-DEFENSES = (
-    "markup",
-    "direction",
-    "tag_characters",
-    "invisible",
-    "fonts",
-    "stacked_marks",
-    "upside_down",
-    "homoglyphs",
-    "accents",
-    "leetspeak",
-    "censorship",
-    "separators",
-    "split_words",
-    "merged_words",
-    "repeats",
-    "typos",
-    "mixed_case",
-    "emoji_words",
+BOTH = ("standard", "paper")
+STANDARD = ("standard",)
+PAPER = ("paper",)
+# Masks must fit 32-bit arithmetic, in which the decoder keeps the top bits for itself.
+MOST_DEFENSES = 30
+
+
+class Registration(NamedTuple):
+    bit: int  # its place in the masks that model files return, which never changes
+    name: str
+    path: str  # its class, inside this package
+    runs_in: tuple[str, ...] = STANDARD  # the profiles that can run it
+    on_in: tuple[str, ...] = STANDARD  # and those that do unless told otherwise
+
+
+# Within a stage, defenses run in this order. A name that works in several stages has a line for each.
+REGISTRY = (
+    Registration(0, "markup", "defenses.markup.Markup", BOTH),
+    Registration(1, "direction", "defenses.direction.Direction", BOTH),
+    Registration(2, "tag_characters", "defenses.tag_characters.TagCharacters", BOTH, BOTH),
+    Registration(3, "invisible", "defenses.invisible.Invisible", BOTH, BOTH),
+    Registration(4, "fonts", "defenses.fonts.Fonts", BOTH, BOTH),
+    Registration(5, "stacked_marks", "defenses.stacked_marks.StackedMarks", BOTH, BOTH),
+    Registration(6, "upside_down", "defenses.upside_down.UpsideDown", BOTH),
+    Registration(7, "homoglyphs", "defenses.homoglyphs.Twins", BOTH, BOTH),
+    Registration(7, "homoglyphs", "defenses.homoglyphs.Homoglyphs"),
+    Registration(8, "accents", "defenses.accents.Accents"),
+    Registration(9, "leetspeak", "defenses.leetspeak.Leetspeak"),
+    Registration(10, "censorship", "defenses.censorship.Censorship"),
+    Registration(11, "separators", "defenses.separators.Separators"),
+    Registration(11, "separators", "defenses.leftovers.Leftovers"),
+    Registration(12, "split_words", "defenses.split_words.SplitWords"),
+    Registration(13, "merged_words", "defenses.merged_words.MergedWords"),
+    Registration(14, "repeats", "defenses.repeats.Repeats"),
+    Registration(15, "typos", "defenses.typos.Typos"),
+    Registration(16, "mixed_case", "defenses.mixed_case.MixedCase"),
+    Registration(7, "homoglyphs", "paper.homoglyphs.MappedLookAlikes", PAPER, PAPER),
+    Registration(11, "separators", "paper.separators.InsertedCharacters", PAPER, PAPER),
+    Registration(10, "censorship", "paper.censorship.MaskedTerms", PAPER, PAPER),
+    Registration(17, "emoji_words", "defenses.emoji_words.EmojiWords", BOTH, ()),
 )
 
+DEFENSES = tuple(name for _, name in sorted({(entry.bit, entry.name) for entry in REGISTRY}))
 PROFILES = {
-    "standard": tuple(name for name in DEFENSES if name != "emoji_words"),
-    "paper": (
-        "tag_characters",
-        "invisible",
-        "fonts",
-        "stacked_marks",
-        "homoglyphs",
-        "censorship",
-        "separators",
-    ),
+    profile: tuple(
+        name for name in DEFENSES if any(entry.name == name and profile in entry.on_in for entry in REGISTRY)
+    )
+    for profile in BOTH
 }
 DEFAULT_PROFILE = "standard"
-# These belong to the word stage, which the profile `paper` does not have.
-STANDARD_ONLY = ("accents", "leetspeak", "split_words", "merged_words", "repeats", "typos", "mixed_case")
+STANDARD_ONLY = tuple(
+    name for name in DEFENSES if all(entry.runs_in == STANDARD for entry in REGISTRY if entry.name == name)
+)
 
 # Word repair stops here. It is far above what platforms let a person post.
 DEFAULT_MAX_LENGTH = 100_000
@@ -66,3 +83,19 @@ def check_profile(profile: str) -> str:
     if profile not in PROFILES:
         raise OptionError(f"unknown profile {profile!r}; the profiles are {', '.join(PROFILES)}")
     return profile
+
+
+def switches_of(profile: str) -> int:
+    """A bit for each line of the registry that the profile can run."""
+    return sum(1 << line for line, entry in enumerate(REGISTRY) if profile in entry.runs_in)
+
+
+def check_registry(registry: tuple[Registration, ...] = REGISTRY) -> None:
+    numbered = {(entry.bit, entry.name) for entry in registry}
+    if len(numbered) > MOST_DEFENSES or len(registry) > 2 * MOST_DEFENSES:
+        raise ModelError(
+            f"a model has room for {MOST_DEFENSES} defenses on {2 * MOST_DEFENSES} lines of the registry, "
+            f"not {len(numbered)} on {len(registry)}"
+        )
+    if sorted(bit for bit, _ in numbered) != list(range(len({name for _, name in numbered}))):
+        raise ModelError("each defense in the registry needs one bit of its own: the lowest that is free")

@@ -1,7 +1,8 @@
 """What the normalizer says about one post."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 
 class Edit(NamedTuple):
@@ -38,6 +39,10 @@ class Result:
     def edits(self) -> tuple[Edit, ...]:
         """In order and without overlap. Worked out on request, as most callers never look."""
         return self._find_edits()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the log of the whole call, from which the edits are worked out."""
+        return Result, (self.text, self.defenses, self.too_long, partial(tuple, self.edits))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Result):

@@ -11,9 +11,11 @@ import torch
 from normalizer import model_file
 from normalizer.build.inlining import streamline
 from normalizer.catalog import DEFAULT_PROFILE
-from normalizer.model.module import TextNormalizer
+from normalizer.pipeline import TextNormalizer
 from normalizer.tables.characters import folding
 from normalizer.tables.english import english
+from normalizer.tables.materials import Materials
+from normalizer.tables.parameters import shipped_parameters
 
 
 def make_module(
@@ -23,9 +25,8 @@ def make_module(
     profile: str = DEFAULT_PROFILE,
 ) -> TextNormalizer:
     """The model before scripting. It runs as it is, under a debugger too."""
-    return TextNormalizer(
-        english(terms, [word.translate(folding()) for word in kept]), list(readings), profile
-    )
+    vocabulary = english(terms, [word.translate(folding()) for word in kept])
+    return TextNormalizer(Materials(vocabulary, shipped_parameters(), list(readings)), profile)
 
 
 def compiled(module: TextNormalizer) -> torch.jit.ScriptModule:

@@ -1,19 +1,20 @@
 """The candidates that need no lexicon word: the text as it stands, numbers, and words nobody has listed."""
 
-from typing import Final, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from normalizer.catalog import mask_of
+from normalizer.decoder.proposers import WordDefense, bits_of
 from normalizer.decoder.readings import Candidates, concatenate_candidates, no_candidates, select_candidates
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars, words
 from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.lexicon import cost_of, has_trait
+from normalizer.model.parameters import AsTypedCosts, Parameters
 from normalizer.model.tensors import at, between, find, following, previous, sum_by, totals_before
-from normalizer.tables.vocabulary import UNKNOWN_WORD_COST
 
 
 class Spelling(NamedTuple):
@@ -27,46 +28,20 @@ class Spelling(NamedTuple):
 
 
 class AsTyped(nn.Module):
-    UNKNOWN_WORD: Final[int] = UNKNOWN_WORD_COST
-    # An unknown word is rarer than every listed one.
-    CHEAPEST_UNKNOWN: Final[int] = 220
-    # Most unknown words are names, so one with a capital pays only this share, in percent.
-    NAME_SHARE: Final[int] = 80
-    # And at most this, since names are often made of words: `Bridgehouse`, `getUserName`.
-    NAME: Final[int] = 130
-    NAME_LETTER: Final[int] = 13
-    # What `Zürich` costs over `Zurich`, for each accent.
-    HONEST_ACCENT: Final[int] = 30
-    # No name is an everyday word with an accent on it.
-    EVERYDAY_COST: Final[int] = 95
-    ACCENT: Final[int] = 40
-    # For a letter of another script among Latin ones.
-    STRAY_LETTER: Final[int] = 100
-    # A word wholly in another script, and what more it costs when every letter could pass for a Latin one.
-    OTHER_SCRIPT: Final[int] = 40
-    OTHER_SCRIPT_LETTER: Final[int] = 20
-    ALL_LOOK_ALIKES: Final[int] = 110
-    # For reading one look-alike in a tail as its letter.
-    FOLDING: Final[int] = 15
-    NUMBER: Final[int] = 55
-    DIGIT: Final[int] = 15
+    costs: AsTypedCosts
 
-    # A longer familiar word is not the tail of an unknown one.
-    LONGEST_FAMILIAR_TAIL: Final[int] = 3
-    # No lexicon vouches for a tail, so the gap before it counts this many times.
-    TAIL_GAP_WEIGHT: Final[int] = 2
-
-    def __init__(self) -> None:
+    def __init__(self, parameters: Parameters, defenses: Sequence[WordDefense]) -> None:
         super().__init__()
-        self.homoglyphs = mask_of(["homoglyphs"])
-        self.accents = mask_of(["accents"])
+        self.costs = parameters.as_typed
+        self.script_folders = bits_of(defense for defense in defenses if defense.folds_scripts)
+        self.accent_folders = bits_of(defense for defense in defenses if defense.folds_accents)
 
     def forward(self, spans: Spans, skipping: Skipping, enabled: int) -> Candidates:
         spelling = self._spelling(spans, enabled)
         starts, ends, word_ids = spans.piece_starts, spans.piece_ends, spans.piece_words
         is_number = spans.text.has_at(starts, chars.DIGIT)
         prices = torch.where(word_ids == words.UNKNOWN, spelling.whole, cost_of(spans.lexicon, word_ids))
-        prices = torch.where(is_number, self.NUMBER + self.DIGIT * (ends - starts), prices)
+        prices = torch.where(is_number, self.costs.number + self.costs.digit * (ends - starts), prices)
 
         odd = find(spelling.oddities)
         if odd.size(0) > 0:
@@ -86,18 +61,18 @@ class AsTyped(nn.Module):
         firsts, lasts = at(letters, starts), at(letters, ends - 1)
         inner = between(totals_before(at(pair_costs, letters * width + following(letters))), starts, ends - 1)
         closing = at(pair_costs, lasts * width)
-        whole = self.UNKNOWN_WORD + at(pair_costs, firsts) + inner + closing
+        whole = self.costs.unknown_word + at(pair_costs, firsts) + inner + closing
         is_name = text.has_at(starts, chars.UPPER) | (
             between(totals_before(spans.opens_hump), starts, ends) > 0
         )
         as_name = torch.minimum(
-            whole * self.NAME_SHARE // 100, self.NAME + self.NAME_LETTER * (ends - starts)
+            whole * self.costs.name_share // 100, self.costs.name + self.costs.name_letter * (ends - starts)
         )
         whole = torch.where(is_name, as_name, whole)
         continued = at(pair_costs, previous(lasts) * width + firsts) - previous(closing) + inner + closing
 
         odd = find(text.has(chars.SOLID) & ~text.has(chars.PLAIN | chars.DIGIT))
-        whole = whole.clamp(min=self.CHEAPEST_UNKNOWN)
+        whole = whole.clamp(min=self.costs.cheapest_unknown)
         if odd.size(0) == 0:
             zeros = torch.zeros_like(starts)
             return Spelling(whole, continued, zeros, zeros, zeros == 0)
@@ -105,7 +80,7 @@ class AsTyped(nn.Module):
         count = starts.size(0)
         oddities = torch.bincount(pieces, minlength=count)
         foreign = sum_by(pieces, text.has_at(odd, chars.FOREIGN), count)
-        folding = self.homoglyphs * (foreign > 0) + self.accents * (oddities > foreign)
+        folding = self.script_folders * (foreign > 0) + self.accent_folders * (oddities > foreign)
         is_readable = (sum_by(pieces, at(letters, odd) == 0, count) == 0) & ((folding & enabled) == folding)
         return Spelling(whole, continued, oddities, folding, is_readable)
 
@@ -118,12 +93,14 @@ class AsTyped(nn.Module):
         latin, foreign = text.count_flag_by_post(chars.LATIN), text.count_flag_by_post(chars.FOREIGN)
         is_unknown = at(spans.piece_words, odd) == words.UNKNOWN
         prices = prices + is_unknown * (
-            self.ACCENT * oddities + self.STRAY_LETTER * torch.minimum(foreign, latin)
+            self.costs.accent * oddities + self.costs.stray_letter * torch.minimum(foreign, latin)
         )
 
         could_pass = (text.count_flag_by_post(chars.LOOK_ALIKE) == lengths) & (lengths > 2)
         other_script = (
-            self.OTHER_SCRIPT + self.OTHER_SCRIPT_LETTER * lengths + self.ALL_LOOK_ALIKES * could_pass
+            self.costs.other_script
+            + self.costs.other_script_letter * lengths
+            + self.costs.all_look_alikes * could_pass
         )
         prices = torch.where(latin == 0, torch.minimum(prices, other_script), prices)
 
@@ -138,13 +115,15 @@ class AsTyped(nn.Module):
         is_spelled_so = (foreign == 0) & (
             ~is_unknown | text.has_at(starts, chars.UPPER) | (bare_lengths < lengths)
         )
-        is_spelled_so &= cost_of(spans.lexicon, bare_words) > self.EVERYDAY_COST
+        is_spelled_so &= cost_of(spans.lexicon, bare_words) > self.costs.everyday_cost
         is_spelled_so &= (text.count_flag_by_post(chars.UPPER) <= text.has_at(starts, chars.UPPER).long()) | (
             text.count_flag_by_post(chars.LOWER) == 0
         )
         is_spelled_so &= ~has_trait(spans.lexicon, bare_words, words.SENSITIVE)
         is_spelled_so &= (bare_words != words.UNKNOWN) & (oddities * 2 <= lengths + 1)
-        bare_costs = torch.minimum(prices, cost_of(spans.lexicon, bare_words) + self.HONEST_ACCENT * oddities)
+        bare_costs = torch.minimum(
+            prices, cost_of(spans.lexicon, bare_words) + self.costs.honest_accent * oddities
+        )
         word_ids = torch.where(is_spelled_so, bare_words, at(spans.piece_words, odd))
         return word_ids, torch.where(is_spelled_so, bare_costs, prices)
 
@@ -157,11 +136,11 @@ class AsTyped(nn.Module):
         )
         may_continue &= previous(is_number) | ~is_number
         is_familiar = has_trait(spans.lexicon, spans.piece_words, words.STANDALONE)
-        may_continue &= (ends - starts <= self.LONGEST_FAMILIAR_TAIL) | ~is_familiar
+        may_continue &= (ends - starts <= self.costs.longest_familiar_tail) | ~is_familiar
 
-        prices = spelling.continued.clamp(min=self.DIGIT) + self.FOLDING * spelling.oddities
-        prices = torch.where(is_number, self.DIGIT * (ends - starts), prices)
-        prices += self.TAIL_GAP_WEIGHT * skipping.cost(gap_starts, starts)
+        prices = spelling.continued.clamp(min=self.costs.digit) + self.costs.folding * spelling.oddities
+        prices = torch.where(is_number, self.costs.digit * (ends - starts), prices)
+        prices += self.costs.tail_gap_weight * skipping.cost(gap_starts, starts)
         defenses = skipping.defenses_in(gap_starts, starts) | spelling.folding
         tails = Candidates(gap_starts, ends, words.TAIL + is_number.long(), prices, defenses)
         return select_candidates(tails, find(may_continue))

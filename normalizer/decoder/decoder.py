@@ -1,38 +1,35 @@
 """The word stage. Defenses only propose; the cheapest reading wins, and the text as typed always competes."""
 
-from typing import Final
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-from normalizer.decoder.leftovers import Leftovers
 from normalizer.decoder.proposals import Proposals
+from normalizer.decoder.proposers import TidyDefense, WordDefense, of_kind
 from normalizer.decoder.search import Search
 from normalizer.decoder.spans import Spans
 from normalizer.decoder.writing import Replacements, Writing
-from normalizer.defenses.merged_words import MergedWords
 from normalizer.model import chars
 from normalizer.model.batch import Batch
+from normalizer.model.defense import Defense
 from normalizer.model.lexicon import Lexicon
+from normalizer.model.parameters import Parameters, RoundsCosts
 from normalizer.model.tensors import at, expand, find, is_one_of, previous, totals_before
-from normalizer.tables.vocabulary import Vocabulary
 from normalizer.triage.triage import Findings
 
 
 class Decoder(nn.Module):
-    # This bounds the memory of a call. A character weighs as much as it has readings, roughly.
-    WEIGHT_PER_ROUND: Final[int] = 70_000
-    # A large call has needed more than that already, so its rounds may be larger, and fewer.
-    CALL_CHARACTERS_PER_WEIGHT: Final[int] = 5
-    MARK_WEIGHT: Final[int] = 4
-    WILDCARD_WEIGHT: Final[int] = 20
+    costs: RoundsCosts
 
-    def __init__(self, vocabulary: Vocabulary, extra_readings: list[tuple[str, str]]) -> None:
+    def __init__(self, parameters: Parameters, defenses: Sequence[Defense]) -> None:
         super().__init__()
-        self.proposals = Proposals(vocabulary, extra_readings)
-        self.search = Search(self.proposals.doubts(), MergedWords.COST)
-        self.writing = Writing()
-        self.leftovers = Leftovers()
+        self.costs = parameters.rounds
+        proposers = of_kind(defenses, WordDefense)
+        self.proposals = Proposals(parameters, proposers)
+        self.search = Search(parameters, proposers)
+        self.writing = Writing(parameters, proposers)
+        self.tidy_defenses = nn.ModuleList(of_kind(defenses, TidyDefense))
 
     def forward(
         self,
@@ -50,8 +47,8 @@ class Decoder(nn.Module):
         starts, ends = findings.starts + offsets, findings.ends + offsets
         opens_passage = findings.passages != previous(findings.passages, -1)
         cuts = [0, starts.size(0)]
-        limit = max(self.WEIGHT_PER_ROUND, call_size // self.CALL_CHARACTERS_PER_WEIGHT)
-        if (1 + self.MARK_WEIGHT + self.WILDCARD_WEIGHT) * batch.size() >= limit:
+        limit = max(self.costs.weight_per_round, call_size // self.costs.call_characters_per_weight)
+        if (1 + self.costs.mark_weight + self.costs.wildcard_weight) * batch.size() >= limit:
             cuts = self._round_edges(self._weights(batch, starts, ends), find(opens_passage), limit)
 
         replacements: list[Replacements] = []
@@ -69,7 +66,10 @@ class Decoder(nn.Module):
             )
             candidates, first_choices = self.proposals(spans, enabled)
             path = self.search(spans, candidates, enabled)
-            for found in [self.writing(spans, path, first_choices), self.leftovers(spans, path)]:
+            written = [self.writing(spans, path, first_choices)]
+            for tidy_defense in self.tidy_defenses:
+                written.append(tidy_defense(spans, path))
+            for found in written:
                 if found.starts.size(0) == 0:
                     continue
                 origins = spans.text.origins
@@ -94,8 +94,8 @@ class Decoder(nn.Module):
             ends
             - starts
             + 1
-            + self.MARK_WEIGHT * marks
-            + self.WILDCARD_WEIGHT * text.count_by_post(wildcards)
+            + self.costs.mark_weight * marks
+            + self.costs.wildcard_weight * text.count_by_post(wildcards)
         )
 
     def _round_edges(self, weights: Tensor, passage_firsts: Tensor, limit: int) -> list[int]:

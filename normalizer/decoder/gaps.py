@@ -1,25 +1,21 @@
 """What it costs to leave the characters between two words as they are."""
 
-from typing import Final
-
 import torch
 from torch import Tensor, nn
 
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars
 from normalizer.model.batch import Batch
+from normalizer.model.parameters import GapsCosts, Parameters
 from normalizer.model.tensors import at, filled, find, following, has, is_one_of, previous
 
 
 class Gaps(nn.Module):
-    # Punctuation in its usual place, against a symbol that is more likely a letter.
-    PUNCTUATION: Final[int] = 5
-    EMPHASIS: Final[int] = 35
-    MISPLACED: Final[int] = 45
-    SYMBOL: Final[int] = 70
-    LONE_APOSTROPHE: Final[int] = 100
-    # Where words are set apart by wide gaps, a narrow one is within a word.
-    NARROW_GAP: Final[int] = 50
+    costs: GapsCosts
+
+    def __init__(self, parameters: Parameters) -> None:
+        super().__init__()
+        self.costs = parameters.gaps
 
     def forward(self, spans: Spans) -> tuple[Tensor, Tensor]:
         """By position: the cost of leaving it, and whether it parts words."""
@@ -38,12 +34,14 @@ class Gaps(nn.Module):
         if wide.size(0) > 1:
             narrow = find(is_blank & follows_lone_solid & following(is_lone_solid))
             wide_counts = torch.bincount(at(spans.passages, wide), minlength=spans.passage_count())
-            prices.scatter_(0, narrow, self.NARROW_GAP * at(wide_counts > 1, at(spans.passages, narrow)))
+            prices.scatter_(
+                0, narrow, self.costs.narrow_gap * at(wide_counts > 1, at(spans.passages, narrow))
+            )
 
         # People part words with a space or a new line; a form feed or a lone carriage return is a separator.
         parts_words = is_space & ((text.codes <= ord("\n")) | (text.codes >= ord(" ")))
         is_odd_space = parts_words & ~is_blank & (spans.gap_ends - spans.gap_starts == 1)
-        return prices.masked_fill_(is_odd_space, self.EMPHASIS), parts_words
+        return prices.masked_fill_(is_odd_space, self.costs.emphasis), parts_words
 
     def _mark_costs(self, text: Batch, marks: Tensor) -> Tensor:
         codes, flags = at(text.codes, marks), at(text.flags, marks)
@@ -51,11 +49,11 @@ class Gaps(nn.Module):
         follows_solid, precedes_solid = has(before, chars.SOLID), has(after, chars.SOLID)
         is_opener, is_closer = has(flags, chars.OPENER), has(flags, chars.CLOSER)
         is_usual = torch.where(precedes_solid & ~follows_solid, is_opener, is_closer)
-        prices = filled(marks, self.SYMBOL).masked_fill_(is_opener | is_closer, self.MISPLACED)
+        prices = filled(marks, self.costs.symbol).masked_fill_(is_opener | is_closer, self.costs.misplaced)
         # These are never letters, so a word gains nothing by taking them in.
-        prices.masked_fill_(is_usual | is_one_of(codes, ".,;:?"), self.PUNCTUATION)
-        prices.masked_fill_((codes == ord("*")) | (is_one_of(codes, "([{<") & is_usual), self.EMPHASIS)
-        prices.masked_fill_(is_one_of(codes, "$#") & has(after, chars.DIGIT), self.EMPHASIS)
-        prices.masked_fill_(follows_solid & precedes_solid & is_one_of(codes, "()[]{}<>"), self.SYMBOL)
+        prices.masked_fill_(is_usual | is_one_of(codes, ".,;:?"), self.costs.punctuation)
+        prices.masked_fill_((codes == ord("*")) | (is_one_of(codes, "([{<") & is_usual), self.costs.emphasis)
+        prices.masked_fill_(is_one_of(codes, "$#") & has(after, chars.DIGIT), self.costs.emphasis)
+        prices.masked_fill_(follows_solid & precedes_solid & is_one_of(codes, "()[]{}<>"), self.costs.symbol)
         is_lone = has(before & after, chars.SPACE)
-        return prices.masked_fill_(is_lone & has(flags, chars.APOSTROPHE), self.LONE_APOSTROPHE)
+        return prices.masked_fill_(is_lone & has(flags, chars.APOSTROPHE), self.costs.lone_apostrophe)

@@ -3,8 +3,6 @@
 Each form has a price rather than a shield, so a disguise that gains more is still read: `k.i.l.l`, `a55`.
 """
 
-from typing import Final
-
 import torch
 from torch import Tensor, nn
 
@@ -12,26 +10,17 @@ from normalizer.decoder.readings import Candidates, no_candidates
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars, words
 from normalizer.model.lexicon import cost_of, has_trait
+from normalizer.model.parameters import HonestFormsCosts, Parameters
 from normalizer.model.tensors import at, between, find, is_one_of, totals_before
 from normalizer.triage.shapes import Shapes, is_joiner
 
 
 class HonestForms(nn.Module):
-    # Any string at all, at so much a character.
-    GIBBERISH: Final[int] = 120
-    GIBBERISH_CHARACTER: Final[int] = 40
-    CODE: Final[int] = 100
-    CAPITAL_CODE: Final[int] = 60
-    CODE_CHARACTER: Final[int] = 20
-    MIXED_CODE_CHARACTER: Final[int] = 32
-    # `90s`, `22nd`, `5pm`.
-    QUANTITY: Final[int] = 70
-    QUANTITY_CHARACTER: Final[int] = 15
-    ABBREVIATION: Final[int] = 160
-    # What `e-mail` or `y'all` costs over the word without its mark.
-    ONE_MARK: Final[int] = 25
-    MARK_IN_TERM: Final[int] = 40
-    DOTS: Final[int] = 30
+    costs: HonestFormsCosts
+
+    def __init__(self, parameters: Parameters) -> None:
+        super().__init__()
+        self.costs = parameters.honest_forms
 
     def forward(self, spans: Spans) -> Candidates:
         chunks = spans.chunks
@@ -45,16 +34,16 @@ class HonestForms(nn.Module):
         joined_costs = cost_of(spans.lexicon, shapes.joined_words)
         is_term = has_trait(spans.lexicon, shapes.joined_words, words.SENSITIVE)
         abbreviation_costs = (
-            (joined_costs + self.DOTS)
-            .clamp(max=self.ABBREVIATION)
-            .masked_fill_(is_term | (shapes.count_of(".") == 0), self.ABBREVIATION)
+            (joined_costs + self.costs.dots)
+            .clamp(max=self.costs.abbreviation)
+            .masked_fill_(is_term | (shapes.count_of(".") == 0), self.costs.abbreviation)
         )
         is_joined, is_abbreviation = self._is_joined(shapes), self._is_abbreviation(shapes)
-        prices = self.GIBBERISH + self.GIBBERISH_CHARACTER * shapes.lengths
+        prices = self.costs.gibberish + self.costs.gibberish_character * shapes.lengths
         for applies, price in [
             (word_ids != words.UNKNOWN, cost_of(spans.lexicon, word_ids)),
             (is_abbreviation, abbreviation_costs),
-            (is_joined, joined_costs + torch.where(is_term, self.MARK_IN_TERM, self.ONE_MARK)),
+            (is_joined, joined_costs + torch.where(is_term, self.costs.mark_in_term, self.costs.one_mark)),
             self._code(shapes),
         ]:
             prices = torch.where(applies, torch.minimum(prices, price), prices)
@@ -115,11 +104,13 @@ class HonestForms(nn.Module):
             & (is_capitals | (shapes.letters <= 2) | (shapes.digits > 1))
         )
 
-        prices = self.CODE + shapes.solids * torch.where(
-            is_simple, self.CODE_CHARACTER, self.MIXED_CODE_CHARACTER
+        prices = self.costs.code + shapes.solids * torch.where(
+            is_simple, self.costs.code_character, self.costs.mixed_code_character
         )
-        prices -= (self.CODE - self.CAPITAL_CODE) * (is_simple & is_capitals)
-        prices = torch.where(is_quantity, self.QUANTITY + self.QUANTITY_CHARACTER * shapes.solids, prices)
+        prices -= (self.costs.code - self.costs.capital_code) * (is_simple & is_capitals)
+        prices = torch.where(
+            is_quantity, self.costs.quantity + self.costs.quantity_character * shapes.solids, prices
+        )
         return is_code & (
             is_quantity
             | is_simple

@@ -1,31 +1,28 @@
 """What it costs for one word to follow another: the pair itself, and the gap between them."""
 
-from typing import Final
-
 import torch
 from torch import Tensor, nn
 
-from normalizer.decoder import costs
 from normalizer.decoder.gaps import Gaps
 from normalizer.decoder.lattice import Lattice
 from normalizer.decoder.readings import Candidates
 from normalizer.decoder.spans import Spans
-from normalizer.model import words
+from normalizer.model import costs, words
 from normalizer.model.lexicon import has_trait, pair_costs
+from normalizer.model.parameters import JunctionsCosts, Parameters
 from normalizer.model.tensors import at, between, find, next_true, totals_before
 
 
 class Junctions(nn.Module):
-    # For two words with marks but no space between them.
-    HYPHEN_ONLY: Final[int] = 25
-    MARKS_ONLY: Final[int] = 60
+    costs: JunctionsCosts
 
-    def __init__(self) -> None:
+    def __init__(self, parameters: Parameters) -> None:
         super().__init__()
-        self.gaps = Gaps()
+        self.costs = parameters.junctions
+        self.gaps = Gaps(parameters)
         # By what follows: a word, a number, a tail, a number's tail, or a possessive.
-        after_word = [costs.IMPOSSIBLE, self.MARKS_ONLY, 0, costs.IMPOSSIBLE, 0]
-        after_number = [self.MARKS_ONLY, self.MARKS_ONLY, 0, 0, 0]
+        after_word = [costs.IMPOSSIBLE, self.costs.marks_only, 0, costs.IMPOSSIBLE, 0]
+        after_number = [self.costs.marks_only, self.costs.marks_only, 0, 0, 0]
         self.touching_costs = torch.tensor(after_word + after_number)
 
     def forward(
@@ -51,7 +48,9 @@ class Junctions(nn.Module):
         sources, targets = at(sources, tight), at(targets, tight)
 
         # What an edge pays for marks is settled by its source; only words that touch need more thought.
-        mark_costs = torch.where(at(text.codes, lattice.ends) == ord("-"), self.HYPHEN_ONLY, self.MARKS_ONLY)
+        mark_costs = torch.where(
+            at(text.codes, lattice.ends) == ord("-"), self.costs.hyphen_only, self.costs.marks_only
+        )
         extra = at(mark_costs, sources)
         touching = find(at(lattice.ends, sources) == at(candidates.starts, targets))
         touching_costs, is_merge = self._touching(

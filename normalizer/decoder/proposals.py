@@ -1,15 +1,21 @@
 """Asks every word-level defense what the spans may say, and turns the answers into candidate words."""
 
-from typing import Final
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-from normalizer.catalog import mask_of
-from normalizer.decoder import costs
 from normalizer.decoder.as_typed import AsTyped
 from normalizer.decoder.crowding import within_budget
 from normalizer.decoder.honest_forms import HonestForms
+from normalizer.decoder.proposers import (
+    CutDefense,
+    GuessDefense,
+    SkipDefense,
+    WordDefense,
+    bits_of,
+    of_kind,
+)
 from normalizer.decoder.readings import (
     Candidates,
     Skips,
@@ -23,53 +29,33 @@ from normalizer.decoder.respelling import Respelling
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
 from normalizer.decoder.walk import Walk
-from normalizer.defenses.accents import Accents
-from normalizer.defenses.base import WordDefense
-from normalizer.defenses.censorship import Censorship
-from normalizer.defenses.homoglyphs import Homoglyphs
-from normalizer.defenses.leetspeak import Leetspeak
-from normalizer.defenses.merged_words import MergedWords
-from normalizer.defenses.repeats import Repeats
-from normalizer.defenses.separators import Separators
-from normalizer.defenses.split_words import SplitWords
-from normalizer.defenses.typos import Typos
-from normalizer.model import chars, words
+from normalizer.model import chars, costs, words
 from normalizer.model.lexicon import has_trait
+from normalizer.model.parameters import Parameters, ProposalsCosts, SkippingCosts
 from normalizer.model.tensors import at, find, has, holds_anywhere, previous
-from normalizer.tables.vocabulary import Vocabulary
 
 
 class Proposals(nn.Module):
-    # A word that was masked is far more likely one that people mask.
-    MASKED_BUT_NOT_TABOO: Final[int] = 35
-    # Edges grow with the square of the words at a position, so a span has only so many places for words.
-    WORDS_PER_CHARACTER: Final[int] = 2
-    SPARE_WORDS: Final[int] = 150
-    WORTH_OF_A_CHARACTER: Final[int] = 20
+    costs: ProposalsCosts
+    skipping_costs: SkippingCosts
 
-    def __init__(self, vocabulary: Vocabulary, extra_readings: list[tuple[str, str]]) -> None:
+    def __init__(self, parameters: Parameters, defenses: Sequence[WordDefense]) -> None:
         super().__init__()
-        letters = vocabulary.letters
+        self.costs = parameters.proposals
+        self.skip_defenses = nn.ModuleList(of_kind(defenses, SkipDefense))
+        self.cut_defenses = nn.ModuleList(of_kind(defenses, CutDefense))
+        self.guess_defenses = nn.ModuleList(of_kind(defenses, GuessDefense))
         self.letter_defenses = nn.ModuleList(
-            [
-                Homoglyphs(letters),
-                Accents(letters),
-                Leetspeak(letters, extra_readings),
-                Censorship(),
-                Repeats(),
-            ]
+            defense
+            for defense in defenses
+            if not isinstance(defense, SkipDefense | CutDefense | GuessDefense)
         )
-        self.skip_defenses = nn.ModuleList([Separators(), SplitWords()])
-        self.merged_words = MergedWords()
-        self.typos = Typos(vocabulary)
-        self.censorship = mask_of(["censorship"])
-        self.walk = Walk()
-        self.respelling = Respelling()
-        self.as_typed = AsTyped()
-        self.honest_forms = HonestForms()
-
-    def doubts(self) -> dict[int, int]:
-        return {module.bit: module.doubt for module in self.modules() if isinstance(module, WordDefense)}
+        self.masks = bits_of(defense for defense in defenses if defense.hides_taboo)
+        self.skipping_costs = parameters.skipping
+        self.walk = Walk(parameters)
+        self.respelling = Respelling(parameters)
+        self.as_typed = AsTyped(parameters, defenses)
+        self.honest_forms = HonestForms(parameters)
 
     def forward(self, spans: Spans, enabled: int) -> tuple[Candidates, Tensor]:
         """The candidates, and by position the letter that those with no word read there."""
@@ -85,13 +71,14 @@ class Proposals(nn.Module):
         for skip_defense in self.skip_defenses:
             if enabled & skip_defense.bit != 0:  # type: ignore[operator]
                 skips.append(skip_defense(spans))
-        skipping = Skipping(skips, text, spans.gap_starts)
+        skipping = Skipping(skips, text, spans.gap_starts, self.skipping_costs)
 
         is_letter = text.has(chars.LETTER | chars.MARK)
         is_inside_word = is_letter & previous(is_letter)
         may_part = ~is_inside_word
-        if enabled & self.merged_words.bit != 0:
-            may_part |= self.merged_words(spans)
+        for cut_defense in self.cut_defenses:
+            if enabled & cut_defense.bit != 0:  # type: ignore[operator]
+                may_part |= cut_defense(spans)
         found = self.walk(spans, concatenate([as_typed, disguises]), skipping, may_part)
         first_choices, respelled = self.respelling(spans, disguises)
         candidates = [
@@ -100,8 +87,9 @@ class Proposals(nn.Module):
             self.honest_forms(spans),
             respelled,
         ]
-        if enabled & self.typos.bit != 0:
-            candidates.append(self.typos(spans))
+        for guess_defense in self.guess_defenses:
+            if enabled & guess_defense.bit != 0:  # type: ignore[operator]
+                candidates.append(guess_defense(spans))
 
         proposed = concatenate_candidates(candidates)
         if not holds_anywhere(spans.is_foreign):
@@ -120,14 +108,14 @@ class Proposals(nn.Module):
         is_cut_out = at(is_blind_cut, starts) | at(is_blind_cut, ends)
         is_plausible = at(may_part, ends) & (has(traits, words.STANDALONE) | ~is_cut_out)
         is_plausible &= has(traits, words.SENSITIVE) | (defenses < costs.TERMS_ONLY)
-        prices = prices + self.MASKED_BUT_NOT_TABOO * (
-            has(defenses, self.censorship) & ~has(traits, words.TABOO)
+        prices = prices + self.costs.masked_but_not_taboo * (
+            has(defenses, self.masks) & ~has(traits, words.TABOO)
         )
         rows = find(is_plausible)
         # Of the words that start together, those that explain the most text for their cost are kept.
-        budgets = self.WORDS_PER_CHARACTER * spans.text.lengths() + self.SPARE_WORDS
-        merits = prices - self.WORTH_OF_A_CHARACTER * (ends - starts)
-        if rows.size(0) > self.SPARE_WORDS:
+        budgets = self.costs.words_per_character * spans.text.lengths() + self.costs.spare_words
+        merits = prices - self.costs.worth_of_a_character * (ends - starts)
+        if rows.size(0) > self.costs.spare_words:
             placed = within_budget(spans, at(starts, rows), at(merits, rows), budgets)
             if placed is not None:
                 rows = at(rows, placed)

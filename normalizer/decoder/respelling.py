@@ -1,11 +1,8 @@
 """Disguised words that no list has: `Zorb4n0te` is read by taking each form for its likeliest letter."""
 
-from typing import Final
-
 import torch
 from torch import Tensor, nn
 
-from normalizer.decoder import costs
 from normalizer.decoder.readings import (
     Candidates,
     Readings,
@@ -14,17 +11,17 @@ from normalizer.decoder.readings import (
     select_readings,
 )
 from normalizer.decoder.spans import Spans
-from normalizer.model import chars
+from normalizer.model import chars, costs
+from normalizer.model.parameters import Parameters, RespellingCosts
 from normalizer.model.tensors import at, between, expand, find, has, previous, runs, totals_before
-from normalizer.tables.vocabulary import UNKNOWN_WORD_COST
 
 
 class Respelling(nn.Module):
-    UNKNOWN_WORD: Final[int] = UNKNOWN_WORD_COST
-    CHEAPEST_UNKNOWN: Final[int] = 190
-    # Dearer readings are too far-fetched to take without a word to confirm them.
-    DEAREST_READING: Final[int] = 30
-    LONGEST_FORM: Final[int] = 8
+    costs: RespellingCosts
+
+    def __init__(self, parameters: Parameters) -> None:
+        super().__init__()
+        self.costs = parameters.respelling
 
     def forward(self, spans: Spans, readings: Readings) -> tuple[Tensor, Candidates]:
         """By position, the letter that starts there or 0; and the words that those letters make."""
@@ -45,8 +42,8 @@ class Respelling(nn.Module):
         pairs = previous(spelled).index_fill_(0, offsets[:-1], 0) * table.size(1) + spelled
         closing = at(table[:, 0], at(spelled, offsets[1:] - 1))
         prices = (
-            at(totals_before(at(table.view(-1), pairs)), offsets).diff() + closing + self.UNKNOWN_WORD
-        ).clamp(min=self.CHEAPEST_UNKNOWN)
+            at(totals_before(at(table.view(-1), pairs)), offsets).diff() + closing + self.costs.unknown_word
+        ).clamp(min=self.costs.cheapest_unknown)
 
         in_words = torch.searchsorted(ends, first.starts, right=True)
         prices.scatter_add_(0, in_words, first.costs)
@@ -62,7 +59,7 @@ class Respelling(nn.Module):
     def _first_choices(self, spans: Spans, readings: Readings) -> Readings:
         """The longest and then the cheapest reading at each position, without overlaps."""
         text = spans.text
-        is_usable = (readings.letters != costs.ANY_LETTER) & (readings.costs <= self.DEAREST_READING)
+        is_usable = (readings.letters != costs.ANY_LETTER) & (readings.costs <= self.costs.dearest_reading)
         # A plain letter is taken as it is, and so is the punctuation that ends a word.
         is_single = readings.ends - readings.starts == 1
         flags = at(text.flags, readings.starts)
@@ -72,7 +69,7 @@ class Respelling(nn.Module):
         readings = select_readings(readings, find(is_usable))
         if readings.starts.size(0) == 0:
             return readings
-        shortness = (self.LONGEST_FORM - readings.ends + readings.starts).clamp(min=0)
+        shortness = (self.costs.longest_form - readings.ends + readings.starts).clamp(min=0)
         order = ((readings.starts << 12) + (shortness << 8) + readings.costs).sort(stable=True)[1]
         starts = at(readings.starts, order)
         order = at(order, find(starts != previous(starts)))

@@ -1,18 +1,19 @@
 """Chooses among the candidate words, by their own costs, their neighbours and the passage's evidence."""
 
-from typing import Final, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from normalizer.catalog import DEFENSES, mask_of
-from normalizer.decoder import costs
 from normalizer.decoder.evidence import Evidence
 from normalizer.decoder.junctions import Junctions
 from normalizer.decoder.lattice import Lattice
+from normalizer.decoder.proposers import CutDefense, WordDefense, of_kind
 from normalizer.decoder.readings import Candidates, concatenate_candidates, select_candidates
 from normalizer.decoder.spans import Spans
-from normalizer.model import chars, words
+from normalizer.model import chars, costs, words
+from normalizer.model.parameters import Parameters, SearchCosts
 from normalizer.model.tensors import at, find, has, last_true, marked, previous, set_bits, sum_by
 
 
@@ -25,29 +26,19 @@ class Path(NamedTuple):
 
 
 class Search(nn.Module):
-    # Each reading but the last only gathers evidence for the next.
-    READINGS: Final[int] = 2
-    # Of the words for one range, only the best few are worth their edges.
-    MOST_RIVALS: Final[int] = 5
-    BEAM: Final[int] = 45
-    # A sensitive term meets this share of the doubt, in percent.
-    SENSITIVE_SHARE: Final[int] = 25
-    # Any two pieces, or letters and digits, make an unknown word, so that takes far more evidence.
-    UNLISTED_SHARE: Final[int] = 400
-    # Two words, not both everyday ones, are often an honest coinage: `backfitted`.
-    COINAGE_SHARE: Final[int] = 200
-    EVERYDAY_COST: Final[int] = 90
+    costs: SearchCosts
 
-    def __init__(self, doubts: dict[int, int], missing_space_cost: int) -> None:
+    def __init__(self, parameters: Parameters, defenses: Sequence[WordDefense]) -> None:
         super().__init__()
-        self.junctions = Junctions()
-        self.evidence = Evidence(doubts)
-        self.missing_space_cost = missing_space_cost
-        self.merged_words = mask_of(["merged_words"])
-        self.typos = mask_of(["typos"])
+        self.costs = parameters.search
+        self.junctions = Junctions(parameters)
+        self.evidence = Evidence(parameters, defenses)
+        [cutter] = of_kind(defenses, CutDefense)
+        self.missing_space_cost = cutter.missing_space
+        self.cutter, self.cutter_slot = cutter.bit, cutter.bit.bit_length() - 1
         # With no evidence at all, a slip in an ordinary word stays, however plain it is.
-        self.full_typo_doubt = doubts[self.typos]
-        self.merged_words_index = DEFENSES.index("merged_words")
+        [guesser] = [defense for defense in defenses if defense.needs_evidence]
+        self.guesser, self.full_guess_doubt = guesser.bit, guesser.doubt
 
     def forward(self, spans: Spans, proposed: Candidates, enabled: int) -> Path:
         exits = spans.text.boundaries[1:]
@@ -56,7 +47,7 @@ class Search(nn.Module):
             concatenate_candidates([proposed, Candidates(exits, exits, zeros, zeros, zeros)])
         )
         lattice = Lattice(spans, candidates)
-        missing_space_cost = self.missing_space_cost if enabled & self.merged_words != 0 else costs.IMPOSSIBLE
+        missing_space_cost = self.missing_space_cost if enabled & self.cutter != 0 else costs.IMPOSSIBLE
         edge_costs, merges = self.junctions(spans, candidates, lattice, missing_space_cost)
         is_merge = marked(merges, edge_costs.size(0))
 
@@ -68,34 +59,35 @@ class Search(nn.Module):
         is_unlisted = is_tail | (candidates.words == words.UNKNOWN)
         shares = (
             100
-            + (self.SENSITIVE_SHARE - 100) * has(traits, words.SENSITIVE)
-            + (self.UNLISTED_SHARE - 100) * is_unlisted
+            + (self.costs.sensitive_share - 100) * has(traits, words.SENSITIVE)
+            + (self.costs.unlisted_share - 100) * is_unlisted
         )
         users, used = set_bits(candidates.defenses)
         use_slots = at(first_slots, users) + used
         merge_targets = at(lattice.targets, merges)
-        merge_slots = at(first_slots, merge_targets) + self.merged_words_index
+        merge_slots = at(first_slots, merge_targets) + self.cutter_slot
         merge_sources = at(lattice.sources, merges)
         merge_shares = torch.minimum(at(shares, merge_sources), at(shares, merge_targets))
         word_costs = at(spans.lexicon.costs, candidates.words)
         is_coinage = (
-            torch.maximum(at(word_costs, merge_sources), at(word_costs, merge_targets)) > self.EVERYDAY_COST
+            torch.maximum(at(word_costs, merge_sources), at(word_costs, merge_targets))
+            > self.costs.everyday_cost
         )
-        merge_shares += (self.COINAGE_SHARE - 100) * (is_coinage & (merge_shares == 100))
-        is_plain_typo = (candidates.defenses == self.typos) & ~has(traits, words.SENSITIVE)
+        merge_shares += (self.costs.coinage_share - 100) * (is_coinage & (merge_shares == 100))
+        is_plain_guess = (candidates.defenses == self.guesser) & ~has(traits, words.SENSITIVE)
 
         doubts = self.evidence.opening(spans)
         edges = merges[:0]
-        for reading in range(self.READINGS):
+        for reading in range(self.costs.most_passes):
             surcharges = sum_by(users, at(doubts, use_slots), passages.size(0)) * shares // 100
             # Evidence can favour a listed word, but never an unlisted one.
             surcharges = torch.maximum(surcharges, surcharges * ~is_unlisted)
-            surcharges += costs.IMPOSSIBLE * (is_plain_typo & (surcharges >= self.full_typo_doubt))
+            surcharges += costs.IMPOSSIBLE * (is_plain_guess & (surcharges >= self.full_guess_doubt))
             prices = at(surcharges, lattice.targets).add_(edge_costs)
             edges = lattice.cheapest_edges(
                 prices.scatter_add_(0, merges, at(doubts, merge_slots) * merge_shares // 100)
             )
-            if reading + 1 < self.READINGS:
+            if reading + 1 < self.costs.most_passes:
                 rows = at(lattice.targets, edges)
                 doubts = self._weigh(
                     spans, select_candidates(candidates, rows), at(is_merge, edges), at(is_tail, rows)
@@ -106,7 +98,7 @@ class Search(nn.Module):
 
     def _weigh(self, spans: Spans, chosen: Candidates, is_merge: Tensor, is_tail: Tensor) -> Tensor:
         # An unknown word's repair follows from the evidence, and is none itself.
-        defenses = chosen.defenses * (chosen.words >= words.POSSESSIVE) | self.merged_words * is_merge
+        defenses = chosen.defenses * (chosen.words >= words.POSSESSIVE) | self.cutter * is_merge
         is_unexplained = ~has(at(spans.lexicon.traits, chosen.words), words.ESTABLISHED) & ~is_tail
         is_unexplained &= spans.text.has_at(chosen.starts, chars.LOWER) & spans.text.has_at(
             chosen.ends - 1, chars.LETTER
@@ -123,8 +115,8 @@ class Search(nn.Module):
         )
         ranges = keys >> cost_bits
         leaders = last_true(ranges != previous(ranges, -1))
-        is_close = (torch.arange(keys.size(0)) - leaders < self.MOST_RIVALS) & (
-            keys - at(keys, leaders) <= self.BEAM
+        is_close = (torch.arange(keys.size(0)) - leaders < self.costs.most_rivals) & (
+            keys - at(keys, leaders) <= self.costs.beam
         )
         # Doubt may yet rule out every repair, so the text as typed always stays in the race.
         is_as_typed = at(candidates.defenses, order) == 0

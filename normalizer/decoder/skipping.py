@@ -3,15 +3,17 @@
 import torch
 from torch import Tensor
 
-from normalizer.decoder import costs
 from normalizer.decoder.readings import Skips
-from normalizer.model import chars
+from normalizer.model import chars, costs
 from normalizer.model.batch import Batch
+from normalizer.model.parameters import SkippingCosts
 from normalizer.model.tensors import at, between, find, following, indexes_below, next_true, totals_before
 
 
 class Skipping:
-    def __init__(self, proposals: list[Skips], text: Batch, gap_starts: Tensor) -> None:
+    def __init__(
+        self, proposals: list[Skips], text: Batch, gap_starts: Tensor, limits: SkippingCosts
+    ) -> None:
         size = text.size()
         prices = torch.full([size], costs.IMPOSSIBLE, dtype=torch.int64)
         self.defenses = torch.zeros([size], dtype=torch.int64)
@@ -24,11 +26,11 @@ class Skipping:
             before = at(gap_starts, lasts) - 1
             is_title = text.has_at(before, chars.LOWER)
             is_title |= text.has_at(before, chars.UPPER) & text.has_at(lasts + 2, chars.LOWER)
-            prices.index_add_(0, lasts, costs.CAPITAL_AFTER_GAP * is_title)
+            prices.index_add_(0, lasts, limits.capital_after_gap * is_title)
         self.totals = totals_before(prices)
         # By position: the furthest one that can be reached by skipping.
         self.reach = torch.minimum(
-            next_true(prices == costs.IMPOSSIBLE), indexes_below(size) + costs.LONGEST_SKIP
+            next_true(prices == costs.IMPOSSIBLE), indexes_below(size) + limits.longest_skip
         )
 
     def cost(self, starts: Tensor, ends: Tensor) -> Tensor:

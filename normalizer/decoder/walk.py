@@ -1,29 +1,24 @@
 """Turns letter readings into candidate words, by walking the trie from many positions at once."""
 
-from typing import Final
-
 import torch
 from torch import Tensor, nn
 
-from normalizer.decoder import costs
 from normalizer.decoder.crowding import within_budget
 from normalizer.decoder.readings import Candidates, Readings, select_readings
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
-from normalizer.model import chars
+from normalizer.model import chars, costs
 from normalizer.model.lexicon import Trie, cost_of, guess, step
+from normalizer.model.parameters import Parameters, WalkCosts
 from normalizer.model.tensors import at, find, holds_anywhere, joined_columns, marked, spread, totals_before
 
 
 class Walk(nn.Module):
-    LONGEST_WORD: Final[int] = 24
-    # A path ends once even its best word would cost more than an unknown word of its length.
-    BUDGET: Final[int] = 175
-    BUDGET_PER_LETTER: Final[int] = 20
-    # Real attacks stay under these; they bind only on text that is all ambiguity.
-    PATHS_PER_CHARACTER: Final[int] = 2
-    SPARE_PATHS: Final[int] = 350
-    LONGEST_SYMBOL_RUN: Final[int] = 16
+    costs: WalkCosts
+
+    def __init__(self, parameters: Parameters) -> None:
+        super().__init__()
+        self.costs = parameters.walk
 
     def forward(self, spans: Spans, readings: Readings, skipping: Skipping, may_start: Tensor) -> Candidates:
         text, trie = spans.text, spans.lexicon.trie
@@ -49,9 +44,9 @@ class Walk(nn.Module):
                 at(spent, rows),
                 at(defenses, rows),
             )
-        budgets = self.PATHS_PER_CHARACTER * text.lengths() + self.SPARE_PATHS
+        budgets = self.costs.paths_per_character * text.lengths() + self.costs.spare_paths
         paths = [[starts, ends, nodes, spent, defenses]]
-        for length in range(1, self.LONGEST_WORD):
+        for length in range(1, self.costs.longest_word):
             parents, taken = spread(at(first_moves, ends), at(move_counts, ends))
             defenses = at(defenses, parents).bitwise_or_(at(moves.defenses, taken))
             letters = at(move_letters, taken)
@@ -61,14 +56,14 @@ class Walk(nn.Module):
             spent = at(spent, parents).add_(at(moves.costs, taken))
             # The dead node is over every budget.
             outlook = spent + at(trie.best_costs, nodes)
-            is_alive = outlook <= self.BUDGET + self.BUDGET_PER_LETTER * length
+            is_alive = outlook <= self.costs.budget + self.costs.budget_per_letter * length
             if has_term_readings:
                 is_alive &= at(trie.leads_to_term, nodes) | (defenses < costs.TERMS_ONLY)
             alive = find(is_alive)
             if alive.size(0) == 0:
                 break
             starts = at(starts, at(parents, alive))
-            if alive.size(0) > self.SPARE_PATHS:
+            if alive.size(0) > self.costs.spare_paths:
                 placed = within_budget(spans, starts, at(outlook, alive), budgets)
                 if placed is not None:
                     alive, starts = at(alive, placed), at(starts, placed)
@@ -85,7 +80,7 @@ class Walk(nn.Module):
 
     def _usable(self, spans: Spans, readings: Readings) -> Readings:
         """In order of their starts, without those in a row of symbols too long to be part of a word."""
-        rows = find(at(spans.gap_ends - spans.gap_starts <= self.LONGEST_SYMBOL_RUN, readings.starts))
+        rows = find(at(spans.gap_ends - spans.gap_starts <= self.costs.longest_symbol_run, readings.starts))
         return select_readings(readings, at(rows, at(readings.starts, rows).int().sort(stable=True)[1]))
 
     def _children(

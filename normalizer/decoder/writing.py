@@ -1,16 +1,18 @@
 """Writes the chosen words out, in the case in which they were typed."""
 
+from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from normalizer.catalog import mask_of
+from normalizer.decoder.proposers import CutDefense, WordDefense, bits_of, of_kind
 from normalizer.decoder.readings import Candidates, select_candidates
 from normalizer.decoder.search import Path
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars, words
 from normalizer.model.lexicon import cost_of, has_trait
+from normalizer.model.parameters import Parameters, WritingCosts
 from normalizer.model.tensors import (
     at,
     between,
@@ -42,21 +44,20 @@ def no_replacements() -> Replacements:
 
 
 class Writing(nn.Module):
-    CURLY_APOSTROPHE: Final[int] = ord("\N{RIGHT SINGLE QUOTATION MARK}")
-    # A commoner word that starts with a capital look-alike is more likely a poor match than a name.
-    COMMON_COST: Final[int] = 95
-    # With fewer repairs, a post's capitals are all there to see, and none is made up.
-    FEWEST_REPAIRS: Final[int] = 3
+    costs: WritingCosts
 
-    def __init__(self) -> None:
+    CURLY_APOSTROPHE: Final[int] = ord("\N{RIGHT SINGLE QUOTATION MARK}")
+
+    def __init__(self, parameters: Parameters, defenses: Sequence[WordDefense]) -> None:
         super().__init__()
-        self.merged_words = mask_of(["merged_words"])
-        self.only_gaps = mask_of(["separators", "split_words", "merged_words"])
+        self.costs = parameters.writing
+        self.cutters = bits_of(of_kind(defenses, CutDefense))
+        self.only_gaps = bits_of(defense for defense in defenses if defense.keeps_letters)
 
     def forward(self, spans: Spans, path: Path, first_choices: Tensor) -> Replacements:
         """`first_choices` is, by position, the letter that `Respelling` reads there."""
         starts, ends, word_ids, prices, defenses = path.chosen
-        defenses = defenses | self.merged_words * (path.needs_space | following(path.needs_space))
+        defenses = defenses | self.cutters * (path.needs_space | following(path.needs_space))
         changed = find(defenses)
         if changed.size(0) == 0:
             return no_replacements()
@@ -96,7 +97,7 @@ class Writing(nn.Module):
         # A first character that had to be read, as in `$tupid` or `Ťhe`, says little about its case.
         passages = at(spans.passages, starts)
         is_hidden = at(
-            torch.bincount(passages, minlength=spans.passage_count()) >= self.FEWEST_REPAIRS, passages
+            torch.bincount(passages, minlength=spans.passage_count()) >= self.costs.fewest_repairs, passages
         )
         is_hidden &= at(text.count_flag_by_post(chars.UPPER) > 0, at(spans.span_indexes, starts))
         opens_sentence = text.has_at(starts - 1, chars.BOUNDARY) & at(
@@ -110,7 +111,7 @@ class Writing(nn.Module):
         )
         is_name |= repaired.words == words.UNKNOWN
         is_name &= ~text.has_at(starts - 1, chars.SOLID)
-        is_uncommon = cost_of(lexicon, repaired.words) > self.COMMON_COST
+        is_uncommon = cost_of(lexicon, repaired.words) > self.costs.common_cost
         is_guessed = is_hidden & (opens_sentence | is_name) | opens_with_capital & (
             opens_sentence | is_uncommon
         )

@@ -3,25 +3,29 @@
 Left alone: words and names that are spelled that way (`café`, `Dvořák`), and posts in other languages.
 """
 
-from typing import Final
-
 import torch
 
 from normalizer.decoder.readings import Readings, letter_readings, no_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
+from normalizer.model.parameters import AccentsCosts
 from normalizer.model.tensors import at, filled, find, following, near
 from normalizer.tables import look_alikes
+from normalizer.tables.materials import Materials
 
 
 class Accents(WordDefense):
-    DOUBT: Final[int] = 80
-    COST: Final[int] = 10
+    is_spelling = True
+    folds_accents = True
+    kin = "homoglyphs"
 
-    def __init__(self, letters: str) -> None:
-        super().__init__("accents", self.DOUBT)
-        self.bare_letters = look_alikes.bare_letters(letters)
+    costs: AccentsCosts
+
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("accents", materials.parameters.accents.doubt)
+        self.costs = materials.parameters.accents
+        self.bare_letters = look_alikes.bare_letters(materials.vocabulary.letters)
 
     def forward(self, spans: Spans) -> Readings:
         text = spans.text
@@ -33,4 +37,4 @@ class Accents(WordDefense):
         known = find(letters > 0)
         starts = at(starts, known)
         ends = torch.where(text.has_at(starts + 1, chars.MARK), starts + 2, starts + 1)
-        return letter_readings(starts, ends, at(letters, known), filled(starts, self.COST), self.bit)
+        return letter_readings(starts, ends, at(letters, known), filled(starts, self.costs.accent), self.bit)

@@ -1,27 +1,28 @@
-"""What all defenses share."""
+"""The kinds of defense. A defense's base class says at which stage it runs."""
 
-from torch import nn
+from normalizer.decoder.proposers import CutDefense, GuessDefense, SkipDefense, TidyDefense, WordDefense
+from normalizer.model.defense import Defense
 
-from normalizer.catalog import mask_of
+__all__ = [
+    "CharacterDefense",
+    "CutDefense",
+    "Defense",
+    "FinalDefense",
+    "GuessDefense",
+    "SkipDefense",
+    "TidyDefense",
+    "WordDefense",
+]
 
 
-class Defense(nn.Module):
-    """`__init__` runs when a model is built and makes the defense's tables; `forward` is scripted.
-
-    Thresholds are `Final` class attributes, because TorchScript cannot read a file's globals.
-    """
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.bit = mask_of([name])
+class CharacterDefense(Defense):
+    """Edits a `Batch` of the posts that have a character of `chars.TRICK`, before any word is read."""
 
 
-class WordDefense(Defense):
-    """Proposes readings to the decoder.
+class FinalDefense(Defense):
+    """Edits a `Batch` after the decoder, given its `History`."""
 
-    `doubt` is what a word pays for using the defense in a post that shows no other sign of attack.
-    """
-
-    def __init__(self, name: str, doubt: int) -> None:
+    def __init__(self, name: str, reads_every_post: bool = False) -> None:
+        """Unless `reads_every_post`, it gets only the posts in which an earlier stage found something."""
         super().__init__(name)
-        self.doubt = doubt
+        self.reads_every_post = reads_every_post

@@ -4,16 +4,14 @@ One or two asterisks may hide any word. Longer masks, and other marks, hide only
 Left alone: emphasis (`*really*`), footnote marks, and words that are masked whole.
 """
 
-from typing import Final
-
 import torch
 from torch import Tensor
 
-from normalizer.decoder import costs
 from normalizer.decoder.readings import Readings, no_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
-from normalizer.model import chars
+from normalizer.model import chars, costs
+from normalizer.model.parameters import CensorshipCosts
 from normalizer.model.tensors import (
     at,
     between,
@@ -26,22 +24,17 @@ from normalizer.model.tensors import (
     sum_by,
     totals_before,
 )
+from normalizer.tables.materials import Materials
 
 
 class Censorship(WordDefense):
-    DOUBT: Final[int] = 60
-    SURE_MASK: Final[int] = 15
-    POSSIBLE_MASK: Final[int] = 30
-    LONGEST_OPEN_MASK: Final[int] = 2
-    LONGEST_MASK: Final[int] = 10
-    # With more masks than this, a chunk is cut up by separators.
-    MOST_MASKS: Final[int] = 3
-    # With more words than this holding mere punctuation, so is a span.
-    MOST_PUNCTUATION_MASKS: Final[int] = 3
-    LONGEST_PUNCTUATED: Final[int] = 10
+    hides_taboo = True
 
-    def __init__(self) -> None:
-        super().__init__("censorship", self.DOUBT)
+    costs: CensorshipCosts
+
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("censorship", materials.parameters.censorship.doubt)
+        self.costs = materials.parameters.censorship
 
     def forward(self, spans: Spans) -> Readings:
         text = spans.text
@@ -55,17 +48,17 @@ class Censorship(WordDefense):
         first_codes = at(text.codes, starts)
         is_blank = is_one_of(first_codes, "_-") & (first_codes == at(text.codes, starts + 1))
         masks = find(
-            self._hides_letters(spans, starts, ends, symbols, is_blank) & (lengths <= self.LONGEST_MASK)
+            self._hides_letters(spans, starts, ends, symbols, is_blank) & (lengths <= self.costs.longest_mask)
         )
         if masks.size(0) == 0:
             return no_readings()
 
         is_sure = (symbols > 0) & (lengths > 1) | is_blank | (first_codes == ord("*"))
-        is_open = (lengths <= self.LONGEST_OPEN_MASK) & is_one_of(first_codes, "*#%")
+        is_open = (lengths <= self.costs.longest_open_mask) & is_one_of(first_codes, "*#%")
         is_open &= is_one_of(at(text.codes, ends - 1), "*#%")
         rows, positions = spread(at(starts, masks), at(lengths, masks))
         masks = at(masks, rows)
-        prices = torch.where(at(is_sure, masks), self.SURE_MASK, self.POSSIBLE_MASK)
+        prices = torch.where(at(is_sure, masks), self.costs.sure_mask, self.costs.possible_mask)
         defenses = self.bit + costs.TERMS_ONLY * ~at(is_open, masks)
         return Readings(positions, positions + 1, filled(positions, costs.ANY_LETTER), prices, defenses)
 
@@ -89,14 +82,14 @@ class Censorship(WordDefense):
         is_punctuation = is_mask & (symbols == 0) & ~is_blank
         # `wait...what` is too long to be one word.
         is_mask &= ~is_punctuation | at(
-            chunks.core_ends - chunks.core_starts <= self.LONGEST_PUNCTUATED, in_chunks
+            chunks.core_ends - chunks.core_starts <= self.costs.longest_punctuated, in_chunks
         )
         in_spans = at(spans.span_indexes, starts)
         is_cut_up = is_punctuation & at(
-            sum_by(in_spans, is_punctuation, text.post_count()) > self.MOST_PUNCTUATION_MASKS, in_spans
+            sum_by(in_spans, is_punctuation, text.post_count()) > self.costs.most_punctuation_masks, in_spans
         )
         return (
             is_mask
             & ~is_cut_up
-            & at(sum_by(in_chunks, is_mask, chunks.count()) <= self.MOST_MASKS, in_chunks)
+            & at(sum_by(in_chunks, is_mask, chunks.count()) <= self.costs.most_masks, in_chunks)
         )

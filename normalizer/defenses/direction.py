@@ -8,23 +8,25 @@ from typing import Final
 import torch
 from torch import Tensor
 
-from normalizer.defenses.base import Defense
+from normalizer.defenses.base import CharacterDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
+from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import at, consecutive, expand, find, owners, runs, sum_by, totals_before
+from normalizer.tables.materials import Materials
 
 
-class Direction(Defense):
+class Direction(CharacterDefense):
     FIRST_CONTROL: Final[int] = ord("\N{LEFT-TO-RIGHT EMBEDDING}")
     POP: Final[int] = ord("\N{POP DIRECTIONAL FORMATTING}")
     OVERRIDE: Final[int] = ord("\N{RIGHT-TO-LEFT OVERRIDE}")
     # Each level is one more pass over the text; a disguise needs two or three.
     DEEPEST_LEVEL: Final[int] = 15
 
-    def __init__(self) -> None:
+    def __init__(self, materials: Materials) -> None:
         super().__init__("direction")
 
-    def forward(self, batch: Batch) -> None:
+    def forward(self, batch: Batch, lexicon: Lexicon) -> None:
         overrides = find(batch.codes == self.OVERRIDE)
         if overrides.size(0) == 0:
             return

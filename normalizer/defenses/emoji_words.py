@@ -7,27 +7,30 @@ from typing import Final
 
 import torch
 
-from normalizer.defenses.base import Defense
+from normalizer.defenses.base import FinalDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
+from normalizer.model.changes import History
 from normalizer.model.chunks import is_in_address
 from normalizer.model.hashing import TextHashes, look_up
+from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import at, expand, filled, find, following, previous
 from normalizer.tables import emoji_meanings
+from normalizer.tables.materials import Materials
 
 
-class EmojiWords(Defense):
+class EmojiWords(FinalDefense):
     JOINER: Final[int] = ord("\N{ZERO WIDTH JOINER}")
     EMOJI_STYLE: Final[int] = ord("\N{VARIATION SELECTOR-16}")
     FIRST_SKIN_TONE: Final[int] = ord("\N{EMOJI MODIFIER FITZPATRICK TYPE-1-2}")
     LAST_SKIN_TONE: Final[int] = ord("\N{EMOJI MODIFIER FITZPATRICK TYPE-6}")
 
-    def __init__(self) -> None:
-        super().__init__("emoji_words")
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("emoji_words", reads_every_post=True)
         # A meaning's codes are its word with a space on either side.
         self.meanings, self.meaning_starts, self.meaning_codes = emoji_meanings.tables()
 
-    def forward(self, batch: Batch) -> None:
+    def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:
         codes = batch.codes
         is_joiner = codes == self.JOINER
         is_emoji = batch.has(chars.EMOJI)

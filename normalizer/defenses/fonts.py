@@ -9,9 +9,10 @@ from typing import Final
 import torch
 from torch import Tensor
 
-from normalizer.defenses.base import Defense
+from normalizer.defenses.base import CharacterDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
+from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import (
     at,
     consecutive,
@@ -24,21 +25,22 @@ from normalizer.model.tensors import (
     sum_by,
 )
 from normalizer.tables import fonts
+from normalizer.tables.materials import Materials
 
 
-class Fonts(Defense):
+class Fonts(CharacterDefense):
     FIRST_REGIONAL: Final[int] = ord("\N{REGIONAL INDICATOR SYMBOL LETTER A}")
     EMOJI_STYLE: Final[int] = ord("\N{VARIATION SELECTOR-16}")
     # `ᵗʰ` and `ⁿᵈ` are ordinals.
     SHORTEST_RAISED_WORD: Final[int] = 3
 
-    def __init__(self) -> None:
+    def __init__(self, materials: Materials) -> None:
         super().__init__("fonts")
         self.plain_codes, self.styles = fonts.tables()
         self.is_country = fonts.countries()
         self.phonetic_signs = torch.tensor([ord(sign) for sign in "ˈˌːəɛʃʊŋθðɔɑʌæ"], dtype=torch.int32)
 
-    def forward(self, batch: Batch) -> None:
+    def forward(self, batch: Batch, lexicon: Lexicon) -> None:
         positions = batch.find(chars.FONT)
         if positions.size(0) == 0:
             return

@@ -4,17 +4,16 @@ Exact twins inside a Latin word are swapped outright. Every other shape is a rea
 Left alone: words and posts that really are in another script, links, addresses, mentions and hashtags.
 """
 
-from typing import Final
-
 import torch
 
-from normalizer.decoder import costs
 from normalizer.decoder.readings import Readings, concatenate, letter_readings, no_readings, select_readings
 from normalizer.decoder.spans import Spans
-from normalizer.defenses.base import Defense, WordDefense
-from normalizer.model import chars
+from normalizer.defenses.base import CharacterDefense, WordDefense
+from normalizer.model import chars, costs
 from normalizer.model.batch import Batch
 from normalizer.model.chunks import is_in_address
+from normalizer.model.lexicon import Lexicon
+from normalizer.model.parameters import HomoglyphsCosts
 from normalizer.model.tensors import (
     at,
     between,
@@ -26,14 +25,15 @@ from normalizer.model.tensors import (
     totals_before,
 )
 from normalizer.tables import look_alikes
+from normalizer.tables.materials import Materials
 
 
-class Twins(Defense):
-    def __init__(self) -> None:
+class Twins(CharacterDefense):
+    def __init__(self, materials: Materials) -> None:
         super().__init__("homoglyphs")
         self.plain_codes = look_alikes.twin_codes()
 
-    def forward(self, batch: Batch) -> None:
+    def forward(self, batch: Batch, lexicon: Lexicon) -> None:
         positions = batch.find(chars.TWIN)
         if positions.size(0) == 0:
             return
@@ -55,17 +55,17 @@ class Twins(Defense):
 
 
 class Homoglyphs(WordDefense):
-    DOUBT: Final[int] = 50
-    # No table of shapes is complete, so what stands in a Latin word may be any letter.
-    UNKNOWN_SHAPE_COST: Final[int] = 35
-    OTHER_SHAPE_COST: Final[int] = 80
-    LONE_SYMBOL_COST: Final[int] = 50
-    # A guess needs a plain letter this close: further off, guessing makes words out of anything.
-    REACH: Final[int] = 2
+    folds_scripts = True
+    kin = "accents"
 
-    def __init__(self, letters: str) -> None:
-        super().__init__("homoglyphs", self.DOUBT)
-        self.first_shapes, self.shape_letters, self.shape_costs = look_alikes.shape_tables(letters)
+    costs: HomoglyphsCosts
+
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("homoglyphs", materials.parameters.homoglyphs.doubt)
+        self.costs = materials.parameters.homoglyphs
+        self.first_shapes, self.shape_letters, self.shape_costs = look_alikes.shape_tables(
+            materials.vocabulary.letters, self.costs
+        )
 
     def forward(self, spans: Spans) -> Readings:
         text = spans.text
@@ -75,7 +75,9 @@ class Homoglyphs(WordDefense):
         plain_before = totals_before(text.has(chars.PLAIN))
         is_near_plain = (
             between(
-                plain_before, text.stepped(positions, -self.REACH), text.stepped(positions, self.REACH) + 1
+                plain_before,
+                text.stepped(positions, -self.costs.reach),
+                text.stepped(positions, self.costs.reach) + 1,
             )
             > 0
         )
@@ -96,11 +98,11 @@ class Homoglyphs(WordDefense):
         # A symbol on its own is more likely maths: `x ∈ ℝ`.
         is_lone = text.has_at(positions - 1, chars.SPACE) & text.has_at(positions + 1, chars.SPACE)
         starts, prices = at(positions, rows), at(self.shape_costs, shapes)
-        surcharges = self.LONE_SYMBOL_COST * at(is_lone & text.has_at(positions, chars.SYMBOL), rows)
+        surcharges = self.costs.lone_symbol_cost * at(is_lone & text.has_at(positions, chars.SYMBOL), rows)
         known = letter_readings(
             starts, starts + 1, at(self.shape_letters, shapes), prices + surcharges, self.bit
         )
-        known = select_readings(known, find(at(is_among_plain, rows) | (prices < look_alikes.SOUND_COST)))
+        known = select_readings(known, find(at(is_among_plain, rows) | (prices < self.costs.same_sound)))
 
         # An emoji is a letter only inside a word; at its edge it is just an emoji.
         is_inside = text.has_at(positions - 1, chars.LETTER) & text.has_at(
@@ -110,7 +112,9 @@ class Homoglyphs(WordDefense):
         is_certain = is_known & text.has_at(positions, chars.TWIN | chars.LATIN)
         guessed = find(is_among_plain & ~is_certain & (is_inside | ~text.has_at(positions, chars.EMOJI)))
         starts = at(positions, guessed)
-        prices = torch.where(at(is_known, guessed), self.OTHER_SHAPE_COST, self.UNKNOWN_SHAPE_COST)
+        prices = torch.where(
+            at(is_known, guessed), self.costs.other_shape_cost, self.costs.unknown_shape_cost
+        )
         return concatenate(
             [known, letter_readings(starts, starts + 1, filled(starts, costs.ANY_LETTER), prices, self.bit)]
         )

@@ -9,13 +9,15 @@ from typing import Final
 import torch
 from torch import Tensor
 
-from normalizer.defenses.base import Defense
+from normalizer.defenses.base import CharacterDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
+from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import at, consecutive, find, in_group_with, owners
+from normalizer.tables.materials import Materials
 
 
-class Invisible(Defense):
+class Invisible(CharacterDefense):
     JOINER: Final[int] = ord("\N{ZERO WIDTH JOINER}")
     TEXT_STYLE: Final[int] = ord("\N{VARIATION SELECTOR-15}")
     EMOJI_STYLE: Final[int] = ord("\N{VARIATION SELECTOR-16}")
@@ -23,13 +25,13 @@ class Invisible(Defense):
     FIRST_TAG: Final[int] = 0xE0000
     LAST_TAG: Final[int] = 0xE007F
 
-    def __init__(self) -> None:
+    def __init__(self, materials: Materials) -> None:
         super().__init__("invisible")
         self.direction_marks = torch.tensor(
             [0x061C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
         )
 
-    def forward(self, batch: Batch) -> None:
+    def forward(self, batch: Batch, lexicon: Lexicon) -> None:
         positions = batch.find(chars.INVISIBLE)
         if positions.size(0) == 0:
             return

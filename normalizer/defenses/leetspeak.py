@@ -3,8 +3,6 @@
 Left alone: numbers, prices and product codes, which cost less as they are.
 """
 
-from typing import Final
-
 from torch import Tensor
 
 from normalizer.decoder.readings import Readings, letter_readings
@@ -13,6 +11,7 @@ from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.hashing import TextHashes, look_up
+from normalizer.model.parameters import LeetspeakCosts
 from normalizer.model.tensors import (
     at,
     between,
@@ -27,25 +26,25 @@ from normalizer.model.tensors import (
     totals_before,
 )
 from normalizer.tables import leet
+from normalizer.tables.materials import Materials
 
 
 class Leetspeak(WordDefense):
-    DOUBT: Final[int] = 90
-    # More for a digit in a chunk without letters, which is nearly always a number.
-    IN_NUMBER: Final[int] = 20
-    # And for a capital that starts a word, which is nearly always itself: `Zant`.
-    INITIAL: Final[int] = 40
+    costs: LeetspeakCosts
 
-    def __init__(self, letters: str, extra_readings: list[tuple[str, str]]) -> None:
-        super().__init__("leetspeak", self.DOUBT)
-        tables = leet.tables(letters, extra_readings)
-        self.opens_form, self.prefixes, self.first_rows, self.letters, self.costs, self.longest_form = tables
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("leetspeak", materials.parameters.leetspeak.doubt)
+        self.costs = materials.parameters.leetspeak
+        tables = leet.tables(materials.vocabulary.letters, materials.readings, self.costs)
+        self.opens_form, self.prefixes, self.first_rows, self.letters, self.form_costs, self.longest_form = (
+            tables
+        )
 
     def forward(self, spans: Spans) -> Readings:
         starts, ends, prefixes = self._prefixes(spans.text)
         forms, rows = members(self.first_rows, prefixes)
         starts = at(starts, forms)
-        prices = at(self.costs, rows) + at(self._surcharges(spans), starts)
+        prices = at(self.form_costs, rows) + at(self._surcharges(spans), starts)
         return letter_readings(starts, at(ends, forms), at(self.letters, rows), prices, self.bit)
 
     def _prefixes(self, text: Batch) -> tuple[Tensor, Tensor, Tensor]:
@@ -69,10 +68,10 @@ class Leetspeak(WordDefense):
         is_initial = (
             text.has(chars.UPPER) & following(text.has(chars.LOWER)) & previous(text.has(chars.SPACE))
         )
-        surcharges = is_initial.long().mul_(self.INITIAL)
+        surcharges = is_initial.long().mul_(self.costs.initial)
         is_digit = text.has(chars.DIGIT)
         if not holds_anywhere(is_digit):
             return surcharges
         is_number = between(totals_before(~is_digit), chunks.core_starts, chunks.core_ends) == 0
         in_numbers = expand(chunks.core_starts, (chunks.core_ends - chunks.core_starts) * is_number)
-        return surcharges.index_fill_(0, in_numbers, self.IN_NUMBER)
+        return surcharges.index_fill_(0, in_numbers, self.costs.in_number)

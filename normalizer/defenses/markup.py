@@ -8,10 +8,11 @@ from typing import Final
 import torch
 from torch import Tensor
 
-from normalizer.defenses.base import Defense
+from normalizer.defenses.base import CharacterDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.hashing import TextHashes, look_up
+from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import (
     at,
     between,
@@ -26,20 +27,21 @@ from normalizer.model.tensors import (
     windows,
 )
 from normalizer.tables import entities
+from normalizer.tables.materials import Materials
 
 
-class Markup(Defense):
+class Markup(CharacterDefense):
     # Room for a tag with an attribute or two.
     LONGEST_TAG: Final[int] = 200
     # `&#x0001D422;` with zeros to spare.
     LONGEST_ENTITY: Final[int] = 16
 
-    def __init__(self) -> None:
+    def __init__(self, materials: Materials) -> None:
         super().__init__("markup")
         self.inline_tags = entities.inline_tags()
         self.named_entities = entities.named_entities()
 
-    def forward(self, batch: Batch) -> None:
+    def forward(self, batch: Batch, lexicon: Lexicon) -> None:
         openers = batch.find(chars.MARKUP)
         if openers.size(0) == 0:
             return

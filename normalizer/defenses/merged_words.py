@@ -3,31 +3,34 @@
 Left alone: dictionary words, and names and brands that do not fall into common words.
 """
 
-from typing import Final
-
 from torch import Tensor
 
 from normalizer.decoder.spans import Spans
-from normalizer.defenses.base import WordDefense
+from normalizer.defenses.base import CutDefense
 from normalizer.model import words
 from normalizer.model.lexicon import cost_of, has_trait
+from normalizer.model.parameters import MergedWordsCosts
 from normalizer.model.tensors import at, expand, find, marked
+from normalizer.tables.materials import Materials
 
 
-class MergedWords(WordDefense):
-    DOUBT: Final[int] = 90
-    COST: Final[int] = 20
-    # Among other merged words, even a listed one may be two if it is this rare: `noone`, `togo`.
-    RARE_COST: Final[int] = 115
+class MergedWords(CutDefense):
+    is_spelling = True
+    doubts_listed_words = True
+    keeps_letters = True
 
-    def __init__(self) -> None:
-        super().__init__("merged_words", self.DOUBT)
+    costs: MergedWordsCosts
+
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("merged_words", materials.parameters.merged_words.doubt)
+        self.costs = materials.parameters.merged_words
+        self.missing_space = self.costs.missing_space
 
     def forward(self, spans: Spans) -> Tensor:
         """By position: whether a space may be missing before it."""
         lexicon, word_ids = spans.lexicon, spans.piece_words
         is_doubtful = ~has_trait(lexicon, word_ids, words.ESTABLISHED) | (
-            cost_of(lexicon, word_ids) > self.RARE_COST
+            cost_of(lexicon, word_ids) > self.costs.rare_cost
         )
         is_doubtful &= ~has_trait(lexicon, word_ids, words.SENSITIVE)
         pieces = find(is_doubtful & spans.piece_has_latin)

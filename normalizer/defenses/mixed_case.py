@@ -9,9 +9,11 @@ from typing import Final
 import torch
 from torch import Tensor
 
-from normalizer.defenses.base import Defense
+from normalizer.catalog import mask_of
+from normalizer.defenses.base import FinalDefense
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
+from normalizer.model.changes import History, fired
 from normalizer.model.chunks import is_in_address
 from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.lexicon import Lexicon, cost_of, has_trait
@@ -21,16 +23,17 @@ from normalizer.model.tensors import (
     expand,
     find,
     following,
-    has,
     is_one_of,
     previous,
     runs,
     sum_by,
     totals_before,
 )
+from normalizer.tables.materials import Materials
+from normalizer.triage.triage import odd_capitals
 
 
-class MixedCase(Defense):
+class MixedCase(FinalDefense):
     # A post is scrambled at this many points: two for a word that no name is written like, one for the rest.
     SCRAMBLED: Final[int] = 4
     # And one of this many words must be mixed.
@@ -40,18 +43,16 @@ class MixedCase(Defense):
     # No brand is a word this common with a hump in it.
     EVERYDAY_COST: Final[int] = 90
 
-    def __init__(self) -> None:
+    def __init__(self, materials: Materials) -> None:
         super().__init__("mixed_case")
 
-    def forward(
-        self, batch: Batch, lexicon: Lexicon, has_stand_ins: Tensor, is_open: Tensor | None = None
-    ) -> None:
-        """`has_stand_ins` says, by post, whether it had look-alikes or fonts, whose case means little.
+        # The case of a font or a look-alike means little.
+        self.stand_ins = mask_of(["fonts", "homoglyphs"])
 
-        Only the posts that `is_open` marks are looked at.
-        """
-        counts = batch.count_by_post(self.oddities(batch))
-        posts = find(counts if is_open is None else counts * is_open)
+    def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:
+        # Elsewhere, any odd capitals are in a link or a handle.
+        is_open = history.has_odd_case | fired(batch, history.first_boundaries, -1)
+        posts = find(batch.count_by_post(odd_capitals(batch)) * is_open)
         if posts.size(0) == 0:
             return
         text = batch.posts_excerpt(posts)
@@ -80,7 +81,7 @@ class MixedCase(Defense):
             word_posts, minlength=count
         )
         in_scrambled = at(is_scrambled & (sum_by(word_posts, is_wild, count) > 0), word_posts)
-        among_stand_ins = at(at(has_stand_ins, posts), word_posts)
+        among_stand_ins = at(at(fired(batch, history.first_boundaries, self.stand_ins), posts), word_posts)
         is_repaired = in_scrambled | is_term | is_wild & (ends - starts > 3)
         is_unlike_name = ~is_humped & (is_ordinary | is_known & ~has_ending & (smalls > capitals))
         is_repaired |= among_stand_ins & (is_unlike_name | is_everyday)
@@ -98,16 +99,6 @@ class MixedCase(Defense):
         positions = expand(starts, (ends - starts) * is_repaired)
         positions = at(positions, find(at(is_upper, positions)))
         batch.substitute(at(text.origins, positions), at(folded, positions), self.bit)
-
-    def oddities(self, batch: Batch) -> Tensor:
-        """The capitals that stand where ordinary words have none."""
-        capitals = batch.find(chars.UPPER)
-        before = at(batch.flags, capitals - 1)
-        is_odd = has(before, chars.LOWER) | has(before, chars.UPPER) & has(
-            at(batch.flags, capitals + 1), chars.LOWER
-        )
-        oddities = at(capitals, find(is_odd))
-        return at(oddities, find(batch.has_at(oddities, chars.LATIN)))
 
     def _name_shapes(
         self, text: Batch, starts: Tensor, ends: Tensor, capitals: Tensor, smalls: Tensor

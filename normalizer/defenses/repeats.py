@@ -3,25 +3,25 @@
 Left alone: stretched words that are common in their own right (`sooo`, `hmmm`), and numerals (`III`).
 """
 
-from typing import Final
-
 import torch
 
 from normalizer.decoder.readings import Readings, concatenate, letter_readings, no_readings, select_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
+from normalizer.model.parameters import RepeatsCosts
 from normalizer.model.tensors import at, find, following, runs
+from normalizer.tables.materials import Materials
 
 
 class Repeats(WordDefense):
-    DOUBT: Final[int] = 70
-    # No word has a letter three times in a row, but many unlisted ones have a letter twice.
-    STRETCHED: Final[int] = 15
-    DOUBLED: Final[int] = 50
+    is_spelling = True
 
-    def __init__(self) -> None:
-        super().__init__("repeats", self.DOUBT)
+    costs: RepeatsCosts
+
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("repeats", materials.parameters.repeats.doubt)
+        self.costs = materials.parameters.repeats
 
     def forward(self, spans: Spans) -> Readings:
         starts, lasts = runs(
@@ -34,7 +34,11 @@ class Repeats(WordDefense):
         letters = at(spans.letters, starts)
         is_stretched = lasts - starts > 1
         as_one = letter_readings(
-            starts, lasts + 1, letters, torch.where(is_stretched, self.STRETCHED, self.DOUBLED), self.bit
+            starts,
+            lasts + 1,
+            letters,
+            torch.where(is_stretched, self.costs.stretched, self.costs.doubled),
+            self.bit,
         )
         # `Aamir` and `USS` are spelled that way.
         as_one = select_readings(as_one, find(is_stretched | spans.text.has_at(starts, chars.LOWER)))
@@ -47,7 +51,7 @@ class Repeats(WordDefense):
             starts,
             at(lasts, stretched),
             at(letters, stretched),
-            torch.full_like(starts, self.STRETCHED),
+            torch.full_like(starts, self.costs.stretched),
             self.bit,
         )
         return concatenate([as_one, as_two])

@@ -3,30 +3,26 @@
 Left alone: abbreviations, hyphenated words and lists of letters, which cost less as they are.
 """
 
-from typing import Final
-
 from torch import Tensor
 
 from normalizer.decoder.readings import Skips
 from normalizer.decoder.spans import Spans
-from normalizer.defenses.base import WordDefense
+from normalizer.defenses.base import SkipDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
+from normalizer.model.parameters import SeparatorsCosts
 from normalizer.model.tensors import at, between, filled, find, is_one_of, marked, totals_before
+from normalizer.tables.materials import Materials
 
 
-class Separators(WordDefense):
-    DOUBT: Final[int] = 80
-    COST: Final[int] = 5
-    # The second dot of `...`.
-    REPEATED: Final[int] = 1
-    # Such symbols, and a possessive's apostrophe, are meant unless they come back at every other place.
-    LETTER_LIKE: Final[int] = 45
-    # A second space, or a space beside punctuation, is how honest text parts its words.
-    WIDE_GAP: Final[int] = 45
+class Separators(SkipDefense):
+    keeps_letters = True
 
-    def __init__(self) -> None:
-        super().__init__("separators", self.DOUBT)
+    costs: SeparatorsCosts
+
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("separators", materials.parameters.separators.doubt)
+        self.costs = materials.parameters.separators
 
     def forward(self, spans: Spans) -> Skips:
         text = spans.text
@@ -35,7 +31,7 @@ class Separators(WordDefense):
             return Skips(positions, positions, positions)
         codes = at(text.codes, positions)
         is_space = text.has_at(positions, chars.SPACE)
-        prices = filled(positions, self.COST)
+        prices = filled(positions, self.costs.separator)
         is_letter_like = is_one_of(codes, "()[]{}<>@$|^+&\\") | text.has_at(positions, chars.LOOK_ALIKE)
         is_letter_like |= text.has_at(positions, chars.APOSTROPHE) & (
             text.codes_at(positions + 1) == ord("s")
@@ -43,12 +39,12 @@ class Separators(WordDefense):
         rows = find(is_letter_like)
         if rows.size(0) > 0:
             prices.index_fill_(
-                0, at(rows, find(~self._is_regular(text, at(positions, rows)))), self.LETTER_LIKE
+                0, at(rows, find(~self._is_regular(text, at(positions, rows)))), self.costs.letter_like
             )
         prices.masked_fill_(
-            (codes == text.codes_at(positions - 1)) & ~is_space & ~is_letter_like, self.REPEATED
+            (codes == text.codes_at(positions - 1)) & ~is_space & ~is_letter_like, self.costs.repeated
         )
-        prices += self.WIDE_GAP * (is_space & self._widens_gap(spans, positions, codes))
+        prices += self.costs.wide_gap * (is_space & self._widens_gap(spans, positions, codes))
         return Skips(positions, prices, filled(positions, self.bit))
 
     def _is_regular(self, text: Batch, positions: Tensor) -> Tensor:

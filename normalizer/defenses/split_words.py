@@ -3,24 +3,28 @@
 Left alone: pairs that are ordinary as two words, such as `may be` and `any more`.
 """
 
-from typing import Final
-
 import torch
 
 from normalizer.decoder.readings import Skips
 from normalizer.decoder.spans import Spans
-from normalizer.defenses.base import WordDefense
+from normalizer.defenses.base import SkipDefense
 from normalizer.model import chars
+from normalizer.model.parameters import SplitWordsCosts
 from normalizer.model.tensors import filled, find
+from normalizer.tables.materials import Materials
 
 
-class SplitWords(WordDefense):
-    DOUBT: Final[int] = 100
-    COST: Final[int] = 15
-    BESIDE_APOSTROPHE: Final[int] = 3
+class SplitWords(SkipDefense):
+    is_spelling = True
+    doubts_listed_words = True
+    keeps_letters = True
+    kin = "separators"
 
-    def __init__(self) -> None:
-        super().__init__("split_words", self.DOUBT)
+    costs: SplitWordsCosts
+
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("split_words", materials.parameters.split_words.doubt)
+        self.costs = materials.parameters.split_words
 
     def forward(self, spans: Spans) -> Skips:
         text = spans.text
@@ -29,5 +33,7 @@ class SplitWords(WordDefense):
             positions + 1, chars.APOSTROPHE
         )
         return Skips(
-            positions, torch.where(is_beside, self.BESIDE_APOSTROPHE, self.COST), filled(positions, self.bit)
+            positions,
+            torch.where(is_beside, self.costs.beside_apostrophe, self.costs.space),
+            filled(positions, self.bit),
         )

@@ -5,23 +5,25 @@ Left alone: accents typed as separate marks, the marks of other scripts, keycaps
 
 from typing import Final
 
-from normalizer.defenses.base import Defense
+from normalizer.defenses.base import CharacterDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
+from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import at, consecutive, find, in_group_with, near, owners, sum_by
 from normalizer.tables import characters
+from normalizer.tables.materials import Materials
 
 
-class StackedMarks(Defense):
+class StackedMarks(CharacterDefense):
     # Vietnamese puts two on one letter.
     MOST_HONEST_MARKS: Final[int] = 2
     KEYCAP: Final[int] = ord("\N{COMBINING ENCLOSING KEYCAP}")
 
-    def __init__(self) -> None:
+    def __init__(self, materials: Materials) -> None:
         super().__init__("stacked_marks")
         self.is_accent = characters.accent_marks()
 
-    def forward(self, batch: Batch) -> None:
+    def forward(self, batch: Batch, lexicon: Lexicon) -> None:
         positions = batch.find(chars.MARK)
         if positions.size(0) == 0:
             return

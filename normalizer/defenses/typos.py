@@ -7,18 +7,17 @@ A typed word and a listed one are a slip apart when they match after each has lo
 So the lexicon's words are indexed by all such remainders, and a typed word needs one look-up a letter.
 """
 
-from typing import Final
-
 import torch
 from torch import Tensor
 
 from normalizer.decoder.readings import Candidates, concatenate_candidates, no_candidates, select_candidates
 from normalizer.decoder.spans import Spans
-from normalizer.defenses.base import WordDefense
+from normalizer.defenses.base import GuessDefense
 from normalizer.model import chars, words
 from normalizer.model.hashing import look_up
 from normalizer.model.lexicon import cost_of, has_trait
 from normalizer.model.pairs import first_keys
+from normalizer.model.parameters import TyposCosts
 from normalizer.model.tensors import (
     at,
     between,
@@ -32,43 +31,26 @@ from normalizer.model.tensors import (
     totals_before,
 )
 from normalizer.tables import slips
-from normalizer.tables.vocabulary import Vocabulary
+from normalizer.tables.materials import Materials
 
 
-class Typos(WordDefense):
-    DOUBT: Final[int] = 140
-    SWAPPED: Final[int] = 28
-    TWO_SWAPS: Final[int] = 75
-    DOUBLED: Final[int] = 45
-    INSERTED: Final[int] = 60
-    # Two slips in one word are believed of no shorter one.
-    SHORTEST_FOR_TWO_SLIPS: Final[int] = 4
-    LONGEST_WORD: Final[int] = 20
-    # Words that cost less are too common to be a slip for another.
-    EVERYDAY_COST: Final[int] = 60
-    # What neighbours can make up for, when the word as typed is the likelier one.
-    SLACK: Final[int] = 45
-    # An unknown word with a capital is probably a name.
-    NAME: Final[int] = 12
-    ACRONYM: Final[int] = 30
-    LONGEST_ACRONYM: Final[int] = 4
-    # People disguise a term by swapping, dropping or doubling, which all cost less than this.
-    # A wrong or extra key that leads to one is as doubtful as any other typo.
-    ACCIDENTAL: Final[int] = 55
-    ACCIDENT_INTO_TERM: Final[int] = 35
-    # So is a name that lies one slip from a rarer term than this.
-    COMMON_TERM_COST: Final[int] = 95
-    MOST_WRONG_KEYS: Final[int] = 2
-    UNKNOWN_COST: Final[int] = 300
+class Typos(GuessDefense):
+    is_spelling = True
+    doubts_listed_words = True
+    needs_evidence = True
+
+    costs: TyposCosts
 
     remainders: slips.Remainders
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        super().__init__("typos", self.DOUBT)
-        self.remainders = slips.remainders(vocabulary)
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("typos", materials.parameters.typos.doubt)
+        self.costs = materials.parameters.typos
+        vocabulary = materials.vocabulary
+        self.remainders = slips.remainders(vocabulary, self.costs)
         self.anagrams = slips.anagrams(vocabulary)
         self.letter_keys = first_keys(torch.arange(len(vocabulary.letters) + 1))
-        self.wrong_key_costs = slips.wrong_key_costs(vocabulary)
+        self.wrong_key_costs = slips.wrong_key_costs(vocabulary, self.costs)
 
     def forward(self, spans: Spans) -> Candidates:
         text, lexicon, index = spans.text, spans.lexicon, self.remainders
@@ -89,12 +71,14 @@ class Typos(WordDefense):
 
         # Most words are too rare to win whatever the slip, so they go before any is priced.
         limits = (
-            cost_of(lexicon, typed_words).masked_fill_(typed_words == words.UNKNOWN, self.UNKNOWN_COST)
-            + self.SLACK
+            cost_of(lexicon, typed_words).masked_fill_(typed_words == words.UNKNOWN, self.costs.unknown_cost)
+            + self.costs.slack
         )
         tokens, word_ids = at(tokens, probes), at(index.words, rows).long()
         prices = cost_of(lexicon, word_ids)
-        likely = find((prices < at(limits - self.SWAPPED, tokens)) & (word_ids != at(typed_words, tokens)))
+        likely = find(
+            (prices < at(limits - self.costs.swapped, tokens)) & (word_ids != at(typed_words, tokens))
+        )
         tokens, word_ids, prices = at(tokens, likely), at(word_ids, likely), at(prices, likely)
         slip_costs = self._slip_costs(
             spans, at(rows, likely), at(gaps, at(probes, likely)), at(starts, tokens), at(ends, tokens)
@@ -102,17 +86,17 @@ class Typos(WordDefense):
 
         is_capital = text.has_at(starts, chars.UPPER)
         is_title = is_capital & text.has_at(ends - 1, chars.LOWER)
-        is_acronym = is_capital & text.has_at(ends - 1, chars.UPPER) & (lengths <= self.LONGEST_ACRONYM)
-        is_accident = (slip_costs >= self.ACCIDENTAL) | at(is_title, tokens) & (
-            prices > self.COMMON_TERM_COST
+        is_acronym = is_capital & text.has_at(ends - 1, chars.UPPER) & (lengths <= self.costs.longest_acronym)
+        is_accident = (slip_costs >= self.costs.accidental) | at(is_title, tokens) & (
+            prices > self.costs.common_term_cost
         )
         is_accident &= has_trait(lexicon, word_ids, words.SENSITIVE)
-        prices += slip_costs + self.ACCIDENT_INTO_TERM * is_accident
-        prices += at(self.NAME * is_capital + self.ACRONYM * is_acronym, tokens)
+        prices += slip_costs + self.costs.accident_into_term * is_accident
+        prices += at(self.costs.name * is_capital + self.costs.acronym * is_acronym, tokens)
         found = Candidates(at(starts, tokens), at(ends, tokens), word_ids, prices, filled(tokens, self.bit))
         found = select_candidates(found, find(prices < at(limits, tokens)))
         unknown = find(
-            (typed_words == words.UNKNOWN) & (lengths >= self.SHORTEST_FOR_TWO_SLIPS) & ~is_acronym
+            (typed_words == words.UNKNOWN) & (lengths >= self.costs.shortest_for_two_slips) & ~is_acronym
         )
         return concatenate_candidates([found, self._shuffled(spans, at(starts, unknown), at(ends, unknown))])
 
@@ -128,7 +112,7 @@ class Typos(WordDefense):
         rows, positions = spread(starts, ends - starts)
         meant = at(lexicon.spellings, at(at(lexicon.spelling_starts, word_ids) - starts, rows) + positions)
         moved = sum_by(rows, meant != at(spans.letters, positions), starts.size(0))
-        prices = cost_of(lexicon, word_ids) + self.TWO_SWAPS
+        prices = cost_of(lexicon, word_ids) + self.costs.two_swaps
         return select_candidates(
             Candidates(starts, ends, word_ids, prices, filled(starts, self.bit)), find(moved <= 4)
         )
@@ -141,9 +125,11 @@ class Typos(WordDefense):
         traits = at(lexicon.traits, word_ids)
         letters = between(totals_before(text.has(chars.PLAIN)), starts, ends)
         may_be_slip = (
-            (letters > 0) & (lengths - letters <= self.MOST_WRONG_KEYS) & (lengths <= self.LONGEST_WORD)
+            (letters > 0)
+            & (lengths - letters <= self.costs.most_wrong_keys)
+            & (lengths <= self.costs.longest_word)
         )
-        may_be_slip &= ~has(traits, words.SENSITIVE) & (cost_of(lexicon, word_ids) > self.EVERYDAY_COST)
+        may_be_slip &= ~has(traits, words.SENSITIVE) & (cost_of(lexicon, word_ids) > self.costs.everyday_cost)
         second_before = text.stepped(starts, -2)
         is_clitic = text.has_at(starts - 1, chars.APOSTROPHE) | text.has_at(second_before, chars.APOSTROPHE)
         may_be_slip &= (letters > 2) | ~is_clitic & (lengths - letters < 2)
@@ -191,12 +177,16 @@ class Typos(WordDefense):
         is_double = (typed == at(spans.folded, gaps - 1)) | (
             typed == at(spans.folded, (gaps + 1).clamp(max=spans.text.size() - 1))
         )
-        extra_costs = (self.INSERTED - (self.INSERTED - self.DOUBLED) * is_double) * is_extra
+        extra_costs = (
+            self.costs.inserted - (self.costs.inserted - self.costs.doubled) * is_double
+        ) * is_extra
         prices = extra_costs + at(index.loss_costs, rows)
 
         distances = (gaps - starts - lost_offsets).abs()
         is_both = is_extra & is_missing
         is_swap = is_both & (distances == 1) & (at(spans.letters, gaps) == lost_letters)
-        prices += 1000 * (is_both & (ends - starts < self.SHORTEST_FOR_TWO_SLIPS))
+        prices += 1000 * (is_both & (ends - starts < self.costs.shortest_for_two_slips))
         wrong_keys = at(self.wrong_key_costs.view(-1), lost_letters * 129 + typed.clamp(max=128))
-        return torch.where(is_both & (distances == 0), wrong_keys, prices).masked_fill_(is_swap, self.SWAPPED)
+        return torch.where(is_both & (distances == 0), wrong_keys, prices).masked_fill_(
+            is_swap, self.costs.swapped
+        )

@@ -7,7 +7,7 @@ from typing import Final
 
 import torch
 
-from normalizer.defenses.base import Defense
+from normalizer.defenses.base import CharacterDefense
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.hashing import TextHashes, look_up
@@ -25,13 +25,14 @@ from normalizer.model.tensors import (
     totals_before,
 )
 from normalizer.tables import turned
+from normalizer.tables.materials import Materials
 
 
-class UpsideDown(Defense):
+class UpsideDown(CharacterDefense):
     # What a chunk that is no word is taken to cost, when the two ways up are compared.
     UNKNOWN_COST: Final[int] = 200
 
-    def __init__(self) -> None:
+    def __init__(self, materials: Materials) -> None:
         super().__init__("upside_down")
         self.upright_codes = turned.upright_codes()
 

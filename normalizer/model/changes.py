@@ -22,6 +22,14 @@ class Changes(NamedTuple):
     edits: Tensor
 
 
+class History(NamedTuple):
+    """What the last stage is told of the earlier ones."""
+
+    first_boundaries: Tensor  # those of the call's posts before any edit
+    has_odd_case: Tensor  # by post of the batch: outside its links and handles
+    max_length: int
+
+
 def _log(batch: Batch, first_boundaries: Tensor) -> tuple[Tensor, Tensor]:
     """The log's rows, and the post of each. `first_boundaries` are those from before any edit."""
     rows = torch.cat(batch.log)

@@ -4,25 +4,27 @@ from typing import Final
 
 import torch
 
-from normalizer.defenses.base import Defense
+from normalizer.defenses.base import FinalDefense
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
+from normalizer.model.changes import History
 from normalizer.model.chunks import Chunks, address_edges, is_in_address
 from normalizer.model.lexicon import Lexicon, cost_of, has_trait, step
 from normalizer.model.tensors import at, between, expand, find, is_one_of, owners, totals_before
+from normalizer.tables.materials import Materials
 
 
-class MaskedTerms(Defense):
+class MaskedTerms(FinalDefense):
     LONGEST_TERM: Final[int] = 20
     NOT_TABOO: Final[int] = 30
 
-    def __init__(self) -> None:
-        super().__init__("censorship")
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("censorship", reads_every_post=True)
 
-    def forward(self, batch: Batch, lexicon: Lexicon, max_length: int) -> None:
+    def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:
         is_mask = is_one_of(batch.codes, "*#!@$%&")
         starts, ends = self._masked_words(batch, is_mask)
-        within_limit = find(ends - at(batch.boundaries, batch.posts_at(starts)) <= max_length + 1)
+        within_limit = find(ends - at(batch.boundaries, batch.posts_at(starts)) <= history.max_length + 1)
         starts, ends = at(starts, within_limit), at(ends, within_limit)
         terms = self._likeliest_terms(batch, lexicon, starts, ends, is_mask)
 

@@ -4,21 +4,24 @@ from typing import Final
 
 import torch
 
-from normalizer.defenses.base import Defense
+from normalizer.defenses.base import FinalDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
+from normalizer.model.changes import History
 from normalizer.model.chunks import is_in_address
+from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import at, find
+from normalizer.tables.materials import Materials
 
 
-class MappedLookAlikes(Defense):
+class MappedLookAlikes(FinalDefense):
     # One Greek letter in a word is science (`TNFα`).
     FEWEST_STRAYS: Final[int] = 2
 
-    def __init__(self) -> None:
-        super().__init__("homoglyphs")
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("homoglyphs", reads_every_post=True)
 
-    def forward(self, batch: Batch) -> None:
+    def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:
         positions = batch.find(chars.LOOK_ALIKE)
         if positions.size(0) == 0:
             return

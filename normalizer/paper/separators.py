@@ -8,9 +8,10 @@ from typing import Final
 import torch
 from torch import Tensor
 
-from normalizer.defenses.base import Defense
+from normalizer.defenses.base import FinalDefense
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
+from normalizer.model.changes import History
 from normalizer.model.chunks import Chunks, address_edges, is_in_address
 from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import (
@@ -25,23 +26,24 @@ from normalizer.model.tensors import (
     runs,
     totals_before,
 )
+from normalizer.tables.materials import Materials
 from normalizer.triage.shapes import Shapes
 from normalizer.triage.shields import Shields
 
 
-class InsertedCharacters(Defense):
+class InsertedCharacters(FinalDefense):
     FEWEST_RUNS: Final[int] = 2
     FEWEST_LETTERS: Final[int] = 4
     LONGEST_ABBREVIATION: Final[int] = 3
     ELLIPSIS: Final[int] = ord("\N{HORIZONTAL ELLIPSIS}")
 
-    def __init__(self) -> None:
-        super().__init__("separators")
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("separators", reads_every_post=True)
         self.shields = Shields()
 
-    def forward(self, batch: Batch, lexicon: Lexicon, max_length: int) -> None:
+    def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:
         positions = torch.cat([self._inner_marks(batch, lexicon), self._inner_spaces(batch)]).sort()[0]
-        is_within_limit = positions - at(batch.boundaries, batch.posts_at(positions)) <= max_length
+        is_within_limit = positions - at(batch.boundaries, batch.posts_at(positions)) <= history.max_length
         starts, ends = consecutive(at(positions, find(is_within_limit)))
         batch.delete(starts, ends, self.bit)
 

@@ -6,43 +6,40 @@ import torch
 from torch import Tensor
 
 from normalizer.model.hashing import HashTable
+from normalizer.model.parameters import LeetspeakCosts
 from normalizer.model.tensors import totals_before
 from normalizer.tables.data_files import rows_of
 from normalizer.tables.hash_tables import table_of_words
 from normalizer.tables.unicode import by_code
 
-USUAL_COST = 15
-OCCASIONAL_COST = 30
-# Letters for letters (`rn`, `vv`, `z`) occur in honest words all the time.
-LETTERS_COST = 40
+USUAL, OCCASIONAL, LETTERS = range(3)
 
 
 def _forms() -> list[tuple[str, str, int]]:
     forms = []
     for letter, *row in rows_of("leet.txt"):
         usual_count = row.index(";") if ";" in row else len(row)
-        forms += [(form, letter, USUAL_COST) for form in row[:usual_count]]
+        forms += [(form, letter, USUAL) for form in row[:usual_count]]
         forms += [
-            (form, letter, LETTERS_COST if form.isalpha() else OCCASIONAL_COST)
-            for form in row[usual_count + 1 :]
+            (form, letter, LETTERS if form.isalpha() else OCCASIONAL) for form in row[usual_count + 1 :]
         ]
     # In most fonts a small L and a capital I are one stroke, so a form of the one can be the other.
     strokes = [form for form, letter, _ in forms if letter == "l" and len(form) == 1 and not form.isalpha()]
-    return [(form, "i", OCCASIONAL_COST) for form in strokes] + forms
+    return [(form, "i", OCCASIONAL) for form in strokes] + forms
 
 
 def nearest_letters() -> dict[str, str]:
-    singles = [(form, letter) for form, letter, cost in _forms() if len(form) == 1 and cost == USUAL_COST]
+    singles = [(form, letter) for form, letter, cost in _forms() if len(form) == 1 and cost == USUAL]
     return dict(reversed(singles))
 
 
 def tables(
-    letters: str, extra_readings: list[tuple[str, str]]
+    letters: str, extra_readings: list[tuple[str, str]], prices: LeetspeakCosts
 ) -> tuple[Tensor, HashTable, Tensor, Tensor, Tensor, int]:
     """Which code points open a form; the forms' prefixes, and their first rows; the rows; the longest."""
     readings: dict[str, dict[str, int]] = defaultdict(dict)
     extra = [
-        (cased, letter, USUAL_COST)
+        (cased, letter, USUAL)
         for form, letter in extra_readings
         for cased in (form, form.lower(), form.upper())
     ]
@@ -57,6 +54,8 @@ def tables(
         table_of_words(list(readings)),
         totals_before(torch.tensor([0, *map(len, readings.values())])),
         torch.tensor([letters.index(letter) + 1 for letter, _ in rows]),
-        torch.tensor([cost for _, cost in rows]),
+        torch.tensor([prices.usual_form, prices.occasional_form, prices.letters_form])[
+            [kind for _, kind in rows]
+        ],
         max(map(len, readings)),
     )

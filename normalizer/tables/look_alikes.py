@@ -5,21 +5,21 @@ import unicodedata
 from collections import defaultdict
 from functools import cache
 
+import numpy as np
 import torch
 from anyascii import anyascii
 from confusable_homoglyphs.confusables import confusables_data
 from torch import Tensor
 
 from normalizer.model import chars
+from normalizer.model.parameters import HomoglyphsCosts
 from normalizer.model.tensors import totals_before
 from normalizer.tables import fonts
 from normalizer.tables.data_files import rows_of
 from normalizer.tables.unicode import by_code, characters_matching
 
-CONFUSABLE_COST = 5
-SHAPE_COST = 10
-# A letter may also stand for the one that it sounds like, or a sign for its initial.
-SOUND_COST = 25
+# How unlike its letter a shape is. The parameters price each grade.
+CONFUSABLE, DRAWN_ALIKE, SAME_SOUND = 5, 10, 25
 
 NAMED_AFTER_LETTER = re.compile(
     r"LATIN (?:\w+ )*?(?:LETTER|LIGATURE) (?:\w+ )*?([A-Z])(?: (?:WITH|PRECEDED|BAR)\b.*)?"
@@ -79,22 +79,22 @@ def _shapes(letters: str) -> dict[str, dict[str, int]]:
         add(twin, letter.lower(), 0)
     for letter, characters in rows_of("shapes.txt"):
         for character in characters:
-            add(character, letter, SHAPE_COST)
+            add(character, letter, DRAWN_ALIKE)
     for letter in letters[:-1] + letters[:-1].upper():
         for confusable in confusables_data.get(letter, []):
             # Right-to-left ones come wrapped in direction marks.
             character = confusable["c"].strip("\N{LEFT-TO-RIGHT MARK}")
-            add(character, letter.lower(), CONFUSABLE_COST)
+            add(character, letter.lower(), CONFUSABLE)
             if letter == "l":  # Unicode files every upright stroke under `l`
-                add(character, "i", CONFUSABLE_COST)
+                add(character, "i", CONFUSABLE)
     for character, (plain, style) in fonts.styled_characters().items():
         if style != fonts.REGIONAL:
-            add(character, plain.lower(), CONFUSABLE_COST)
+            add(character, plain.lower(), CONFUSABLE)
     # Accented and other-case forms look like the letter that they are made from.
     for character in characters_matching(
         r"[\p{Greek}\p{Cyrillic}\p{Cherokee}\p{Armenian}\p{Katakana}\u2100-\u214f]"
     ):
-        for relative, extra in ((_base(character), 2), (_base(character).swapcase(), SHAPE_COST)):
+        for relative, extra in ((_base(character), 2), (_base(character).swapcase(), DRAWN_ALIKE)):
             if relative != character:
                 for letter, cost in list(shapes.get(relative, {}).items()):
                     add(character, letter, cost + extra)
@@ -115,7 +115,7 @@ def nearest_letters(letters: str) -> dict[str, str]:
     }
 
 
-def shape_tables(letters: str) -> tuple[Tensor, Tensor, Tensor]:
+def shape_tables(letters: str, prices: HomoglyphsCosts) -> tuple[Tensor, Tensor, Tensor]:
     """The first row of each code point, and the letter and cost of each row."""
     readings = {character: dict(costs) for character, costs in _shapes(letters).items()}
     for character in characters_matching(
@@ -128,7 +128,7 @@ def shape_tables(letters: str) -> tuple[Tensor, Tensor, Tensor]:
             and sound in letters
             and sound != _bare(letters).get(character)
         ):
-            readings.setdefault(character, {}).setdefault(sound, SOUND_COST)
+            readings.setdefault(character, {}).setdefault(sound, SAME_SOUND)
     rows = [row for character in sorted(readings) for row in readings[character].items()]
     counts = by_code(
         {character: len(costs) for character, costs in readings.items()},
@@ -139,5 +139,13 @@ def shape_tables(letters: str) -> tuple[Tensor, Tensor, Tensor]:
     return (
         totals_before(counts).int(),
         row_letters,
-        torch.tensor([cost for _, cost in rows], dtype=torch.int8),
+        torch.from_numpy(
+            np.interp(
+                [grade for _, grade in rows],
+                [0, CONFUSABLE, DRAWN_ALIKE, SAME_SOUND, 4 * SAME_SOUND],
+                [0, prices.confusable, prices.drawn_alike, prices.same_sound, 4 * prices.same_sound],
+            )
+        )
+        .round()
+        .to(torch.int8),
     )

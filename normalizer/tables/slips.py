@@ -8,6 +8,7 @@ from torch import Tensor
 from normalizer.model import words
 from normalizer.model.hashing import HashTable, TextHashes
 from normalizer.model.pairs import first_keys
+from normalizer.model.parameters import TyposCosts
 from normalizer.model.tensors import (
     between,
     expand,
@@ -26,15 +27,6 @@ from normalizer.tables.vocabulary import Vocabulary
 RAREST_COST = 148
 # Of the words that leave the same remainder, only the commonest are tried.
 MOST_WORDS = 10
-
-LOST_VOWEL_COST = 45
-LOST_DOUBLE_COST = 35
-LOST_LETTER_COST = 50
-NEIGHBOURING_KEY_COST = 55
-# A symbol or digit in a word is surely a slip, so which key it was matters less.
-NOT_A_LETTER_COST = 70
-OTHER_VOWEL_COST = 70
-OTHER_KEY_COST = 90
 
 
 class Remainders(NamedTuple):
@@ -64,7 +56,7 @@ def anagrams(vocabulary: Vocabulary) -> HashTable:
     return table_of(keys[is_first], targets[order][is_first])
 
 
-def remainders(vocabulary: Vocabulary) -> Remainders:
+def remainders(vocabulary: Vocabulary, prices: TyposCosts) -> Remainders:
     targets = _targets(vocabulary)
     spellings, all_starts = spellings_of(vocabulary)
     hashes = TextHashes(codes_of(["'s", *vocabulary.writable])[0])
@@ -80,7 +72,9 @@ def remainders(vocabulary: Vocabulary) -> Remainders:
     is_vowel = torch.isin(
         letters, torch.tensor([vocabulary.letters.index(vowel) + 1 for vowel in vocabulary.vowels])
     )
-    costs = torch.where(is_double, LOST_DOUBLE_COST, torch.where(is_vowel, LOST_VOWEL_COST, LOST_LETTER_COST))
+    costs = torch.where(
+        is_double, prices.lost_double, torch.where(is_vowel, prices.lost_vowel, prices.lost_letter)
+    )
 
     # Word numbers rise with cost, so a stable sort leaves each group's commonest first.
     keys, order = keys.sort(stable=True)
@@ -100,10 +94,10 @@ def remainders(vocabulary: Vocabulary) -> Remainders:
     )
 
 
-def wrong_key_costs(vocabulary: Vocabulary) -> Tensor:
+def wrong_key_costs(vocabulary: Vocabulary, prices: TyposCosts) -> Tensor:
     """By the letter that was meant, and the ASCII code that was typed; 128 is any other character."""
-    costs = torch.full([len(vocabulary.letters) + 1, 129], NOT_A_LETTER_COST)
-    costs[:, [ord(letter) for letter in vocabulary.letters if letter.isascii()] + [128]] = OTHER_KEY_COST
+    costs = torch.full([len(vocabulary.letters) + 1, 129], prices.not_a_letter)
+    costs[:, [ord(letter) for letter in vocabulary.letters if letter.isascii()] + [128]] = prices.other_key
     # The shifted digits share a row with the digits.
     places = {
         key: (max(row, 1), column)
@@ -113,7 +107,7 @@ def wrong_key_costs(vocabulary: Vocabulary) -> Tensor:
     for number, meant in enumerate(vocabulary.letters, 1):
         for typed, (row, column) in places.items():
             if meant in places and abs(row - places[meant][0]) <= 1 and abs(column - places[meant][1]) <= 1:
-                costs[number, min(ord(typed), 128)] = NEIGHBOURING_KEY_COST
+                costs[number, min(ord(typed), 128)] = prices.neighbouring_key
             elif meant in vocabulary.vowels and typed in vocabulary.vowels:
-                costs[number, min(ord(typed), 128)] = OTHER_VOWEL_COST
+                costs[number, min(ord(typed), 128)] = prices.other_vowel
     return costs

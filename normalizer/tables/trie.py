@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from normalizer.decoder import costs
+from normalizer.model import costs
 from normalizer.model.lexicon import Trie
 from normalizer.model.tensors import find, marked, sum_by, totals_before
 

@@ -5,12 +5,14 @@ from typing import Final, NamedTuple
 import torch
 from torch import Tensor, nn
 
+from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import (
     at,
     find,
     following,
+    has,
     marked,
     previous,
     spread,
@@ -31,6 +33,17 @@ class Findings(NamedTuple):
     passages: Tensor
     sizes: Tensor
     is_foreign: Tensor
+
+
+def odd_capitals(batch: Batch) -> Tensor:
+    """The capitals that stand where ordinary words have none."""
+    capitals = batch.find(chars.UPPER)
+    before = at(batch.flags, capitals - 1)
+    is_odd = has(before, chars.LOWER) | has(before, chars.UPPER) & has(
+        at(batch.flags, capitals + 1), chars.LOWER
+    )
+    oddities = at(capitals, find(is_odd))
+    return at(oddities, find(batch.has_at(oddities, chars.LATIN)))
 
 
 class Triage(nn.Module):

@@ -1,4 +1,3 @@
-import gc
 import json
 import subprocess
 import sys
@@ -39,26 +38,6 @@ def test_batch_larger_than_one_call_keeps_its_order(standard, monkeypatch):
     whole = standard(texts)
     monkeypatch.setattr(api, "CHARACTERS_PER_CALL", 3000)
     assert standard(iter(texts)) == whole
-
-
-@pytest.mark.parametrize("is_collecting", [True, False])
-def test_call_leaves_the_garbage_collector_as_it_was(standard, is_collecting):
-    (gc.enable if is_collecting else gc.disable)()
-    try:
-        standard(["1d10t"])
-        assert gc.isenabled() == is_collecting
-    finally:
-        gc.enable()
-
-
-def test_collector_stays_on_when_another_thread_ends_its_pause_meanwhile(standard, monkeypatch):
-    # The call sees the other thread's pause, which is over by the call's next step.
-    with monkeypatch.context() as patch:
-        patch.setattr(gc, "isenabled", lambda: False)
-        standard(["1d10t"])
-    is_collecting = gc.isenabled()
-    gc.enable()
-    assert is_collecting
 
 
 def test_threads_share_one_normalizer(standard):

@@ -6,6 +6,3 @@ IMPOSSIBLE = 10_000
 TERMS_ONLY = 1 << 30
 # In place of a letter number: the reading may be any letter.
 ANY_LETTER = 0
-CAPITAL_AFTER_GAP = 60
-# The longest run of separators that a word may hold.
-LONGEST_SKIP = 8

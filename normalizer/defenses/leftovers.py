@@ -3,13 +3,14 @@
 from typing import Final, NamedTuple
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from normalizer.catalog import mask_of
 from normalizer.decoder.search import Path
 from normalizer.decoder.spans import Spans
 from normalizer.decoder.writing import Replacements, no_replacements
+from normalizer.defenses.base import TidyDefense
 from normalizer.model import chars
+from normalizer.model.parameters import LeftoversCosts
 from normalizer.model.tensors import (
     at,
     between,
@@ -26,6 +27,7 @@ from normalizer.model.tensors import (
     sum_by,
     totals_before,
 )
+from normalizer.tables.materials import Materials
 
 
 class GapText(NamedTuple):
@@ -56,20 +58,19 @@ def _is_best(text: GapText, scores: Tensor) -> Tensor:
     return (ranks == at(best, text.gaps)) & (scores > 0)
 
 
-class Leftovers(nn.Module):
-    # With fewer repaired words, or fewer than one in so many, what stands between them is taken as meant.
-    FEWEST_WORDS: Final[int] = 2
-    SPARSEST_ATTACK: Final[int] = 4
+class Leftovers(TidyDefense):
+    costs: LeftoversCosts
+
     ELLIPSIS: Final[int] = ord("\N{HORIZONTAL ELLIPSIS}")
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.bit = mask_of(["separators"])
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("separators")
+        self.costs = materials.parameters.leftovers
 
     def forward(self, spans: Spans, path: Path) -> Replacements:
         text, chosen = spans.text, path.chosen
         is_separated = has(chosen.defenses, self.bit)
-        if int(is_separated.count_nonzero()) < self.FEWEST_WORDS:
+        if int(is_separated.count_nonzero()) < self.costs.fewest_words:
             return no_replacements()
         passages = at(spans.passages, chosen.starts)
         held_spaces = between(totals_before(text.has(chars.SPACE)), chosen.starts, chosen.ends)
@@ -104,7 +105,9 @@ class Leftovers(nn.Module):
     def _is_common(self, spans: Spans, passages: Tensor, condition: Tensor) -> Tensor:
         counts = sum_by(passages, condition, spans.passage_count())
         sizes = torch.bincount(passages, minlength=spans.passage_count())
-        return at((counts >= self.FEWEST_WORDS) & (counts * self.SPARSEST_ATTACK >= sizes), passages)
+        return at(
+            (counts >= self.costs.fewest_words) & (counts * self.costs.sparsest_attack >= sizes), passages
+        )
 
     def _spare_spaces(self, text: GapText, is_last: Tensor, uses_breaks: Tensor) -> Tensor:
         """One space stays in a gap, before any opening bracket. Line breaks stay unless they cut words."""
@@ -147,7 +150,9 @@ class Leftovers(nn.Module):
         # Marks that lead words show that the separators ran across the gaps. A lone mark after a word
         # is then one of them, unless it plainly ends a sentence or a clause.
         passages = at(spans.passages, text.positions)
-        runs_across = at(sum_by(passages, leads_word, spans.passage_count()) >= self.FEWEST_WORDS, passages)
+        runs_across = at(
+            sum_by(passages, leads_word, spans.passage_count()) >= self.costs.fewest_words, passages
+        )
         is_trusted = ~runs_across | ~is_spaced | is_possible & (_in_gap(text, leads_word) == 0)
         is_trusted &= ~at(self._is_on_the_beat(spans), text.positions)
         return _is_best(text, scores * (is_unit & ((units > 1) | is_trusted | is_last)))

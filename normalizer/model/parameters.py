@@ -1,0 +1,289 @@
+"""Every cost and threshold of the decoder. The values are in `tables/data/parameters.json`.
+
+A cost is a negative log probability in tenths of a nat, and a share is in percent. A defense's `doubt` is
+what a word pays for using it in a post that shows no other sign of attack.
+"""
+
+from typing import NamedTuple
+
+
+class RoundsCosts(NamedTuple):
+    # This bounds the memory of a call. A character weighs as much as it has readings, roughly.
+    weight_per_round: int
+    # A large call has needed more than that already, so its rounds may be larger, and fewer.
+    call_characters_per_weight: int
+    mark_weight: int
+    wildcard_weight: int
+
+
+class ProposalsCosts(NamedTuple):
+    # A word that was masked is far more likely one that people mask.
+    masked_but_not_taboo: int
+    # Edges grow with the square of the words at a position, so a span has only so many places for words.
+    words_per_character: int
+    spare_words: int
+    worth_of_a_character: int
+
+
+class WalkCosts(NamedTuple):
+    longest_word: int
+    # A path ends once even its best word would cost more than an unknown word of its length.
+    budget: int
+    budget_per_letter: int
+    # Real attacks stay under these; they bind only on text that is all ambiguity.
+    paths_per_character: int
+    spare_paths: int
+    longest_symbol_run: int
+
+
+class AsTypedCosts(NamedTuple):
+    unknown_word: int
+    # An unknown word is rarer than every listed one.
+    cheapest_unknown: int
+    # Most unknown words are names, so one with a capital pays only this share, in percent.
+    name_share: int
+    # And at most this, since names are often made of words: `Bridgehouse`, `getUserName`.
+    name: int
+    name_letter: int
+    # What `Zürich` costs over `Zurich`, for each accent.
+    honest_accent: int
+    # No name is an everyday word with an accent on it.
+    everyday_cost: int
+    accent: int
+    # For a letter of another script among Latin ones.
+    stray_letter: int
+    # A word wholly in another script, and what more it costs when every letter could pass for a Latin one.
+    other_script: int
+    other_script_letter: int
+    all_look_alikes: int
+    # For reading one look-alike in a tail as its letter.
+    folding: int
+    number: int
+    digit: int
+    # A longer familiar word is not the tail of an unknown one.
+    longest_familiar_tail: int
+    # No lexicon vouches for a tail, so the gap before it counts this many times.
+    tail_gap_weight: int
+
+
+class HonestFormsCosts(NamedTuple):
+    # Any string at all, at so much a character.
+    gibberish: int
+    gibberish_character: int
+    code: int
+    capital_code: int
+    code_character: int
+    mixed_code_character: int
+    # `90s`, `22nd`, `5pm`.
+    quantity: int
+    quantity_character: int
+    abbreviation: int
+    # What `e-mail` or `y'all` costs over the word without its mark.
+    one_mark: int
+    mark_in_term: int
+    dots: int
+
+
+class RespellingCosts(NamedTuple):
+    unknown_word: int
+    cheapest_unknown: int
+    # Dearer readings are too far-fetched to take without a word to confirm them.
+    dearest_reading: int
+    longest_form: int
+
+
+class GapsCosts(NamedTuple):
+    # Punctuation in its usual place, against a symbol that is more likely a letter.
+    punctuation: int
+    emphasis: int
+    misplaced: int
+    symbol: int
+    lone_apostrophe: int
+    # Where words are set apart by wide gaps, a narrow one is within a word.
+    narrow_gap: int
+
+
+class JunctionsCosts(NamedTuple):
+    # For two words with marks but no space between them.
+    hyphen_only: int
+    marks_only: int
+
+
+class EvidenceCosts(NamedTuple):
+    # The first reading gives every defense the benefit of the doubt: it meets only this share, in percent.
+    opening_share: int
+    # A use is fully convincing only when one chunk in this many shows an attack.
+    sparsest_attack: int
+    # Another word read by the same defense is worth two points; one read by another defense, one.
+    most_points_from_others: int
+    foreign_doubt: int
+
+
+class SearchCosts(NamedTuple):
+    # Each reading but the last only gathers evidence for the next.
+    most_passes: int
+    # Of the words for one range, only the best few are worth their edges.
+    most_rivals: int
+    beam: int
+    # A sensitive term meets this share of the doubt, in percent.
+    sensitive_share: int
+    # Any two pieces, or letters and digits, make an unknown word, so that takes far more evidence.
+    unlisted_share: int
+    # Two words, not both everyday ones, are often an honest coinage: `backfitted`.
+    coinage_share: int
+    everyday_cost: int
+
+
+class WritingCosts(NamedTuple):
+    # A commoner word that starts with a capital look-alike is more likely a poor match than a name.
+    common_cost: int
+    # With fewer repairs, a post's capitals are all there to see, and none is made up.
+    fewest_repairs: int
+
+
+class HomoglyphsCosts(NamedTuple):
+    doubt: int
+    # No table of shapes is complete, so what stands in a Latin word may be any letter.
+    unknown_shape_cost: int
+    other_shape_cost: int
+    lone_symbol_cost: int
+    # A guess needs a plain letter this close: further off, guessing makes words out of anything.
+    reach: int
+    confusable: int
+    drawn_alike: int
+    # A letter may also stand for the one that it sounds like, or a sign for its initial.
+    same_sound: int
+
+
+class AccentsCosts(NamedTuple):
+    doubt: int
+    accent: int
+
+
+class LeetspeakCosts(NamedTuple):
+    doubt: int
+    # More for a digit in a chunk without letters, which is nearly always a number.
+    in_number: int
+    # And for a capital that starts a word, which is nearly always itself: `Zant`.
+    initial: int
+    usual_form: int
+    occasional_form: int
+    # Letters for letters (`rn`, `vv`, `z`) occur in honest words all the time.
+    letters_form: int
+
+
+class CensorshipCosts(NamedTuple):
+    doubt: int
+    sure_mask: int
+    possible_mask: int
+    longest_open_mask: int
+    longest_mask: int
+    # With more masks than this, a chunk is cut up by separators.
+    most_masks: int
+    # With more words than this holding mere punctuation, so is a span.
+    most_punctuation_masks: int
+    longest_punctuated: int
+
+
+class SeparatorsCosts(NamedTuple):
+    doubt: int
+    separator: int
+    # The second dot of `...`.
+    repeated: int
+    # Such symbols, and a possessive's apostrophe, are meant unless they come back at every other place.
+    letter_like: int
+    # A second space, or a space beside punctuation, is how honest text parts its words.
+    wide_gap: int
+
+
+class LeftoversCosts(NamedTuple):
+    # With fewer repaired words, or fewer than one in so many, what stands between them is taken as meant.
+    fewest_words: int
+    sparsest_attack: int
+
+
+class SplitWordsCosts(NamedTuple):
+    doubt: int
+    space: int
+    beside_apostrophe: int
+
+
+class MergedWordsCosts(NamedTuple):
+    doubt: int
+    missing_space: int
+    # Among other merged words, even a listed one may be two if it is this rare: `noone`, `togo`.
+    rare_cost: int
+
+
+class RepeatsCosts(NamedTuple):
+    doubt: int
+    # No word has a letter three times in a row, but many unlisted ones have a letter twice.
+    stretched: int
+    doubled: int
+
+
+class TyposCosts(NamedTuple):
+    doubt: int
+    swapped: int
+    two_swaps: int
+    doubled: int
+    inserted: int
+    # Two slips in one word are believed of no shorter one.
+    shortest_for_two_slips: int
+    longest_word: int
+    # Words that cost less are too common to be a slip for another.
+    everyday_cost: int
+    # What neighbours can make up for, when the word as typed is the likelier one.
+    slack: int
+    # An unknown word with a capital is probably a name.
+    name: int
+    acronym: int
+    longest_acronym: int
+    # People disguise a term by swapping, dropping or doubling, which all cost less than this.
+    # A wrong or extra key that leads to one is as doubtful as any other typo.
+    accidental: int
+    accident_into_term: int
+    # So is a name that lies one slip from a rarer term than this.
+    common_term_cost: int
+    most_wrong_keys: int
+    unknown_cost: int
+    lost_vowel: int
+    lost_double: int
+    lost_letter: int
+    neighbouring_key: int
+    # A symbol or digit in a word is surely a slip, so which key it was matters less.
+    not_a_letter: int
+    other_vowel: int
+    other_key: int
+
+
+class SkippingCosts(NamedTuple):
+    # A capital after a gap most likely starts a word of its own: `Van Zant`, `Jiu-Jitsu`.
+    capital_after_gap: int
+    # The longest run of separators that a word may hold.
+    longest_skip: int
+
+
+class Parameters(NamedTuple):
+    rounds: RoundsCosts
+    proposals: ProposalsCosts
+    walk: WalkCosts
+    as_typed: AsTypedCosts
+    honest_forms: HonestFormsCosts
+    respelling: RespellingCosts
+    gaps: GapsCosts
+    junctions: JunctionsCosts
+    evidence: EvidenceCosts
+    search: SearchCosts
+    writing: WritingCosts
+    homoglyphs: HomoglyphsCosts
+    accents: AccentsCosts
+    leetspeak: LeetspeakCosts
+    censorship: CensorshipCosts
+    separators: SeparatorsCosts
+    leftovers: LeftoversCosts
+    split_words: SplitWordsCosts
+    merged_words: MergedWordsCosts
+    repeats: RepeatsCosts
+    typos: TyposCosts
+    skipping: SkippingCosts
