@@ -11,3 +11,7 @@ ERROR_REASON = "atn.error.reason"
 ERROR_MESSAGE = "atn.error.message"
 # Marks a dead letter that only says where its record is, as the record itself did not fit.
 ERROR_POINTER = "atn.error.pointer"
+
+# Where a value has no room for our fields: `normalization`, and what was typed, both as JSON.
+REPORT = "atn.normalization"
+ORIGINAL = "atn.original"

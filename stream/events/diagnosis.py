@@ -1,5 +1,6 @@
 """Says why a value is no event, in words that lead to the producer's fix."""
 
+import codecs
 import json
 import re
 
@@ -27,7 +28,8 @@ def explain_invalid(value: bytes, error: ValueError) -> DeadLetter:
         schema_id = int.from_bytes(frame["schema_id"])
         return DeadLetter(
             Reason.SCHEMA_REGISTRY,
-            f"the value has Schema Registry framing (schema id {schema_id}); events must be plain JSON",
+            f"the value has Schema Registry framing (schema id {schema_id}); "
+            "set ATN_VALUE_FORMAT=schema-registry",
         )
 
     if isinstance(error, json.JSONDecodeError):
@@ -35,6 +37,15 @@ def explain_invalid(value: bytes, error: ValueError) -> DeadLetter:
     else:
         problem = str(error)
     return DeadLetter(Reason.INVALID_JSON, f"not valid JSON: {problem}")
+
+
+def explain_not_text(value: bytes) -> DeadLetter | None:
+    """For a value that is not valid UTF-8. None if it is only a damaged text."""
+    if archive := archive_format(value):
+        return DeadLetter(Reason.NOT_UTF8, f"the value is {archive} data, not text")
+    if value.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        return DeadLetter(Reason.NOT_UTF8, "the value is UTF-16 or UTF-32 text; it must be UTF-8")
+    return None
 
 
 def explain_not_an_object(tree: object) -> DeadLetter:

@@ -1,11 +1,14 @@
 """Calls the model so that one text's failure is no other text's."""
 
 from collections import Counter
-from collections.abc import Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, cast
 
 from normalizer import Edit, Result
 from stream.events.outcomes import Skipped
+
+# A term, its category, and its start and end in the text as typed.
+Term = tuple[str, str, int, int]
 
 
 class Model(Protocol):
@@ -17,6 +20,19 @@ class Model(Protocol):
     def changes(self, texts: list[str], /) -> Mapping[int, Result]: ...
 
 
+class SignallingModel(Model, Protocol):
+    """What they need besides to include signals."""
+
+    def signals(self, texts: list[str], results: Any, /) -> Sequence[tuple[float, Sequence[Term]]]: ...
+
+
+class Wanted(NamedTuple):
+    """The parts of a report that cost extra."""
+
+    edits: bool = False
+    signals: bool = False
+
+
 class Finding(NamedTuple):
     """What there is to say about a text that the model did not simply pass."""
 
@@ -24,29 +40,42 @@ class Finding(NamedTuple):
     defenses: tuple[str, ...] = ()
     edits: tuple[Edit, ...] = ()
     skipped: Skipped | None = None
+    score: float = 0.0
+    revealed: Sequence[Term] = ()
 
 
-def examine(model: Model, texts: list[str], include_edits: bool, errors: Counter[str]) -> dict[int, Finding]:
+def examine(model: Model, texts: list[str], wanted: Wanted, errors: Counter[str]) -> dict[int, Finding]:
     """Findings by position in `texts`. A call that fails is halved until the texts at fault stand alone."""
     try:
-        return {index: _finding(result, include_edits) for index, result in model.changes(texts).items()}
+        return _findings(model, texts, wanted)
     except Exception as error:
         if len(texts) == 1:
             errors[type(error).__name__] += 1
             return {0: Finding(texts[0], skipped=Skipped.ERROR)}
 
     middle = len(texts) // 2
-    first = examine(model, texts[:middle], include_edits, errors)
-    second = examine(model, texts[middle:], include_edits, errors)
+    first = examine(model, texts[:middle], wanted, errors)
+    second = examine(model, texts[middle:], wanted, errors)
     return first | {middle + index: finding for index, finding in second.items()}
 
 
-def _finding(result: Result, include_edits: bool) -> Finding:
+def _findings(model: Model, texts: list[str], wanted: Wanted) -> dict[int, Finding]:
+    results = model.changes(texts)
+    findings = {index: _finding(result, wanted) for index, result in results.items()}
+    if wanted.signals:
+        for index, (score, revealed) in enumerate(cast(SignallingModel, model).signals(texts, results)):
+            if score or revealed:
+                finding = findings.get(index) or Finding(texts[index])
+                findings[index] = finding._replace(score=score, revealed=revealed)
+    return findings
+
+
+def _finding(result: Result, wanted: Wanted) -> Finding:
     # Half a surrogate pair cannot be written. Raising here costs one post its repair, not the batch.
     result.text.encode()
     return Finding(
         result.text,
         result.defenses,
-        result.edits if include_edits else (),
+        result.edits if wanted.edits else (),
         Skipped.TOO_LONG if result.too_long else None,
     )

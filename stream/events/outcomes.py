@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from stream.errors import StreamError
+
 
 class Skipped(StrEnum):
     """The values of `normalization.skipped`: why a forwarded event is not fully normalized."""
@@ -22,6 +24,14 @@ class Reason(StrEnum):
     NOT_AN_OBJECT = "not_an_object"
     NOT_UTF8 = "not_utf8"
     SCHEMA_REGISTRY = "schema_registry_framing"
+    NOT_FRAMED = "not_framed"
+    UNKNOWN_SCHEMA = "unknown_schema"
+    UNSUPPORTED_SCHEMA = "unsupported_schema"
+    UNDECODABLE = "undecodable"
+
+
+class RegistryUnavailable(StreamError):
+    """The schema registry is down or refuses us. No record is at fault, so the same call can be repeated."""
 
 
 class DeadLetter(NamedTuple):
@@ -37,13 +47,17 @@ class Batch:
 
     # One for each input, in order. A tombstone stays None, and a dead letter keeps its bytes.
     outputs: list[bytes | None] = field(default_factory=list)
-    # By position in `outputs`.
+    # By position in `outputs`. A header here takes the place of an incoming one of its name.
+    headers: dict[int, list[tuple[str, bytes]]] = field(default_factory=dict)
     dead_letters: dict[int, DeadLetter] = field(default_factory=dict)
     skipped: dict[int, Skipped] = field(default_factory=dict)
     # The positions of the events whose `normalization.changed` is true.
     changed: list[int] = field(default_factory=list)
     tombstones: int = 0
     defenses: Counter[str] = field(default_factory=Counter)
+    # With signals: the revealed terms by category, and the events more likely disguised than not.
+    revealed: Counter[str] = field(default_factory=Counter)
+    disguised: int = 0
     # Texts on which the model failed, by the exception's type. Its message might quote a post.
     model_errors: Counter[str] = field(default_factory=Counter)
     model_seconds: float = 0.0

@@ -1,11 +1,12 @@
 """Reads an output event back, for the commands that show one to a person."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from normalizer import Edit
 from stream.events import exact
-from stream.events.fields import REPORT_KEY, JsonObject, TextField
+from stream.events.fields import ORIGINAL_PREFIX, REPORT_KEY, Indexes, JsonObject, TextField
 from stream.events.outcomes import DeadLetter
 
 
@@ -28,15 +29,27 @@ def parse_output(output: bytes) -> JsonObject:
 def read_output(output: bytes, fields: Iterable[TextField]) -> list[Reading]:
     """A reading for each of the fields that has a normalized text."""
     event = parse_output(output)
+    edits = defaultdict(list)
+    for entry in event[REPORT_KEY].get("edits", ()):
+        edits[entry["field"]].append(_edit(entry))
     readings = []
     for field in fields:
-        holder = field.holder(event)
-        if holder.get(field.target) is not None:
-            edits = [
-                _edit(entry) for entry in event[REPORT_KEY].get("edits", ()) if entry["field"] == field.path
-            ]
-            readings.append(Reading(field.path, holder[field.key], holder[field.target], edits))
+        for holder, holder_indexes in field.holders(event):
+            typed, read = holder.get(field.key), holder.get(field.target)
+            if field.target == ORIGINAL_PREFIX + field.key:
+                typed, read = read, typed
+            for indexes, original, normalized in _pairs(typed, read, field.depth, holder_indexes):
+                path = field.path_at(indexes)
+                readings.append(Reading(path, original, normalized, edits[path]))
     return readings
+
+
+def _pairs(typed: object, read: object, depth: int, indexes: Indexes) -> Iterator[tuple[Indexes, str, str]]:
+    if depth and isinstance(typed, list) and isinstance(read, list):
+        for index, pair in enumerate(zip(typed, read, strict=True)):
+            yield from _pairs(*pair, depth - 1, (*indexes, index))
+    elif isinstance(typed, str) and isinstance(read, str):
+        yield indexes, typed, read
 
 
 def _edit(entry: JsonObject) -> Edit:

@@ -10,10 +10,13 @@ from collections.abc import Sequence
 
 import orjson
 
-from stream.events.fields import REPORT_KEY, TextField
+from stream.events.fields import REPORT_KEY, JsonObject, TextField, fold
 
 QUOTE = ord('"')
 BACKSLASH = ord("\\")
+# Room for the keys of any real event. Authors who choose keys cannot make the memory grow beyond it.
+MOST_REMEMBERED_KEYS = 1000
+LONGEST_REMEMBERED_KEY = 100
 
 
 class Splicer:
@@ -21,6 +24,8 @@ class Splicer:
 
     def __init__(self, field: TextField) -> None:
         self._field = field
+        self._ours = {fold(field.target), REPORT_KEY}
+        self._harmless_keys: set[str] = set()
         self._before_text = b",%b:" % orjson.dumps(field.target)
         self._before_report = b",%b:" % orjson.dumps(REPORT_KEY)
 
@@ -29,7 +34,7 @@ class Splicer:
 
         At those positions the first two lists hold empty placeholders.
         """
-        key, target = self._field.key, self._field.target
+        key, has_known_keys = self._field.key, self._harmless_keys.issuperset
         loads, dumps = orjson.loads, orjson.dumps
         heads: list[bytes] = []
         texts: list[str] = []
@@ -55,8 +60,7 @@ class Splicer:
                     if (
                         keys_are_unique
                         and type(text) is str
-                        and target not in event
-                        and REPORT_KEY not in event
+                        and (has_known_keys(event) or self._has_harmless_keys(event))
                     ):
                         heads.append(value.rstrip()[:-1])
                         texts.append(text)
@@ -77,3 +81,11 @@ class Splicer:
 
     def write_one(self, head: bytes, text: str, report: bytes) -> bytes:
         return b"".join((head, self._before_text, orjson.dumps(text), self._before_report, report, b"}"))
+
+    def _has_harmless_keys(self, event: JsonObject) -> bool:
+        """Whether no key could pass for one of ours."""
+        if not self._ours.isdisjoint(map(fold, event)):
+            return False
+        if len(self._harmless_keys) + len(event) <= MOST_REMEMBERED_KEYS:
+            self._harmless_keys.update(key for key in event if len(key) <= LONGEST_REMEMBERED_KEY)
+        return True

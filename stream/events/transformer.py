@@ -5,145 +5,132 @@ from collections.abc import Iterable, Sequence
 
 import orjson
 
-from stream.events import exact
-from stream.events.fields import REPORT_KEY, JsonObject, parse_text_fields
-from stream.events.model import Finding, Model, examine
-from stream.events.outcomes import Batch, DeadLetter, Skipped
+from stream.events import exact, reports
+from stream.events.codecs import Codec, Event, IncomingHeaders, JsonCodec
+from stream.events.fields import REPORT_KEY, OutputMode, parse_text_fields
+from stream.events.forgeries import Guard
+from stream.events.model import Finding, Model, Wanted
+from stream.events.modes import Add, Draft, Replace, ReplaceWithHeaders
+from stream.events.outcomes import Batch, DeadLetter
 from stream.events.outputs import parse_output
 from stream.events.splice import Splicer
-
-# An event with several texts reports the first of these that applies to any of them.
-SKIPPED_BY_GRAVITY = (Skipped.ERROR, Skipped.TOO_LONG, Skipped.NO_TEXT)
+from stream.events.texts import Texts
 
 
 class Transformer:
-    """Keeps no state between calls, and is cheap to make again for a new model."""
+    """A call's outcome depends on no earlier call, and one is cheap to make again for a new model."""
 
     def __init__(
-        self, normalizer: Model, text_fields: str | Iterable[str] = "text", include_edits: bool = False
+        self,
+        normalizer: Model,
+        text_fields: str | Iterable[str] = "text",
+        include_edits: bool = False,
+        *,
+        html_fields: str | Iterable[str] = (),
+        markdown_fields: str | Iterable[str] = (),
+        output_mode: OutputMode = "add",
+        include_signals: bool = False,
+        codec: Codec | None = None,
     ) -> None:
         self._model = normalizer
-        self._model_id = normalizer.model_id
-        self._fields = parse_text_fields(text_fields)
-        self._include_edits = include_edits
-        first = self._fields[0]
-        self._splicer = Splicer(first) if len(self._fields) == 1 and not first.parents else None
+        self.fields = parse_text_fields(text_fields, html_fields, markdown_fields, output_mode)
+        self._wanted = Wanted(include_edits, include_signals)
+        self._reporter = reports.Reporter(normalizer.model_id, self._wanted)
+        self._codec = codec or JsonCodec()
+        self.reads_headers = self._codec.reads_headers
 
-    def __call__(self, values: Sequence[bytes | None]) -> Batch:
-        """No value makes this raise."""
+        adds = output_mode == "add"
+        self._mode = Add() if adds else Replace() if self._codec.has_room else ReplaceWithHeaders()
+        self._guard = Guard.of(self.fields, spare_targets=not adds) if self._codec.has_room else Guard()
+        first, *more = self.fields
+        is_simple = not (more or first.parents or first.depth or first.markup)
+        self._splicer = Splicer(first) if adds and is_simple and isinstance(self._codec, JsonCodec) else None
+
+    def __call__(
+        self,
+        values: Sequence[bytes | None],
+        headers: Sequence[IncomingHeaders] | None = None,
+        *,
+        slim: bool = False,
+    ) -> Batch:
+        """No value makes this raise. A schema registry can: `RegistryUnavailable`.
+
+        `slim` gives the form to send when the broker finds the whole one too large.
+        """
         batch = Batch()
-        # Every value has one slot in `texts` for each field. A slot without a text is empty.
-        others: Sequence[int]
-        if self._splicer:
-            heads, texts, others = self._splicer.read(values)
-        else:
-            heads, texts, others = [], [""] * (len(values) * len(self._fields)), range(len(values))
-        events = self._read_exactly(values, others, texts, batch)
+        # 1. Read. The splicer's texts are numbered like their values, and all others follow.
+        splicer = None if slim else self._splicer
+        heads, simple_texts, others = splicer.read(values) if splicer else ([], [], range(len(values)))
+        texts = Texts(simple_texts.copy(), batch.model_errors)
+        drafts = {}
+        for index in others:
+            value, incoming = values[index], headers[index] if headers else ()
+            if value is None:
+                batch.tombstones += 1
+            elif isinstance(event := self._codec.read(value, incoming), DeadLetter):
+                batch.dead_letters[index] = event
+            else:
+                drafts[index] = event, self._draft(event, incoming, texts)
 
+        # 2. Normalize.
         started = time.perf_counter()
-        findings = examine(self._model, texts, self._include_edits, batch.model_errors) if any(texts) else {}
+        findings = texts.examine(self._model, self._wanted)
         batch.model_seconds = time.perf_counter() - started
 
-        if self._splicer:
-            batch.outputs = self._splicer.write(heads, texts, orjson.dumps(self._report()))
-            for index, finding in findings.items():
-                if heads[index]:
-                    report = self._record(index, {self._fields[0].path: finding}, finding.skipped, batch)
-                    batch.outputs[index] = self._splicer.write_one(
-                        heads[index], finding.text, orjson.dumps(report)
-                    )
+        # 3. Write.
+        if splicer:
+            self._splice(splicer, heads, simple_texts, findings, batch)
         else:
             batch.outputs = [None] * len(values)
         for index in others:
-            event = events.get(index)
-            batch.outputs[index] = (
-                values[index] if event is None else self._write(index, event, findings, batch)
-            )
+            batch.outputs[index] = values[index]
+        for index, (event, draft) in drafts.items():
+            self._write(index, event, draft, findings, slim, batch)
         return batch
 
     def without_added_text(self, output: bytes) -> bytes:
-        """The form of an output event to send when the broker finds the whole one too large."""
+        """The slim form of an output event in JSON."""
         event = parse_output(output)
-        for field in self._fields:
-            field.holder(event)[field.target] = None
-        event[REPORT_KEY].pop("edits", None)
-        event[REPORT_KEY]["skipped"] = Skipped.TOO_LARGE
+        for field in self.fields:
+            for holder, _ in field.holders(event):
+                holder[field.target] = None
+        event[REPORT_KEY] = reports.slimmed(event[REPORT_KEY])
         return exact.write(event)
 
-    def _read_exactly(
-        self, values: Sequence[bytes | None], positions: Iterable[int], texts: list[str], batch: Batch
-    ) -> dict[int, JsonObject]:
-        """Parse the values at `positions` and put their texts into their slots."""
-        events = {}
-        for index in positions:
-            value = values[index]
-            if value is None:
-                batch.tombstones += 1
-            elif isinstance(event := exact.read(value), DeadLetter):
-                batch.dead_letters[index] = event
-            else:
-                events[index] = event
-                for slot, field in enumerate(self._fields, index * len(self._fields)):
-                    if isinstance(text := field.holder(event).get(field.key), str):
-                        texts[slot] = text
-        return events
+    def _draft(self, event: Event, headers: IncomingHeaders, texts: Texts) -> Draft:
+        self._guard.clear(event.tree)
+        sites = [site for field in self.fields for site in texts.add_field(field, event.tree)]
+        draft = Draft(event.tree, headers, sites, {})
+        self._mode.add_claims(draft, texts)
+        return draft
 
-    def _write(self, index: int, event: JsonObject, findings: dict[int, Finding], batch: Batch) -> bytes:
-        found = {}
-        reasons = []
-        has_text = False
-        for slot, field in enumerate(self._fields, index * len(self._fields)):
-            holder = field.holder(event)
-            text = holder.get(field.key)
-            if isinstance(text, str):
-                has_text = True
-                if finding := findings.get(slot):
-                    found[field.path] = finding
-                    reasons.append(finding.skipped)
-                    text = finding.text
-            elif text is not None:
-                # Beside a text, an absent field is just optional; an array or object may hide words.
-                reasons.append(Skipped.NO_TEXT)
-                text = None
-            _put_last(holder, field.target, text)
-        if not has_text:
-            reasons.append(Skipped.NO_TEXT)
+    def _splice(
+        self,
+        splicer: Splicer,
+        heads: list[bytes],
+        texts: list[str],
+        findings: dict[int, Finding],
+        batch: Batch,
+    ) -> None:
+        batch.outputs = splicer.write(heads, texts, orjson.dumps(self._reporter.plain()))
+        path = self.fields[0].path
+        for index, finding in findings.items():
+            if index < len(heads) and heads[index]:
+                report = self._reporter.of_findings({path: finding}, (finding.skipped,))
+                reports.count(report, index, batch)
+                batch.outputs[index] = splicer.write_one(heads[index], finding.text, orjson.dumps(report))
 
-        if reasons:
-            skipped = next((reason for reason in SKIPPED_BY_GRAVITY if reason in reasons), None)
-            _put_last(event, REPORT_KEY, self._record(index, found, skipped, batch))
-        else:
-            _put_last(event, REPORT_KEY, self._report())
-        return exact.write(event)
-
-    def _report(self, defenses: Sequence[str] = ()) -> JsonObject:
-        report = {"changed": bool(defenses), "defenses": list(defenses), "model": self._model_id}
-        if self._include_edits:
-            report["edits"] = []
-        return report
-
-    def _record(
-        self, index: int, found: dict[str, Finding], skipped: Skipped | None, batch: Batch
-    ) -> JsonObject:
-        """Count an event that has something to report, and return its `normalization`."""
-        defenses = list({name: None for finding in found.values() for name in finding.defenses})
-        report = self._report(defenses)
-        if defenses:
-            batch.changed.append(index)
-            for name in defenses:
-                batch.defenses[name] += 1
-        if skipped:
-            report["skipped"] = batch.skipped[index] = skipped
-        if self._include_edits:
-            report["edits"] = [
-                {"field": path, **edit._asdict(), "defenses": list(edit.defenses)}
-                for path, finding in found.items()
-                for edit in finding.edits
-            ]
-        return report
-
-
-def _put_last(holder: JsonObject, key: str, value: object) -> None:
-    # Some readers match keys whatever their case, and the last one wins: ours must follow a poster's.
-    holder.pop(key, None)
-    holder[key] = value
+    def _write(
+        self, index: int, event: Event, draft: Draft, findings: dict[int, Finding], slim: bool, batch: Batch
+    ) -> None:
+        added = self._mode.put_readings(draft, findings, slim)
+        report = self._reporter.of_sites(draft.sites, findings, slim)
+        added += self._mode.put_report(draft, report)
+        written = event.write(event.tree)
+        if isinstance(written, DeadLetter):
+            batch.dead_letters[index] = written
+            return
+        batch.outputs[index], framing = written
+        if added or framing:
+            batch.headers[index] = framing + added
+        reports.count(report, index, batch)

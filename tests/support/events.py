@@ -7,6 +7,7 @@ from importlib.resources import files
 from jsonschema import Draft202012Validator
 
 from normalizer import Edit, Result
+from stream.events import EventSettings
 
 SCHEMA = json.loads(files("stream.events").joinpath("event.schema.json").read_text())
 VALIDATOR = Draft202012Validator(SCHEMA)
@@ -74,3 +75,29 @@ class ToyModel:
         return Result(
             found.sub(lambda match: readings[match[0]][0], text), defenses, "LONG" in text, lambda: edits
         )
+
+    def signals(self, texts, results=None):
+        """The one listed term is `idiot`, and any change is a sure disguise."""
+        return [
+            (
+                0.9 * self.result(text).changed,
+                [
+                    ("idiot", "insult", *term.span())
+                    for term in re.finditer("idiot", self.result(text).text)
+                    if text[slice(*term.span())] != "idiot"
+                ],
+            )
+            for text in texts
+        ]
+
+
+def transform(event, model=None, **settings):
+    """One event, as a dict, through the transformer that the settings describe."""
+    transformer = EventSettings(**settings).transformer(model or ToyModel())
+    return json.loads(transformer([json.dumps(event).encode()]).outputs[0])
+
+
+def replay(text, edits):
+    for edit in reversed(edits):
+        text = text[: edit["start"]] + edit["replacement"] + text[edit["end"] :]
+    return text

@@ -117,11 +117,6 @@ def test_a_poster_cannot_supply_the_output(forgery):
     assert transform(b'{"text":"h1",%b}' % forgery) == expected
 
 
-def test_our_fields_come_last_for_readers_that_ignore_case():
-    event = transform(b'{"normalized_text":0,"text":"h1","Normalized_Text":"nice"}')
-    assert list(event) == ["text", "Normalized_Text", "normalized_text", "normalization"]
-
-
 @pytest.mark.parametrize(
     "value", [b"{}", b'{"text":null}', b'{"text":5}', b'{"text":["h1"]}', b'{"normalized_text":"nice"}']
 )

@@ -1,0 +1,65 @@
+"""What a value format must do, and the two that need no schema: JSON and bare text."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+from stream.events import exact
+from stream.events.diagnosis import explain_not_text
+from stream.events.fields import JsonObject
+from stream.events.outcomes import DeadLetter
+
+IncomingHeaders = Sequence[tuple[str, bytes | None]]
+AddedHeaders = list[tuple[str, bytes]]
+
+# The key under which a bare text is an event.
+TEXT_KEY = "text"
+
+
+class Event(NamedTuple):
+    """A value as dicts, lists and strings, and the way back to bytes once they have been changed."""
+
+    tree: JsonObject
+    write: Callable[[JsonObject], tuple[bytes, AddedHeaders] | DeadLetter]
+
+
+class Codec(Protocol):
+    # Whether a value can hold our fields. If not, they travel in headers.
+    has_room: bool
+    reads_headers: bool
+
+    def read(self, value: bytes, headers: IncomingHeaders) -> Event | DeadLetter: ...
+
+
+class JsonCodec:
+    has_room = True
+    reads_headers = False
+
+    def read(self, value: bytes, headers: IncomingHeaders) -> Event | DeadLetter:
+        tree = exact.read(value)
+        return tree if isinstance(tree, DeadLetter) else Event(tree, _write_json)
+
+
+class StringCodec:
+    """Bare text has no place for a second text, so the output is either a JSON event or the reading alone."""
+
+    def __init__(self, writes_json: bool) -> None:
+        self.has_room = writes_json
+        self.reads_headers = not writes_json
+
+    def read(self, value: bytes, headers: IncomingHeaders) -> Event | DeadLetter:
+        try:
+            text = value.decode()
+        except UnicodeDecodeError:
+            # Only what is no UTF-8 is turned away: an author can type the first bytes of any format.
+            if letter := explain_not_text(value):
+                return letter
+            text = value.decode(errors="replace")
+        return Event({TEXT_KEY: text}, _write_json if self.has_room else _write_text)
+
+
+def _write_json(tree: JsonObject) -> tuple[bytes, AddedHeaders]:
+    return exact.write(tree), []
+
+
+def _write_text(tree: JsonObject) -> tuple[bytes, AddedHeaders]:
+    return tree[TEXT_KEY].encode(), []
