@@ -17,12 +17,12 @@ from pathlib import Path
 from ftfy import fix_text
 
 from benchmarks.report import HEADER, Row, ratios, show, summary
-from benchmarks.worker_meter import Drain, Meter, peak_megabytes
+from benchmarks.worker_meter import Drain, Meter
 from normalizer.cache import default_model
 from normalizer.textfiles import read_lines
 from tests.support.audit import Rig
 from tests.support.kafka import KafkaCluster
-from tests.support.worker import REAL
+from tests.support.worker import REAL, peak_megabytes
 
 EVENTS = 100_000
 # Idiomatic Faust would take a minute over the full number, at the same rate.

@@ -1,10 +1,8 @@
 """One running worker on real Kafka, and the ways to measure it from outside."""
 
-import re
 import threading
 import time
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -99,13 +97,6 @@ class Meter:
             return sum(self.rig.ends(self.rig.output).values()) >= sent
 
         wait_for(has_arrived, "every event to reach the output", DRAIN_PATIENCE_SECONDS)
-
-
-def peak_megabytes(pid: int) -> float:
-    """The most that the process has had resident. Where the system does not say, what it has now."""
-    status = Path(f"/proc/{pid}/status")
-    peak = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
-    return (int(peak[1]) * 1024 if peak else psutil.Process(pid).memory_info().rss) / 1e6
 
 
 def _key(number: int) -> bytes:

@@ -17,7 +17,7 @@ RUN python -m venv /opt/uv \
 # The dependencies first, so that a change to the code does not install them again.
 COPY pyproject.toml constraints.txt ./
 RUN /opt/uv/bin/uv pip install --python /opt/atn ${TORCH_BACKEND:+--torch-backend="$TORCH_BACKEND"} \
-    --constraint constraints.txt --requirement pyproject.toml
+    --constraint constraints.txt --requirement pyproject.toml --extra schema-registry
 
 COPY README.md LICENSE NOTICE ./
 COPY normalizer normalizer

@@ -1,7 +1,8 @@
-"""Every setting of the worker, read from `ATN_*` variables and checked before any work starts."""
+"""Every setting, read from flags, `ATN_*` variables and a file, and checked before any work starts."""
 
 import difflib
 import os
+import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -10,31 +11,27 @@ from pydantic_settings import BaseSettings, NoDecode
 
 from normalizer.catalog import DEFAULT_MAX_LENGTH, check_profile, mask_of
 from stream.errors import SettingsError
-from stream.events import parse_text_fields
-from stream.kafka.connection import HIGHEST_PORT, ConnectionSettings, variable
+from stream.events.settings import EventSettings
+from stream.kafka.connection import HIGHEST_PORT, LONGEST_TIMEOUT_SECONDS, variable
 from stream.kafka.topics import TopicSettings
 
-# Kafka's timeouts are 32-bit milliseconds, and a longer wait than this is surely in the wrong unit.
-LONGEST_TIMEOUT_SECONDS = 3600
+# Parsing and writing a record takes many times its size, and this keeps the process under 1.2 GB.
+DEFAULT_MAX_RECORD_BYTES = 8 * 1024 * 1024
 # Kubernetes sets variables such as ATN_WORKER_PORT for services, so only near misses count as typos.
 TYPO_SIMILARITY = 0.85
 
 Names = Annotated[tuple[str, ...], NoDecode]
 
 
-class HostSettings(BaseSettings):
+class HostSettings(EventSettings):
     """What a process needs to keep a model running, with or without Kafka."""
-
-    model_config = ConnectionSettings.model_config
-
-    text_fields: Names = ("text",)
-    include_edits: bool = False
 
     model: Path | None = None
     profile: str | None = None
     disable: Names = ()
     enable: Names = ()
     max_length: int = Field(default=DEFAULT_MAX_LENGTH, ge=1)
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
 
     stall_timeout: float = Field(default=60, ge=2, le=LONGEST_TIMEOUT_SECONDS)
 
@@ -43,21 +40,21 @@ class HostSettings(BaseSettings):
     log_format: Literal["auto", "json", "text"] = "auto"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
+    @property
+    def model_options(self) -> tuple[str | None, tuple[str, ...], tuple[str, ...], int, float | None]:
+        """What `load_normalizer` takes after the file."""
+        return self.profile, self.disable, self.enable, self.max_length, self.min_confidence
+
     @field_validator("log_format", "log_level", mode="before")
     @classmethod
     def _accept_capitals(cls, choice: object) -> object:
         return choice.strip().lower() if isinstance(choice, str) else choice
 
-    @field_validator("text_fields", "disable", "enable", mode="before")
+    @field_validator("disable", "enable", mode="before")
     @classmethod
     def _split_at_commas(cls, given: str | list[str] | tuple[str, ...]) -> list[str]:
         listed = given if isinstance(given, str) else ",".join(given)
         return [name.strip() for name in listed.split(",") if name.strip()]
-
-    @field_validator("text_fields")
-    @classmethod
-    def _require_paths(cls, paths: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(field.path for field in parse_text_fields(paths))
 
     @field_validator("disable", "enable")
     @classmethod
@@ -79,12 +76,15 @@ class HostSettings(BaseSettings):
 
 class Settings(HostSettings, TopicSettings):
     start_at: Literal["earliest", "latest"] = "earliest"
-    compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = "none"
+    # Short enough to leave room, within Kafka's 249 characters, for what the worker appends.
+    group_instance_id: str | None = Field(default=None, pattern=r"^[A-Za-z0-9._-]{1,240}$")
+    rack: str | None = None
+    max_record_bytes: int = Field(default=DEFAULT_MAX_RECORD_BYTES, ge=2 * 1024 * 1024)
     batch_size: int = Field(default=4000, ge=1)
     batch_interval: float = Field(default=0, ge=0, le=1)
     session_timeout: float = Field(default=45, ge=1, le=LONGEST_TIMEOUT_SECONDS)
 
-    @field_validator("start_at", "compression", mode="before")
+    @field_validator("start_at", mode="before")
     @classmethod
     def _accept_capitals_too(cls, choice: object) -> object:
         return cls._accept_capitals(choice)
@@ -97,16 +97,52 @@ def load_settings(**flags: Any) -> Settings:
     return load(Settings, **flags)
 
 
-def load(kind: type[Kind], /, **flags: Any) -> Kind:
-    """The environment's settings under the given flags. A flag of None was not given."""
+def load(kind: type[Kind], /, config: Path | None = None, **flags: Any) -> Kind:
+    """Flags override variables, which override the file `config`. A flag of None was not given."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    variables = {name.upper() for name, value in os.environ.items() if value}
+    from_file = {
+        name: value
+        for name, value in (_read_config(config, kind) if config else {}).items()
+        if name not in given and variable(name) not in variables
+    }
     try:
-        return kind(**{name: value for name, value in flags.items() if value is not None})
+        return kind(**from_file, **given)
     except ValidationError as error:
         problems = []
         for problem in error.errors(include_input=False):
             message = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-            problems.append(f"{variable(str(problem['loc'][0]))}: {message}" if problem["loc"] else message)
+            if problem["loc"]:
+                name = str(problem["loc"][0])
+                message = f"{f'{name} in {config}' if name in from_file else variable(name)}: {message}"
+            problems.append(message)
         raise SettingsError("; ".join(problems)) from None
+
+
+def _read_config(path: Path, kind: type[BaseSettings]) -> dict[str, Any]:
+    """Those of the file's settings that `kind` has, each as its variable would give it."""
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SettingsError(f"--config: cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"--config: {path} is not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SettingsError(f"--config: {path} is not TOML: {error}") from None
+    known = {*Settings.model_fields, *kind.model_fields}
+    for key, value in table.items():
+        if isinstance(value, dict) or (
+            isinstance(value, list) and not all(isinstance(each, str) for each in value)
+        ):
+            raise SettingsError(
+                f"{path}: {key!r} must be a text, a number, true, false or a list of texts; "
+                "the file has no sections"
+            )
+        if key not in known:
+            [nearest] = difflib.get_close_matches(key.lower().removeprefix("atn_"), known, n=1, cutoff=0)
+            raise SettingsError(f"{path}: {key!r} is not a setting; the nearest is {nearest!r}")
+    texts = {key: ",".join(value) if isinstance(value, list) else str(value) for key, value in table.items()}
+    return {key: text for key, text in texts.items() if text and key in kind.model_fields}
 
 
 def misspelled_variables() -> dict[str, str]:

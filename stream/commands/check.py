@@ -16,8 +16,10 @@ def check(
     dead_letter_topic: flags.DeadLetterTopicOption = None,
     group_id: flags.GroupOption = None,
     model: ModelOption = None,
+    text_fields: flags.TextFieldsFlag = None,
+    config: flags.ConfigOption = None,
 ) -> None:
-    """Test the settings, connection, topics, rights and model, and say how to fix what fails.
+    """Test the settings, connection, topics, rights, text fields and model, and say how to fix what fails.
 
     It writes nothing to Kafka and does not disturb running workers. The exit status is 1 if a test fails.
     """
@@ -31,6 +33,8 @@ def check(
         dead_letter_topic=dead_letter_topic,
         group_id=group_id,
         model=model,
+        text_fields=text_fields,
+        config=config,
     ):
         stdout.print(f"{verdict:<4}", style=STYLES[verdict], end="  ")
         stdout.print(f"{subject:<12}  {printable(detail)}", soft_wrap=True)

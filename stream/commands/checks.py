@@ -1,5 +1,6 @@
 """The tests of `atn check`. Each says what it found, or raises an error that names the fix."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
@@ -9,15 +10,22 @@ from confluent_kafka.admin import AdminClient
 
 from normalizer import ModelError, NormalizerError
 from stream.errors import BrokerError, SettingsError, StreamError
+from stream.events.surveys import survey
 from stream.hosting.loading import load_normalizer
 from stream.kafka.admin import connect
 from stream.kafka.client import Client
 from stream.kafka.lag import LagReader
 from stream.kafka.rights import Rights, group_rights, topic_rights
+from stream.kafka.sampling import newest_records
 from stream.settings import Settings, load_settings, misspelled_variables
 from stream.terminal import counted
 
 TRIAL_POST = "you are an 1d10t"
+# Enough to meet a field that few events have.
+SAMPLED_RECORDS = 100
+# Keys come from the posts, so there may be any number of them, of any length.
+LISTED_STRINGS = 30
+LONGEST_PATH = 100
 
 
 class Finding(NamedTuple):
@@ -37,14 +45,16 @@ def run_checks(**flags: Any) -> Iterator[Finding]:
         yield Finding("warn", "settings", f"{name} is not a setting; is it meant to be {likely}?")
     if settings.security_protocol == "SASL_PLAINTEXT":
         yield Finding("warn", "settings", "SASL_PLAINTEXT encrypts neither login nor posts; use SASL_SSL")
+    if settings.value_format == "schema-registry":
+        yield _attempt("registry", partial(_registry, settings))
     yield from _cluster(settings)
     yield _attempt("model", partial(_model, settings))
 
 
 def _cluster(settings: Settings) -> Iterator[Finding]:
     try:
-        admin = connect(settings, settings.input_topic)
-        brokers = admin.metadata(settings.input_topic).brokers
+        admin = connect(settings, settings.input_topics[0])
+        brokers = admin.metadata(settings.input_topics[0]).brokers
     except StreamError as error:
         yield Finding("FAIL", "connection", str(error))
         yield Finding("skip", "topics", "topics and rights need a connection")
@@ -52,14 +62,48 @@ def _cluster(settings: Settings) -> Iterator[Finding]:
     security = " with ".join(filter(None, [settings.security_protocol, settings.sasl_mechanism]))
     yield Finding("ok", "connection", f"{counted(len(brokers), 'broker')} at {settings.brokers}, {security}")
 
-    source = _attempt("input", partial(_topic, admin, settings.input_topic, "Read"))
-    yield source
+    sources = [_attempt("input", partial(_topic, admin, topic, "Read")) for topic in settings.input_topics]
+    yield from sources
     yield _attempt("output", partial(_topic, admin, settings.output_topic, "Write"))
     yield _attempt("dead letters", partial(_topic, admin, settings.dead_letter_topic, "Write"))
-    if source.verdict == "ok":
+    if all(source.verdict == "ok" for source in sources):
         yield _attempt("group", partial(_group, admin, settings))
     else:
         yield Finding("skip", "group", "its offsets need the input topic")
+    for topic, source in zip(settings.input_topics, sources, strict=True):
+        if source.verdict == "ok":
+            try:
+                yield from _texts(settings, topic)
+            except StreamError as error:
+                yield Finding("FAIL", "texts", str(error))
+
+
+def _registry(settings: Settings) -> str:
+    settings.check_registry()
+    return f"{settings.schema_registry_url} answers"
+
+
+def _texts(settings: Settings, topic: str) -> Iterator[Finding]:
+    """Names fields, and never shows what they hold."""
+    sample = list(newest_records(settings, topic, settings.group_id, SAMPLED_RECORDS))
+    seen = survey(settings, [value for value, _ in sample], [headers for _, headers in sample])
+    if seen.dead_letters:
+        [(reason, _)] = Counter(letter.reason for letter in seen.dead_letters).most_common(1)
+        example = next(letter.message for letter in seen.dead_letters if letter.reason == reason)
+        share = f"{len(seen.dead_letters)} of the newest {counted(len(sample), 'record')} of {topic}"
+        advice = "" if seen.events else "; check ATN_VALUE_FORMAT"
+        detail = f"{share} would be dead letters, most for {reason}: {example}{advice}"
+        yield Finding("warn" if seen.events else "FAIL", "texts", detail)
+    events = f"the newest {counted(seen.events, 'event')} of {topic}"
+    if seen.found:
+        counts = ", ".join(f"{path} in {seen.found[path]}" for path in settings.text_fields)
+        yield Finding("ok", "texts", f"of {events}: {counts}")
+    elif seen.events:
+        listed = ", ".join(path[:LONGEST_PATH] for path, _ in seen.strings.most_common(LISTED_STRINGS))
+        advice = f"set ATN_TEXT_FIELDS to some of {listed}" if listed else "they hold no string at all"
+        yield Finding("FAIL", "texts", f"no text at {', '.join(settings.text_fields)} in {events}; {advice}")
+    elif not seen.dead_letters:
+        yield Finding("skip", "texts", f"{topic} has no event to look at")
 
 
 def _attempt(subject: str, test: Callable[[], str]) -> Finding:
@@ -77,11 +121,12 @@ def _topic(admin: Client[AdminClient], topic: str, needed: str) -> str:
 
 def _group(admin: Client[AdminClient], settings: Settings) -> str:
     """Reading lag reaches the group's coordinator and every leader, at their advertised addresses."""
-    group, topic = settings.group_id, settings.input_topic
-    with closing(LagReader(settings, topic, group)) as reader:
-        lag = reader.read()
-    right = _require("Read", group_rights(admin, group, topic), f"the group {group!r}")
-    return f"{group}, {counted(lag.total, 'record')} behind, {right}"
+    group, behind = settings.group_id, 0
+    for topic in settings.input_topics:
+        with closing(LagReader(settings, topic, group)) as reader:
+            behind += reader.read().total
+    right = _require("Read", group_rights(admin, group, settings.input_topics[0]), f"the group {group!r}")
+    return f"{group}, {counted(behind, 'record')} behind, {right}"
 
 
 def _require(needed: str, rights: Rights, resource: str) -> str:
@@ -95,9 +140,7 @@ def _require(needed: str, rights: Rights, resource: str) -> str:
 def _model(settings: Settings) -> str:
     if settings.model is not None and not settings.model.is_file():
         raise ModelError(f"ATN_MODEL names no file: {settings.model}; `atn build --output FILE` makes one")
-    normalizer = load_normalizer(
-        settings.model, settings.profile, settings.disable, settings.enable, settings.max_length
-    )
+    normalizer = load_normalizer(settings.model, *settings.model_options)
     try:
         (result,) = normalizer([TRIAL_POST])
     except RuntimeError as error:

@@ -48,8 +48,9 @@ def feed(
     ] = None,
     brokers: flags.BrokersOption = None,
     input_topic: flags.InputTopicOption = None,
+    config: flags.ConfigOption = None,
 ) -> None:
-    """Send a file of posts, or sample traffic, to the input topic.
+    """Send a file of posts, or sample traffic, to the input topic, or the first of several.
 
     A bad line is reported by its number and left out. The rest go on, and the exit status is 1.
     """
@@ -62,7 +63,8 @@ def feed(
     from_file = file is not None or (not (forever or count) and _input_is_piped())
     if (plain or key_field) and not from_file:
         raise typer.BadParameter("--plain and --key-field describe a FILE; give one, or - for standard input")
-    settings = load_settings(brokers=brokers, input_topic=input_topic)
+    settings = load_settings(brokers=brokers, input_topic=input_topic, config=config)
+    topic = settings.input_topics[0]
     left_out = 0
 
     def leave_out(label: str, reason: str) -> None:
@@ -75,7 +77,7 @@ def feed(
     else:
         posts = sample_posts(settings.text_fields[0])
         count, rate = (None, rate or ENDLESS_RATE) if forever else (count or DEFAULT_SAMPLES, rate)
-    sender = Sender(settings, settings.input_topic, leave_out)
+    sender = Sender(settings, topic, leave_out)
     # As a container's first process, it would otherwise ignore SIGTERM.
     usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     finished = forever
@@ -87,7 +89,7 @@ def feed(
     sender.flush()
 
     noun = "post" if from_file else "sample post"
-    stdout.print(f"Sent {counted(sender.confirmed, noun)} to {settings.input_topic}.", soft_wrap=True)
+    stdout.print(f"Sent {counted(sender.confirmed, noun)} to {topic}.", soft_wrap=True)
     if left_out:
         advice = "; for lines of text, use --plain" if not (plain or sender.confirmed) else ""
         raise StreamError(f"{counted(left_out, 'line' if from_file else noun)} left out{advice}")

@@ -4,10 +4,12 @@ import logging
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
+from itertools import chain, starmap
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.console import Group
 from rich.live import Live
 
 from stream.commands import kafka_options as flags
@@ -29,7 +31,9 @@ def lag(
     watch: Annotated[
         bool, typer.Option("--watch", help="Refresh, with throughput and the time to catch up.")
     ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object for each reading.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="One JSON object for each topic and reading.")
+    ] = False,
     serve: Annotated[
         bool, typer.Option("--serve", help="Export lag to Prometheus, whether or not a worker lives.")
     ] = False,
@@ -42,6 +46,7 @@ def lag(
     group_id: flags.GroupOption = None,
     http_host: flags.HttpHostOption = None,
     http_port: flags.HttpPortOption = None,
+    config: flags.ConfigOption = None,
 ) -> None:
     """Show how far the workers are behind, by partition."""
     from stream.commands.lag_display import lag_as_json, lag_as_table
@@ -51,7 +56,12 @@ def lag(
     if serve and (watch or as_json):
         raise typer.BadParameter("--serve prints nothing, so it goes with neither --watch nor --json")
     settings = load_settings(
-        brokers=brokers, input_topic=input_topic, group_id=group_id, http_host=http_host, http_port=http_port
+        config=config,
+        brokers=brokers,
+        input_topic=input_topic,
+        group_id=group_id,
+        http_host=http_host,
+        http_port=http_port,
     )
     if serve or watch:
         # As a container's first process, it would otherwise ignore SIGTERM.
@@ -61,36 +71,43 @@ def lag(
             _serve(settings, interval)
         return
 
-    reader = LagReader(settings, settings.input_topic, settings.group_id)
-    with closing(reader), suppress(KeyboardInterrupt):
-        readings = _keep_reading(reader, interval or WATCH_SECONDS) if watch else [(reader.read(), None)]
+    with ExitStack() as cleanup, suppress(KeyboardInterrupt):
+        readers = [
+            cleanup.enter_context(closing(LagReader(settings, topic, settings.group_id)))
+            for topic in settings.input_topics
+        ]
+        rounds = _keep_reading(readers, interval or WATCH_SECONDS)
         if watch and stdout.is_terminal and not as_json:
             with Live(console=stdout, auto_refresh=False) as screen:
-                for reading, trend in readings:
-                    screen.update(lag_as_table(reading, trend), refresh=True)
+                for readings in rounds:
+                    screen.update(Group(*starmap(lag_as_table, readings)), refresh=True)
             return
-        for reading, trend in readings:
+        for reading, trend in chain.from_iterable(rounds) if watch else next(rounds):
             if as_json:
                 print(lag_as_json(reading, trend), flush=True)
             else:
                 stdout.print(lag_as_table(reading, trend))
 
 
-def _keep_reading(reader: "LagReader", interval: float) -> Iterator[tuple["Lag", "Trend | None"]]:
-    """The first reading must succeed. After it, an outage is reported and waited out."""
+def _keep_reading(
+    readers: list["LagReader"], interval: float
+) -> Iterator[list[tuple["Lag", "Trend | None"]]]:
+    """A reading of each topic at a time. The first must succeed. After it, an outage is waited out."""
     from stream.kafka.lag_trend import TrendMeter
 
-    meter = TrendMeter()
-    reading = reader.read()
-    yield reading, meter.add(reading)
+    meters = [TrendMeter() for _ in readers]
+
+    def read_all() -> list[tuple["Lag", "Trend | None"]]:
+        readings = [reader.read() for reader in readers]
+        return [(reading, meter.add(reading)) for reading, meter in zip(readings, meters, strict=True)]
+
+    yield read_all()
     while True:
         time.sleep(interval)
         try:
-            reading = reader.read()
+            yield read_all()
         except BrokerError as error:
             complain(f"{time.strftime('%X')} {error}")
-        else:
-            yield reading, meter.add(reading)
 
 
 def _serve(settings: "Settings", interval: float | None) -> None:
@@ -101,7 +118,7 @@ def _serve(settings: "Settings", interval: float | None) -> None:
     from stream.logs import configure_logging
 
     configure_logging(settings.log_format, settings.log_level)
-    require_topics(settings, [settings.input_topic])
+    require_topics(settings, settings.input_topics)
     collector = LagCollector(
         settings, settings.input_topic, settings.group_id, refresh_seconds=interval or REFRESH_SECONDS
     )

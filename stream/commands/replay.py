@@ -4,7 +4,13 @@ from typing import Annotated
 
 import typer
 
-from stream.commands.kafka_options import BrokersOption, DeadLetterTopicOption, GroupOption, InputTopicOption
+from stream.commands.kafka_options import (
+    BrokersOption,
+    ConfigOption,
+    DeadLetterTopicOption,
+    GroupOption,
+    InputTopicOption,
+)
 from stream.terminal import complain, counted, printable, stdout
 
 
@@ -18,8 +24,9 @@ def replay(
     input_topic: InputTopicOption = None,
     dead_letter_topic: DeadLetterTopicOption = None,
     group_id: GroupOption = None,
+    config: ConfigOption = None,
 ) -> None:
-    """Send dead letters back to the input topic, once their cause is fixed.
+    """Send dead letters back to the input topic that each came from, once their cause is fixed.
 
     It sends those that are there now and were not sent before, and ends. If one cannot be sent, the rest
     go on and the exit status is 1.
@@ -28,7 +35,11 @@ def replay(
     from stream.settings import load_settings
 
     settings = load_settings(
-        brokers=brokers, input_topic=input_topic, dead_letter_topic=dead_letter_topic, group_id=group_id
+        config=config,
+        brokers=brokers,
+        input_topic=input_topic,
+        dead_letter_topic=dead_letter_topic,
+        group_id=group_id,
     )
     tally = Replay(settings, reason, complain).run(again=again, dry_run=dry_run)
     for name, count in tally.by_reason.most_common():

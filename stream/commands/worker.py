@@ -6,12 +6,15 @@ import typer
 
 from stream.commands.kafka_options import (
     BrokersOption,
+    ConfigOption,
     DeadLetterTopicOption,
     GroupOption,
     HttpHostOption,
     HttpPortOption,
     InputTopicOption,
+    MinConfidenceOption,
     OutputTopicOption,
+    TextFieldsFlag,
 )
 from stream.commands.options import DisableOption, EnableOption, ModelOption, ProfileOption
 
@@ -22,8 +25,19 @@ def worker(
     output_topic: OutputTopicOption = None,
     dead_letter_topic: DeadLetterTopicOption = None,
     group_id: GroupOption = None,
-    text_fields: Annotated[
-        str | None, typer.Option(metavar="PATHS", help="Dotted paths of the texts, comma-separated.")
+    text_fields: TextFieldsFlag = None,
+    html_fields: Annotated[
+        str | None, typer.Option(metavar="PATHS", help="Those of the texts that are HTML.")
+    ] = None,
+    markdown_fields: Annotated[
+        str | None, typer.Option(metavar="PATHS", help="Those of the texts that are Markdown.")
+    ] = None,
+    output_mode: Annotated[
+        str | None,
+        typer.Option(metavar="add|replace", help="Put the reading beside a text, or in its place."),
+    ] = None,
+    value_format: Annotated[
+        str | None, typer.Option(metavar="NAME", help="json, string or schema-registry.")
     ] = None,
     model: ModelOption = None,
     profile: ProfileOption = None,
@@ -31,8 +45,10 @@ def worker(
     enable: EnableOption = None,
     http_host: HttpHostOption = None,
     http_port: HttpPortOption = None,
+    min_confidence: MinConfidenceOption = None,
+    config: ConfigOption = None,
 ) -> None:
-    """Normalize the posts of one topic into another, until stopped.
+    """Normalize the posts of the input topics into the output topic, until stopped.
 
     A flag overrides the ATN_* variable of its name. docs/settings.md lists every setting.
     """
@@ -47,11 +63,17 @@ def worker(
             dead_letter_topic=dead_letter_topic,
             group_id=group_id,
             text_fields=text_fields,
+            html_fields=html_fields,
+            markdown_fields=markdown_fields,
+            output_mode=output_mode,
+            value_format=value_format,
             model=model,
             profile=profile,
             disable=disable,
             enable=enable,
             http_host=http_host,
             http_port=http_port,
+            min_confidence=min_confidence,
+            config=config,
         )
     )

@@ -14,7 +14,7 @@ from stream.kafka.connection import ConnectionSettings, variable
 # A worker drains within 20 seconds of SIGTERM.
 STOP_SECONDS = 25
 # Of the user's own settings, the demo heeds these and the connection's. The rest are for real topics.
-MODEL_FIELDS = ("model", "profile", "disable", "enable", "max_length")
+MODEL_FIELDS = ("model", "profile", "disable", "enable", "max_length", "min_confidence")
 
 
 class DemoWorker:

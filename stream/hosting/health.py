@@ -11,6 +11,8 @@ from typing import NamedTuple
 log = logging.getLogger(__name__)
 
 WATCH_SECONDS = 0.25
+# How long the last line of the log may hold up an exit.
+LAST_WORDS_SECONDS = 0.25
 
 
 class Wait(NamedTuple):
@@ -25,6 +27,8 @@ class Health:
         self.stall_seconds = stall_seconds
         self.has_started = False
         self.is_stopping = False
+        # Why the schema registry is being waited for, if it is.
+        self.registry_outage: str | None = None
         self._waits: dict[str, Wait] = {}
 
     def begin_wait(self, what: str, extra_seconds: float = 0.0) -> None:
@@ -64,7 +68,7 @@ class Health:
     def unreadiness(self) -> str | None:
         if self.is_stopping:
             return "stopping"
-        return self.stall() or (None if self.has_started else "starting")
+        return self.stall() or self.registry_outage or (None if self.has_started else "starting")
 
 
 class Watchdog:
@@ -86,9 +90,9 @@ class Watchdog:
         while time.monotonic() < self._deadline:
             stall = self._health.stall()
             if stall and not checks_stalled:
-                log.error("Stalled: %s", stall)
+                _log_aside(logging.ERROR, f"Stalled: {stall}")
             elif checks_stalled and not stall:
-                log.info("No longer stalled")
+                _log_aside(logging.INFO, "No longer stalled")
             checks_stalled = checks_stalled + 1 if stall else 0
             if checks_stalled * WATCH_SECONDS > self._health.stall_seconds:
                 _exit(str(stall))
@@ -96,7 +100,15 @@ class Watchdog:
         _exit("the worker did not stop in time")
 
 
+def _log_aside(level: int, message: str) -> threading.Thread:
+    """Writing to a pipe that nobody reads never returns, so the watchdog has another thread do it."""
+    writer = threading.Thread(target=log.log, args=(level, message), name="watchdog-log", daemon=True)
+    writer.start()
+    return writer
+
+
 def _exit(cause: str) -> None:
-    log.critical("Exiting: %s. What was not acknowledged will be read again.", cause)
+    message = f"Exiting: {cause}. What was not acknowledged will be read again."
+    _log_aside(logging.CRITICAL, message).join(LAST_WORDS_SECONDS)
     # An orderly exit would wait for the very thread that is stuck.
     os._exit(1)

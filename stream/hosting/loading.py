@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from normalizer.catalog import DEFAULT_MAX_LENGTH, check_profile, mask_of
 from stream.hosting import runtime
@@ -33,6 +33,7 @@ def load_normalizer(
     disable: Iterable[str] | None = None,
     enable: Iterable[str] | None = None,
     max_length: int = DEFAULT_MAX_LENGTH,
+    min_confidence: float | None = None,
 ) -> "Normalizer":
     # A misspelled name is reported before the seconds that torch takes to import.
     mask_of([*names(disable), *names(enable)])
@@ -47,6 +48,7 @@ def load_normalizer(
     # The model's operations are too small to gain from more threads.
     torch.set_num_threads(1)
     runtime.tune_for_the_model()
+    given: dict[str, Any] = {} if min_confidence is None else {"min_confidence": min_confidence}
     return Normalizer.load(
-        path, profile=profile, disable=names(disable), enable=names(enable), max_length=max_length
+        path, profile=profile, disable=names(disable), enable=names(enable), max_length=max_length, **given
     )

@@ -28,6 +28,11 @@ class EventMetrics:
         self._dead_letters = self.counter(
             "atn_dead_letters", "Dead letters confirmed.", "reason", (*Reason, *further_reasons)
         )
+        self._disguised = self.counter("atn_posts_disguised", "Posts whose score says they were disguised.")
+        # By category only: a term is a piece of a post, and there is no end to them.
+        self._revealed = self.counter(
+            "atn_revealed_terms", "Listed terms that a repair revealed.", "category"
+        )
         self.model_reloads = self.counter(
             "atn_model_reloads", "New model files seen.", "result", ("loaded", "refused")
         )
@@ -43,6 +48,8 @@ class EventMetrics:
         )
         healthy = Gauge("atn_healthy", "1 while /healthz passes, and otherwise 0.", registry=registry)
         healthy.set_function(lambda: health.stall() is None)
+        outage = Gauge("atn_schema_registry_down", "1 while posts wait for the registry.", registry=registry)
+        outage.set_function(lambda: health.registry_outage is not None)
         ProcessCollector(registry=registry)
 
     def count_in(self, inputs: Sequence[bytes | None], batch: Batch) -> None:
@@ -62,6 +69,9 @@ class EventMetrics:
             self._records_out.labels(outcome).inc(count)
         for defense, count in batch.defenses.items():
             self._changed.labels(defense).inc(count)
+        self._disguised.inc(batch.disguised)
+        for category, count in batch.revealed.items():
+            self._revealed.labels(category).inc(count)
         for reason, count in Tally(reasons.values()).items():
             self._dead_letters.labels(reason).inc(count)
         self._bytes_out.inc(sum(map(len, filter(None, batch.outputs))))

@@ -5,7 +5,6 @@ import threading
 from pathlib import Path
 
 from normalizer import ModelError, NormalizerError
-from stream.events import Transformer
 from stream.hosting import runtime
 from stream.hosting.loading import load_normalizer
 from stream.hosting.metrics import EventMetrics
@@ -70,16 +69,14 @@ class ModelFile:
 
     def _load(self) -> None:
         settings = self._settings
-        normalizer = load_normalizer(
-            self._path, settings.profile, settings.disable, settings.enable, settings.max_length
-        )
+        normalizer = load_normalizer(self._path, *settings.model_options)
         try:
             normalizer.changes(TRIAL_TEXTS)
         except Exception as error:
             raise ModelError(
                 f"the model {self._path} fails on a sample post: {type(error).__name__}"
             ) from None
-        self.transformer = Transformer(normalizer, settings.text_fields, settings.include_edits)
+        self.transformer = settings.transformer(normalizer)
         self.model_id = normalizer.model_id
         self._metrics.model.info({"model": self.model_id})
 

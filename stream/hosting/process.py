@@ -33,6 +33,8 @@ def begin(settings: HostSettings) -> None:
     configure_logging(settings.log_format, settings.log_level)
     for name, likely in misspelled_variables().items():
         log.warning("%s is not a setting; is it meant to be %s?", name, likely)
+    # Asks nothing of the registry yet, but reports a missing extra or an unusable certificate.
+    settings.codec()
     if settings.model is not None and not settings.model.is_file():
         raise ModelError(f"ATN_MODEL: there is no file {settings.model}; `atn build --output FILE` makes one")
 

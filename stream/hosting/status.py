@@ -3,6 +3,8 @@
 import socket
 import sys
 import threading
+from collections import deque
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
@@ -16,6 +18,8 @@ from stream.hosting.health import Health
 
 # A client that connects and says nothing must not hold its thread for ever.
 CLIENT_SECONDS = 10
+# Each has a thread and a file descriptor. One more pushes the oldest out, so a probe always gets its turn.
+MOST_CLIENTS = 64
 
 PATHS = ("/metrics", "/healthz", "/readyz")
 
@@ -47,10 +51,12 @@ def _probe_answer(problem: str | None) -> Answer:
 class StatusServer(ThreadingTCPServer):
     allow_reuse_address = True
     daemon_threads = True
+    request_queue_size = 128
 
     def __init__(self, host: str, port: int, registry: CollectorRegistry, health: Health) -> None:
         self.registry = registry
         self.health = health
+        self._clients: deque[socket.socket] = deque()
         host = host.strip("[]")
         self.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
@@ -67,6 +73,14 @@ class StatusServer(ThreadingTCPServer):
 
     def start(self) -> None:
         threading.Thread(target=self.serve_forever, name="http", daemon=True).start()
+
+    def process_request(self, request: Any, client_address: Any) -> None:
+        self._clients = deque(client for client in self._clients if client.fileno() >= 0)
+        if len(self._clients) >= MOST_CLIENTS:
+            with suppress(OSError):
+                self._clients.popleft().shutdown(socket.SHUT_RDWR)
+        self._clients.append(request)
+        super().process_request(request, client_address)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         # A probe that hangs up is no news.

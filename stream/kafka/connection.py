@@ -10,6 +10,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 DEFAULT_PORT = 9092
 HIGHEST_PORT = 65535
+# Kafka's timeouts are 32-bit milliseconds, and a longer wait than this is surely in the wrong unit.
+LONGEST_TIMEOUT_SECONDS = 3600
 ADDRESS = re.compile(r"(?P<host>[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::(?P<port>[0-9]+))?")
 
 TLS_FIELDS = ("ssl_ca_file", "ssl_cert_file", "ssl_key_file", "ssl_key_password", "ssl_key_password_file")
@@ -53,6 +55,13 @@ class ConnectionSettings(BaseSettings):
         default=None, description="File that holds an OAUTHBEARER token, read again at each login."
     )
 
+    # What a managed service may need otherwise. Each reaches every client that writes.
+    compression: Literal["none", "gzip", "snappy", "lz4", "zstd"] = "none"
+    request_timeout: float = Field(default=15, ge=1, le=LONGEST_TIMEOUT_SECONDS)
+    connection_idle_timeout: float = Field(default=540, ge=1, le=LONGEST_TIMEOUT_SECONDS)
+    # The default is just under the brokers' own `socket.request.max.bytes`.
+    max_request_bytes: int = Field(default=100_000_000, ge=32_768, le=1_000_000_000)
+
     @property
     def broker_list(self) -> list[str]:
         return self.brokers.split(",")
@@ -89,6 +98,11 @@ class ConnectionSettings(BaseSettings):
     @classmethod
     def _accept_any_case(cls, name: object) -> object:
         return name.strip().upper() if isinstance(name, str) else name
+
+    @field_validator("compression", mode="before")
+    @classmethod
+    def _accept_codec_in_capitals(cls, name: object) -> object:
+        return name.strip().lower() if isinstance(name, str) else name
 
     @field_validator(*FILE_FIELDS)
     @classmethod

@@ -11,6 +11,7 @@ from prometheus_client.registry import Collector
 from stream.errors import StreamError
 from stream.kafka.connection import ConnectionSettings
 from stream.kafka.lag import Lag, LagReader, PartitionLag
+from stream.kafka.topics import Inputs
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,10 @@ GAUGES: tuple[Gauge, ...] = (
 
 
 class LagCollector(Collector):
-    """`owned` is asked at every scrape, so a partition that was given up is dropped at once."""
+    """`topic` may be several, with commas between them. `owned` gives partitions as `Inputs` numbers them.
+
+    It is asked at every scrape, so a partition that was given up is dropped at once.
+    """
 
     def __init__(
         self,
@@ -42,11 +46,11 @@ class LagCollector(Collector):
         refresh_seconds: float = REFRESH_SECONDS,
     ) -> None:
         self._settings = settings
-        self._topic = topic
+        self._inputs = Inputs(topic.split(","))
         self._group = group
         self._owned = owned
         self._refresh_seconds = refresh_seconds
-        self._latest: Lag | None = None
+        self._latest: dict[str, Lag] = {}
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._keep_reading, name="lag", daemon=True)
 
@@ -59,39 +63,50 @@ class LagCollector(Collector):
             self._thread.join(STOP_SECONDS)
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        lag = self._latest
-        if lag is not None and time.monotonic() - lag.read_at > self._refresh_seconds + GRACE_SECONDS:
-            lag = None
+        oldest = time.monotonic() - self._refresh_seconds - GRACE_SECONDS
+        fresh = {topic: lag for topic, lag in self._latest.copy().items() if lag.read_at >= oldest}
         up = GaugeMetricFamily(
             "atn_lag_reader_up", "Whether lag could be read from the brokers.", labels=("group", "topic")
         )
-        up.add_metric((self._group, self._topic), lag is not None)
+        for topic in self._inputs.topics:
+            up.add_metric((self._group, topic), topic in fresh)
         yield up
 
-        partitions = lag.partitions if lag is not None else ()
-        if self._owned is not None:
-            owned = self._owned()
-            partitions = tuple(partition for partition in partitions if partition.partition in owned)
+        owned = {topic: self._owned_of(topic) for topic in fresh}
+        shown = [
+            (topic, each)
+            for topic, lag in fresh.items()
+            for each in lag.partitions
+            if (ours := owned[topic]) is None or each.partition in ours
+        ]
         for name, description, measure in GAUGES:
             gauge = GaugeMetricFamily(name, description, labels=("group", "topic", "partition"))
-            for partition in partitions:
-                if (value := measure(partition)) is not None:
-                    gauge.add_metric((self._group, self._topic, str(partition.partition)), value)
+            for topic, each in shown:
+                if (value := measure(each)) is not None:
+                    gauge.add_metric((self._group, topic, str(each.partition)), value)
             yield gauge
 
+    def _owned_of(self, topic: str) -> set[int] | None:
+        if self._owned is None:
+            return None
+        return {partition for name, partition in map(self._inputs.locate, self._owned()) if name == topic}
+
     def _keep_reading(self) -> None:
-        reader: LagReader | None = None
-        last_failure = None
+        readers: dict[str, LagReader] = {}
+        failures: dict[str, str] = {}
         while not self._stopping.is_set():
-            try:
-                reader = reader or LagReader(self._settings, self._topic, self._group)
-                self._latest, last_failure = reader.read(self._owned() if self._owned else None), None
-            except Exception as error:
-                # Whatever went wrong, the next reading may work. An outage is logged once.
-                self._latest = None
-                if str(error) != last_failure and not self._stopping.is_set():
-                    log.warning("Lag is unknown: %s", error, exc_info=not isinstance(error, StreamError))
-                last_failure = str(error)
+            for topic in self._inputs.topics:
+                try:
+                    if topic not in readers:
+                        readers[topic] = LagReader(self._settings, topic, self._group)
+                    self._latest[topic] = readers[topic].read(self._owned_of(topic))
+                    failures.pop(topic, None)
+                except Exception as error:
+                    # Whatever went wrong, the next reading may work. An outage is logged once.
+                    self._latest.pop(topic, None)
+                    if str(error) != failures.get(topic) and not self._stopping.is_set():
+                        log.warning("Lag is unknown: %s", error, exc_info=not isinstance(error, StreamError))
+                    failures[topic] = str(error)
             self._stopping.wait(self._refresh_seconds)
-        if reader is not None:
+        for reader in readers.values():
             reader.close()

@@ -30,7 +30,9 @@ PEEKING_OPTIONS = {
     **READING_OPTIONS,
     # The end is then the high watermark, as it is for Kafka's own consumer-groups tool.
     "isolation.level": "read_uncommitted",
-    "max.partition.fetch.bytes": 64 * 1024,
+    # A broker sends one batch whatever the limit. More could unpack to gigabytes, which is done at once.
+    "max.partition.fetch.bytes": 1,
+    "queued.min.messages": 1,
     "fetch.max.bytes": 1024 * 1024,
     "queued.max.messages.kbytes": 1024,
 }

@@ -1,4 +1,4 @@
-"""Sends dead letters back to the input topic, each of them once.
+"""Sends dead letters back to their input topics, each of them once.
 
 Progress is the committed offsets of a group of its own. It is saved only after the broker has confirmed
 what was sent, so a replay that is cut short may repeat letters but never skips one.
@@ -83,17 +83,26 @@ class Replay:
         return self._tally
 
     def _send_all(self, consumer: Consumer, letters: Iterator[Message]) -> None:
-        sender = Sender(self._settings, self._settings.input_topic, self._fail)
+        senders = {topic: Sender(self._settings, topic, self._fail) for topic in self._settings.input_topics}
+
+        def confirm_and_save() -> None:
+            for sender in senders.values():
+                sender.flush()
+            self._save_progress(consumer)
+
         # A missing right to commit must show before anything is sent.
         self._save_progress(consumer)
         for count, letter in enumerate(letters, 1):
-            self._send(sender, letter)
+            self._send(senders[self._source_of(letter)], letter)
             if count % LETTERS_BETWEEN_COMMITS == 0:
-                sender.flush()
-                self._save_progress(consumer)
-        sender.flush()
-        self._save_progress(consumer)
-        self._tally.sent = sender.confirmed
+                confirm_and_save()
+        confirm_and_save()
+        self._tally.sent = sum(sender.confirmed for sender in senders.values())
+
+    def _source_of(self, letter: Message) -> str:
+        """A letter that does not say is taken to be of the first input topic."""
+        topic = _header(letter, headers.SOURCE_TOPIC)
+        return self._settings.input_topics[0] if topic is None else topic
 
     def _due_letters(self, consumer: Consumer, held: dict[int, range], again: bool) -> Iterator[Message]:
         for partition, bookmark in self._bookmarks.items():
@@ -104,7 +113,7 @@ class Replay:
                     again or not bookmark.is_done(offset, reason)
                 )
                 bookmark.advance(offset + 1, self._only_reason)
-                if is_due and _header(letter, headers.SOURCE_TOPIC) not in (None, self._settings.input_topic):
+                if is_due and self._source_of(letter) not in self._settings.input_topics:
                     self._tally.from_other_topics += 1
                 elif is_due:
                     self._tally.by_reason[reason] += 1
@@ -115,7 +124,9 @@ class Replay:
         partition = _number(letter, headers.SOURCE_PARTITION)
         record: Message | None = letter
         if _header(letter, headers.ERROR_POINTER):
-            record = self._original(partition, _number(letter, headers.SOURCE_OFFSET))
+            record = self._original(
+                self._source_of(letter), partition, _number(letter, headers.SOURCE_OFFSET)
+            )
         if record is None:
             self._fail(label, "it only points to its record, which the input topic no longer holds")
             return
@@ -125,10 +136,9 @@ class Replay:
             partition = ANY_PARTITION
         sender.send(label, record.value(), record.key(), kept, partition)
 
-    def _original(self, partition: int | None, offset: int | None) -> Message | None:
+    def _original(self, topic: str, partition: int | None, offset: int | None) -> Message | None:
         if partition is None or offset is None:
             return None
-        topic = self._settings.input_topic
         if self._originals is None:
             client = Client(Consumer, self._settings, {"group.id": self._group, **offsets.PEEKING_OPTIONS})
             self._originals = self._cleanup.enter_context(closing(client.handle))

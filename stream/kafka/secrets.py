@@ -13,6 +13,8 @@ from stream.kafka.connection import ConnectionSettings, variable
 
 # librdkafka keeps a token until it nears its expiry. One of unknown life is fetched again this soon.
 ASSUMED_TOKEN_SECONDS = 60
+# As seconds this is the year 5138, and as milliseconds, which Amazon MSK's signer gives, it is 1973.
+LARGEST_EXPIRY_IN_SECONDS = 1e11
 # The syntax of RFC 6750.
 BEARER_TOKEN = re.compile(r"[A-Za-z0-9._~+/-]+=*")
 
@@ -42,6 +44,8 @@ def fetch_token(settings: ConnectionSettings) -> Token:
         case str(value) if BEARER_TOKEN.fullmatch(value):
             return Token(value, time.time() + ASSUMED_TOKEN_SECONDS)
         case (str(value), int(expires_at) | float(expires_at)) if BEARER_TOKEN.fullmatch(value):
+            if expires_at > LARGEST_EXPIRY_IN_SECONDS:
+                expires_at /= 1000
             if expires_at <= time.time():
                 raise SettingsError(f"{source} gave an expired token; its expiry is in seconds since 1970")
             return Token(value, expires_at)

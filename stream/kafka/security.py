@@ -39,6 +39,8 @@ def librdkafka_options(settings: ConnectionSettings) -> dict[str, Any]:
     options: dict[str, Any] = {
         "bootstrap.servers": settings.brokers,
         "security.protocol": settings.security_protocol,
+        "connections.max.idle.ms": int(settings.connection_idle_timeout * 1000),
+        "socket.keepalive.enable": "true",
     }
     # Building the context names a bad file by its setting, which librdkafka's message would not.
     if tls_context(settings) is not None:
@@ -64,14 +66,20 @@ def librdkafka_options(settings: ConnectionSettings) -> dict[str, Any]:
 def aiokafka_options(settings: ConnectionSettings) -> dict[str, Any]:
     """The worker gives these to aiokafka itself: Faust drops the TLS context beside a SASL login."""
     from aiokafka.abc import AbstractTokenProvider
+    from aiokafka.errors import KafkaConnectionError
 
     class TokenProvider(AbstractTokenProvider):  # type: ignore[misc]
         async def token(self) -> str:
-            return (await asyncio.to_thread(fetch_token, settings)).value
+            try:
+                return (await asyncio.to_thread(fetch_token, settings)).value
+            except SettingsError as error:
+                # aiokafka tries again after an error of its own. Any other ends the task that was logging in.
+                raise KafkaConnectionError(str(error)) from None
 
     options = {
         "bootstrap_servers": settings.broker_list,
         "security_protocol": settings.security_protocol,
+        "connections_max_idle_ms": int(settings.connection_idle_timeout * 1000),
         "ssl_context": tls_context(settings),
         "sasl_mechanism": settings.sasl_mechanism,
         "sasl_plain_username": settings.sasl_username,

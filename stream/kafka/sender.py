@@ -17,10 +17,7 @@ PRODUCER_OPTIONS = {
     "enable.idempotence": True,
     # The Java client's choice, so that a key lands where the platform's own producers put it.
     "partitioner": "murmur2_random",
-    "compression.type": "lz4",
-    "message.timeout.ms": DELIVERY_SECONDS * 1000,
     # The broker is the judge of size. It refuses whole batches, so a large record must travel alone.
-    "message.max.bytes": 100_000_000,
     "batch.size": 16 * 1024,
     "queue.buffering.max.kbytes": 128 * 1024,
 }
@@ -29,6 +26,16 @@ REFUSALS = {
     KafkaError.MSG_SIZE_TOO_LARGE: "it is larger than the topic's max.message.bytes",
     KafkaError.INVALID_RECORD: "the broker finds it invalid, as a compacted topic does a record with no key",
 }
+
+
+def producer_options(settings: ConnectionSettings) -> dict[str, object]:
+    return PRODUCER_OPTIONS | {
+        # Unless told otherwise it compresses, since a dead letter may have fitted its topic only that way.
+        "compression.type": settings.compression if "compression" in settings.model_fields_set else "lz4",
+        "request.timeout.ms": int(settings.request_timeout * 1000),
+        "message.timeout.ms": int(max(DELIVERY_SECONDS, 2 * settings.request_timeout) * 1000),
+        "message.max.bytes": settings.max_request_bytes,
+    }
 
 
 class Sender:
@@ -41,7 +48,7 @@ class Sender:
         self._topic = topic
         self._on_refusal = on_refusal
         self._failure: KafkaError | None = None
-        client = Client(Producer, settings, PRODUCER_OPTIONS)
+        client = Client(Producer, settings, producer_options(settings))
         self.partitions = client.partitions(topic)
         self._producer = client.handle
 
@@ -87,7 +94,10 @@ class Sender:
             return
         self._producer.purge()
         if "authorization failed" in self._failure.str().lower():
-            raise BrokerError(f"not authorized to write to the topic {self._topic!r}: grant this user Write")
+            raise BrokerError(
+                f"not authorized to write to the topic {self._topic!r}: grant this user Write, "
+                "and on Amazon MSK WriteDataIdempotently on the cluster"
+            )
         raise BrokerError(
             f"cannot write to the topic {self._topic!r}: {self._failure.str()}; "
             f"{self.confirmed:,} records were confirmed before that, and `atn check` may find the cause"

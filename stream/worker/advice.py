@@ -17,8 +17,12 @@ REPEAT_SECONDS = 60.0
 SAMPLE_SIZE = 10
 
 LIKELY_CAUSES: dict[str, str] = {
-    Reason.SCHEMA_REGISTRY: "the producers use a Schema Registry serializer, and the worker needs plain JSON",
-    Reason.NOT_UTF8: "the producers must encode their JSON as UTF-8",
+    Reason.SCHEMA_REGISTRY: "the producers use a Schema Registry: set ATN_VALUE_FORMAT=schema-registry",
+    Reason.NOT_FRAMED: "the values name no schema, so ATN_VALUE_FORMAT may be wrong",
+    Reason.UNKNOWN_SCHEMA: "ATN_SCHEMA_REGISTRY_URL must be the registry that the producers use",
+    Reason.UNSUPPORTED_SCHEMA: "the header atn.error.message says what is wrong with the schema",
+    Reason.UNDECODABLE: "the values do not fit the schema that they name",
+    Reason.NOT_UTF8: "the producers must encode their values as UTF-8",
 }
 
 
@@ -44,6 +48,9 @@ class Advisor:
                 log.warning(
                     "The topic %r refused a record: %s", topic, refusal.value, extra={"records": total}
                 )
+
+        if (count := len(shipment.fetch.oversized)) and (total := self._throttle.due("oversized", count)):
+            log.warning("Records past ATN_MAX_RECORD_BYTES became dead letters", extra={"records": total})
 
         self._sampled += len(shipment.inputs) - batch.tombstones
         self._without_text += sum(reason is Skipped.NO_TEXT for reason in batch.skipped.values())

@@ -37,4 +37,4 @@ def add_agent(app: faust.App, topic: str, pipeline: Pipeline, fail: Callable[[Ba
             # Raised any further, it would make Faust restart the agent, and go on after the failed fetch.
             fail(errors.exceptions[0])
 
-    app.agent(app.topic(topic), name="normalize_posts")(normalize_posts)
+    app.agent(app.topic(*topic.split(",")), name="normalize_posts")(normalize_posts)

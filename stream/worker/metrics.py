@@ -50,7 +50,9 @@ class Metrics(EventMetrics):
         super().__init__(health, further_reasons=(TOO_LARGE, REFUSED))
         self.rebalances = self.counter("atn_rebalances", "Assignments received, the first included.")
         self.commit_failures = self.counter("atn_commit_failures", "Commits that the group turned down.")
-        self.offset_resets = self.counter("atn_offset_resets", "Positions that were out of range.")
+        self.offset_resets = self.counter(
+            "atn_offset_resets", "Positions that were out of range, or of a log that is gone."
+        )
         self._delay = DelayHistogram()
         self.registry.register(self._delay)
         assigned = Gauge(

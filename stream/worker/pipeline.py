@@ -1,10 +1,15 @@
 """The two halves of a fetch's way: prepare its outputs, then deliver them."""
 
 import asyncio
+import logging
 import time
 from collections import defaultdict, deque
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
 
+from stream.events import RegistryUnavailable
 from stream.hosting.models import ModelFile
 from stream.settings import Settings
 from stream.worker.advice import Advisor
@@ -14,6 +19,12 @@ from stream.worker.records import Destination, Fetch, Refusal, empty_batch
 from stream.worker.shipment import Shipment
 from stream.worker.transport.producer import Parcel, Producer
 
+log = logging.getLogger(__name__)
+
+REGISTRY = "the schema registry"
+REGISTRY_RETRY_SECONDS = 1.0
+
+Outcome = TypeVar("Outcome")
 Queues = dict[Destination, deque[Parcel]]
 
 
@@ -28,16 +39,14 @@ class Pipeline:
         self._metrics = metrics
         self._advisor = Advisor(settings)
         self._batch_started = 0.0
+        self._model_turn = asyncio.Lock()
         # Off the event loop, which meanwhile fetches, produces and sends heartbeats.
         self._model_thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="model")
 
     async def prepare(self, fetch: Fetch) -> tuple[Shipment, Queues]:
         self._batch_started = time.monotonic()
         counts = self._producer.partition_counts()
-        with self._health.waiting_for("the model"):
-            return await asyncio.get_running_loop().run_in_executor(
-                self._model_thread, self._pack, fetch, counts
-            )
+        return await self._on_model_thread(partial(self._pack, fetch, counts))
 
     async def deliver(self, shipment: Shipment, queues: Queues) -> None:
         """Return once the brokers have confirmed an output for every record, or raise.
@@ -48,7 +57,7 @@ class Pipeline:
             with self._health.waiting_for("the brokers to confirm output"):
                 refusals = await self._producer.send(parcels)
             for parcel, refusal in refusals:
-                replacements = await asyncio.to_thread(self._replace, shipment, parcel, refusal)
+                replacements = await self._on_model_thread(partial(self._replace, shipment, parcel, refusal))
                 queues[replacements[0].destination].extendleft(reversed(replacements))
         if shipment.inputs:
             self._metrics.count_delivered(shipment)
@@ -59,6 +68,30 @@ class Pipeline:
         pause = self._batch_started + self._settings.batch_interval - time.monotonic()
         if pause > 0 and empty_batch(self._settings.batch_size).after(last).is_left:
             await asyncio.sleep(pause)
+
+    async def _on_model_thread(self, work: Callable[[], Outcome]) -> Outcome:
+        """A registry that fails is no record's fault, so the same work is tried until it answers."""
+        async with self._model_turn:
+            while True:
+                try:
+                    with self._health.waiting_for("the model"):
+                        outcome = await asyncio.get_running_loop().run_in_executor(self._model_thread, work)
+                except RegistryUnavailable as error:
+                    self._note_registry(str(error))
+                    await asyncio.sleep(REGISTRY_RETRY_SECONDS)
+                else:
+                    self._note_registry(None)
+                    return outcome
+
+    def _note_registry(self, outage: str | None) -> None:
+        if outage == self._health.registry_outage:
+            return
+        if outage:
+            log.error("Posts are waiting, because %s", outage)
+        else:
+            log.info("The schema registry answers again")
+        self._health.registry_outage = outage
+        self._health.observe(REGISTRY, outage is not None)
 
     def _pack(self, fetch: Fetch, partition_counts: dict[str, int]) -> tuple[Shipment, Queues]:
         shipment = Shipment(fetch, self._model.transformer, self._settings, partition_counts)

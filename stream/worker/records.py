@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple, Protocol
 
-# Long posts make shorter batches, which bounds the worker's memory.
+# Of unpacked records, with their keys and headers. It bounds the worker's memory and the model's work.
 BATCH_BYTES = 2 * 1024 * 1024
 
 Headers = list[tuple[str, bytes | None]]
@@ -23,19 +23,34 @@ class Record(Protocol):
     def headers(self) -> Headers: ...
 
 
+@dataclass(slots=True)
+class UnreadRecord:
+    """Stands for a record that is too large even to unpack. Only its place is known."""
+
+    offset: int
+    timestamp: int | None = None
+    key: bytes | None = None
+    value: bytes | None = None
+    headers: Headers = field(default_factory=list)
+
+
 @dataclass(slots=True, repr=False)
 class Fetch:
     """One Faust event: the records that were waiting, from any number of partitions."""
 
     records: list[Record] = field(default_factory=list)
-    # Aligned with `records`.
+    # Aligned with `records`, and numbered by `stream.kafka.topics.Inputs`.
     partitions: list[int] = field(default_factory=list)
     # By partition, the offset to commit once all is delivered. It is beyond the last record where
     # transaction markers, aborted records or compacted ones follow, so it may move with no record at all.
     positions: dict[int, int] = field(default_factory=dict)
+    # The size of the records once unpacked, keys and headers included.
     value_bytes: int = 0
+    # The indexes of the records that are past ATN_MAX_RECORD_BYTES.
+    oversized: set[int] = field(default_factory=set)
 
     def extend(self, later: "Fetch") -> None:
+        self.oversized |= {len(self.records) + index for index in later.oversized}
         self.records += later.records
         self.partitions += later.partitions
         self.positions |= later.positions

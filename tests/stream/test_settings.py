@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from stream.errors import SettingsError
-from stream.settings import Settings, load_settings, misspelled_variables
+from stream.settings import HostSettings, Settings, load, load_settings, misspelled_variables
 
 DOCS = Path(__file__).parents[2] / "docs" / "settings.md"
 
@@ -86,3 +86,65 @@ def test_the_docs_list_every_setting_with_its_default():
     assert documented == {
         f"ATN_{name.upper()}": shown(field.default) for name, field in Settings.model_fields.items()
     }
+
+
+def test_input_topics_are_a_list_that_may_not_hold_the_output(environment):
+    assert load_settings(input_topic="posts, comments,posts,").input_topics == ("posts", "comments")
+    with pytest.raises(SettingsError, match="ATN_INPUT_TOPIC and ATN_OUTPUT_TOPIC are both"):
+        load_settings(input_topic="posts,normalized-posts")
+    with pytest.raises(SettingsError, match="',' is no topic name"):
+        load_settings(input_topic=",")
+
+
+@pytest.fixture
+def config(tmp_path):
+    def write(text):
+        (tmp_path / "atn.toml").write_bytes(text if isinstance(text, bytes) else text.encode())
+        return tmp_path / "atn.toml"
+
+    return write
+
+
+def test_a_file_gives_way_to_variables_and_they_to_flags(environment, config):
+    path = config(
+        'input_topic = ["posts", "comments"]\ngroup_id = "file"\noutput_topic = "file"\nrack = "file"\n'
+        "batch_size = 7\nbatch_interval = 0.5\ninclude_edits = true\ndisable = []\n"
+    )
+    environment(ATN_GROUP_ID="variable", ATN_OUTPUT_TOPIC="variable", ATN_RACK="")
+
+    settings = load_settings(config=path, output_topic="flag")
+
+    assert (settings.rack, settings.group_id, settings.output_topic) == ("file", "variable", "flag")
+    assert (settings.batch_size, settings.batch_interval, settings.include_edits) == (7, 0.5, True)
+    assert (settings.input_topics, settings.disable) == (("posts", "comments"), ())
+
+
+def test_a_host_without_kafka_reads_the_same_file(config):
+    assert load(HostSettings, config=config('brokers = "kafka:9092"\nhttp_port = 8080')).http_port == 8080
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('text_field = "body"', "'text_field' is not a setting; the nearest is 'text_fields'"),
+        ('ATN_BROKERS = "kafka"', "the nearest is 'brokers'"),
+        ('[kafka]\nbrokers = "kafka"', "the file has no sections"),
+        ("disable = [1]", "a list of texts"),
+        ("batch_size = 0", "batch_size in "),
+        ("min_confidence = 90", "it should be less than or equal to 1"),
+        ("sasl_password = hunter2", "is not TOML: Invalid value (at line 1"),
+        ('sasl_password = "hunter2"', "ATN_SASL_PASSWORD is set, but"),
+        ("rack = 1".encode("utf-16"), "is not UTF-8"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named_in_one_line(config, text, words):
+    with pytest.raises(SettingsError) as raised:
+        load_settings(config=config(text))
+
+    assert words in str(raised.value)
+    assert "\n" not in str(raised.value) and "hunter2" not in str(raised.value)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(SettingsError, match=r"cannot read .*absent\.toml"):
+        load_settings(config=tmp_path / "absent.toml")

@@ -70,9 +70,12 @@ class Rig:
 
     def new_producer(self, **options):
         defaults = {"enable.idempotence": True, "partitioner": "murmur2_random", "message.max.bytes": 10**8}
-        return Producer(
+        producer = Producer(
             self._options(defaults | {name.replace("_", "."): value for name, value in options.items()})
         )
+        # Or its first record may wait a second for librdkafka to look for the topic.
+        producer.list_topics(self.input, timeout=PATIENCE_SECONDS)
+        return producer
 
     def start_worker(self, program=None, **settings):
         defaults = {
@@ -133,14 +136,19 @@ class Rig:
     def ends(self, topic):
         return self._offsets_at(topic, OFFSET_END)
 
-    def committed(self):
+    def commits(self):
+        """With their metadata."""
         asked = self._partitions(self.input)
-        answers = self._patiently(lambda: self._observer.committed(asked, timeout=2))
-        return {answer.partition: max(answer.offset, 0) for answer in answers}
+        return self._patiently(lambda: self._observer.committed(asked, timeout=2))
+
+    def committed(self):
+        return {commit.partition: max(commit.offset, 0) for commit in self.commits()}
 
     def commit(self, offsets):
-        asked = [TopicPartition(self.input, partition, offset) for partition, offset in offsets.items()]
-        self._patiently(lambda: self._observer.commit(offsets=asked, asynchronous=False))
+        self.commit_again([TopicPartition(self.input, *position) for position in offsets.items()])
+
+    def commit_again(self, commits):
+        self._patiently(lambda: self._observer.commit(offsets=commits, asynchronous=False))
 
     def catch_up(self):
         """Waits until the group has committed all that the input holds now. Returns the seconds it took."""
@@ -165,6 +173,7 @@ class Rig:
         options |= {"fetch.wait.max.ms": 10, "fetch.queue.backoff.ms": 10}
         with contextlib.closing(Consumer(self._options(options))) as consumer:
             partitions = self._partitions(topic, OFFSET_BEGINNING)
+            consumer.list_topics(topic, timeout=PATIENCE_SECONDS)
             consumer.assign(partitions)
             unfinished = {each.partition for each in partitions}
             records = []

@@ -120,6 +120,14 @@ class KafkaCluster:
         self._wait_for_leaders(name, partitions)
         return name
 
+    def delete_topic(self, name):
+        self.admin.delete_topics([name])[name].result()
+        retry(lambda: name not in self.admin.list_topics(timeout=5).topics, f"the deletion of {name}")
+
+    def segments(self, topic, partition=0, node=1):
+        """The files that hold a partition's records, oldest first."""
+        return sorted((self.folder / f"data-{node}" / f"{topic}-{partition}").glob("*.log"))
+
     def add_partitions(self, topic, total):
         self.admin.create_partitions([NewPartitions(topic, total)])[topic].result()
         self._wait_for_leaders(topic, total)

@@ -10,6 +10,7 @@ from pathlib import Path
 from normalizer import ModelError, Result
 from stream import cli
 from stream.events import Transformer
+from stream.events import settings as event_settings
 from stream.hosting import models
 
 RAISES = "the model raises on this post"
@@ -19,6 +20,8 @@ BREAKS_THE_WORKER = "a bug is triggered by this post"
 WAITS_WHILE = "the model waits while there is a file "
 # Long enough that a signal nearly always finds a busy worker in the middle of a batch.
 BATCH_SECONDS = 0.02
+# Nearly every test waits for a commit. Those with the real model keep the product's interval.
+COMMIT_SECONDS = 0.1
 
 
 class StubModel:
@@ -49,10 +52,10 @@ class Fallible:
 
 
 class BuggyTransformer(Transformer):
-    def __call__(self, values):
+    def __call__(self, values, *headers, **options):
         if any(BREAKS_THE_WORKER.encode() in (value or b"") for value in values):
             raise ZeroDivisionError(BREAKS_THE_WORKER)
-        return super().__call__(values)
+        return super().__call__(values, *headers, **options)
 
 
 def load_stub(path, *_options):
@@ -64,10 +67,12 @@ def load_stub(path, *_options):
 def main():
     load = models.load_normalizer if "--around-the-real-model" in sys.argv else load_stub
     models.load_normalizer = lambda *arguments: Fallible(load(*arguments))
-    models.Transformer = BuggyTransformer
-    if "--short-poll-limit" in sys.argv:
-        from stream.worker.transport import member
+    event_settings.Transformer = BuggyTransformer
+    from stream.worker.transport import app, member
 
+    if load is load_stub:
+        app.COMMIT_SECONDS = COMMIT_SECONDS
+    if "--short-poll-limit" in sys.argv:
         # A worker that stopped polling would then leave the group within a test's time.
         member.NEVER_SECONDS = 3
     sys.argv[1:] = ["worker"]

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.kafka import HOST, free_port
@@ -33,10 +35,17 @@ def wait_for(condition, what, seconds=PATIENCE_SECONDS):
     return result
 
 
-class Worker:
-    """Settings are named as in `Settings`. `program` is what Python runs."""
+def peak_megabytes(pid):
+    """The most that the process has had resident. Where the system does not say, what it has now."""
+    status = Path(f"/proc/{pid}/status")
+    peak = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
+    return (int(peak[1]) * 1024 if peak else psutil.Process(pid).memory_info().rss) / 1e6
 
-    def __init__(self, brokers, program=REAL, **settings):
+
+class Worker:
+    """Settings are named as in `Settings`. `program` is what Python runs, and `log_to` its stderr."""
+
+    def __init__(self, brokers, program=REAL, log_to=None, **settings):
         self._folder = tempfile.TemporaryDirectory(prefix="atn-worker-")
         self._log = Path(self._folder.name) / "log"
         self.workplace = Path(self._folder.name) / "workplace"
@@ -51,7 +60,11 @@ class Worker:
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(ROOT)]))
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [sys.executable, *program], env=environment, cwd=self.workplace, stdout=log, stderr=log
+                [sys.executable, *program],
+                env=environment,
+                cwd=self.workplace,
+                stdout=log,
+                stderr=log_to or log,
             )
 
     def __enter__(self):

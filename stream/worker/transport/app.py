@@ -13,6 +13,7 @@ from mode import ServiceT
 from stream.settings import Settings
 from stream.worker.records import Fetch
 from stream.worker.transport.consumer import FetchConsumer, FetchMessage
+from stream.worker.transport.internals import StatelessApp
 from stream.worker.transport.member import GroupMember
 
 # After a SIGKILL, this much work is done twice.
@@ -34,7 +35,7 @@ class _Undecoded(faust.Schema[None, Fetch]):
         return cast(FetchMessage, message).fetch
 
 
-class FetchApp(faust.App):
+class FetchApp(StatelessApp):
     # Or its running commentary would be logged as ours.
     logger = logging.getLogger("faust")
 
@@ -63,18 +64,11 @@ class FetchApp(faust.App):
     def fetches(self) -> FetchConsumer:
         return cast(FetchConsumer, self.consumer)
 
-    def _new_consumer(self) -> ConsumerT:
+    def make_consumer(self, *arguments: Any, **options: Any) -> ConsumerT:
         return FetchConsumer(
-            self.transport,
-            callback=self.topics.on_message,
-            on_partitions_revoked=self._on_partitions_revoked,
-            on_partitions_assigned=self._on_partitions_assigned,
-            loop=self.loop,
-            beacon=self.beacon,
+            *arguments,
             member=self._member,
             batch_size=self._batch_size,
             fail=self._fail,
+            **options,
         )
-
-    def _create_directories(self) -> None:
-        """The worker keeps no state, and must run where it cannot write."""

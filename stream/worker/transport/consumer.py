@@ -4,14 +4,14 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Callable, Coroutine, Iterable
-from typing import Any, cast
+from typing import Any
 
 from aiokafka import ConsumerRebalanceListener, TopicPartition
-from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage, Message
-from mode import Service
 
-from stream.worker.records import Fetch, empty_batch
+from stream.kafka.topics import PARTITIONS_PER_TOPIC
+from stream.worker.records import BATCH_BYTES, Fetch, empty_batch
+from stream.worker.transport.internals import ThreadlessConsumer
 from stream.worker.transport.member import GroupMember
 
 # While the model is busy, the fetch that waits for it is topped up this often; more requests would take its
@@ -19,13 +19,16 @@ from stream.worker.transport.member import GroupMember
 TOP_UP_SECONDS = 0.008
 TOP_UP_SECONDS_PER_PARTITION = 0.00005
 CHECK_SECONDS = 0.5
+# Three batches fit: one being delivered, one with the model, one waiting. A huge record travels alone.
+HELD_BYTES = 4 * BATCH_BYTES
 
 
 class FetchMessage(ConsumerMessage):
     """Faust routes a message by its partition, and any one of the fetch will do."""
 
     def __init__(self, topic: str, fetch: Fetch, generation: int) -> None:
-        partition, position = next(iter(fetch.positions.items()))
+        number, position = next(iter(fetch.positions.items()))
+        partition = number % PARTITIONS_PER_TOPIC
         super().__init__(topic, partition, position, 0.0, 0, None, None, b"", None, generation_id=generation)
         self.fetch = fetch
 
@@ -41,7 +44,7 @@ class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
         await self._consumer.guarded(self._consumer.on_partitions_assigned({TP(*each) for each in assigned}))
 
 
-class FetchConsumer(driver.Consumer):
+class FetchConsumer(ThreadlessConsumer):
     """Faust's rebalance drops queued events and recovers tables; this one finishes its work and commits."""
 
     logger = logging.getLogger("faust")
@@ -57,6 +60,7 @@ class FetchConsumer(driver.Consumer):
         super().__init__(*args, **kwargs)
         self._empty_batch = empty_batch(batch_size)
         self._member = member
+        self._inputs = member.inputs
         self._fail = fail
         self._in_flight: deque[FetchMessage] = deque()
         self._acknowledged = asyncio.Event()
@@ -65,11 +69,6 @@ class FetchConsumer(driver.Consumer):
         self._is_reading = True
         self._uncommitted: dict[int, int] = {}
         self._committing = asyncio.Lock()
-
-    def _new_consumer_thread(self) -> driver.AIOKafkaConsumerThread:
-        # Faust keeps aiokafka in a thread so that a busy agent cannot delay heartbeats. Here the model has
-        # the thread. On one event loop, a fetch and a rebalance cannot race.
-        return cast(driver.AIOKafkaConsumerThread, Service(loop=self.loop, beacon=self.beacon))
 
     async def on_start(self) -> None:
         await self._member.start()
@@ -81,9 +80,8 @@ class FetchConsumer(driver.Consumer):
         await self._member.stop()
 
     async def subscribe(self, topics: Iterable[str]) -> None:
-        [topic] = topics
         self._member.subscribe(_Listener(self))
-        self.add_future(self.guarded(self._keep_reading(topic)))
+        self.add_future(self.guarded(self._keep_reading()))
         self.add_future(self.guarded(self._keep_checking()))
 
     def assignment(self) -> set[TP]:
@@ -105,7 +103,7 @@ class FetchConsumer(driver.Consumer):
         self._uncommitted.clear()
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
-        self._member.end_rebalance(frozenset(partition for _, partition in assigned))
+        self._member.end_rebalance(frozenset(self._inputs.number(*each) for each in assigned))
         await self.app.topics.on_partitions_assigned(assigned)
         self.app.flow_control.resume()
 
@@ -142,9 +140,13 @@ class FetchConsumer(driver.Consumer):
             positions = self._uncommitted.copy()
             # Faust forgets a position whether or not its commit succeeded.
             if positions and await self._member.commit(positions):
-                self._uncommitted = dict(self._uncommitted.items() - positions.items())
+                self._uncommitted = {
+                    number: position
+                    for number, position in self._uncommitted.items()
+                    if position is not positions.get(number)
+                }
 
-    async def _keep_reading(self, topic: str) -> None:
+    async def _keep_reading(self) -> None:
         """At most one fetch waits for the agent, and it grows while it waits.
 
         So a batch holds all that came while the model was busy, and a backlog stays with the brokers.
@@ -152,7 +154,7 @@ class FetchConsumer(driver.Consumer):
         while True:
             waiting = self._waiting_fetch()
             room = self._empty_batch.after(waiting) if waiting else self._empty_batch
-            if not room.is_left:
+            if not room.is_left or sum(each.fetch.value_bytes for each in self._in_flight) > HELD_BYTES:
                 self._acknowledged.clear()
                 await self._acknowledged.wait()
                 continue
@@ -162,6 +164,7 @@ class FetchConsumer(driver.Consumer):
             if waiting := self._waiting_fetch():
                 waiting.extend(fetch)
             else:
+                topic, _ = self._inputs.locate(next(iter(fetch.positions)))
                 self._in_flight.append(FetchMessage(topic, fetch, self.app.consumer_generation_id))
                 self._settled.clear()
                 await self.callback(self._in_flight[-1])

@@ -3,6 +3,7 @@
 from aiokafka import errors
 
 from stream.settings import Settings
+from stream.worker.transport import protocol
 
 
 def explain(error: BaseException, settings: Settings) -> str | None:
@@ -12,15 +13,22 @@ def explain(error: BaseException, settings: Settings) -> str | None:
             return f"not authorized to use the group {settings.group_id!r}: grant this user Read on it"
         case errors.TopicAuthorizationFailedError():
             topic = next(
-                (topic for topic in settings.topics if _is_named(topic, error)), settings.input_topic
+                (topic for topic in settings.topics if _is_named(topic, error)), settings.input_topics[0]
             )
-            right = "Read" if topic == settings.input_topic else "Write"
+            right = "Read" if topic in settings.input_topics else "Write"
             return f"not authorized to use the topic {topic!r}: grant this user {right} on it"
         case errors.ClusterAuthorizationFailedError():
             return (
                 f"not authorized to produce: grant this user Write on {settings.output_topic!r} and "
-                f"{settings.dead_letter_topic!r}, and before Kafka 2.8 IdempotentWrite on the cluster"
+                f"{settings.dead_letter_topic!r}, and on the cluster IdempotentWrite before Kafka 2.8, "
+                "or WriteDataIdempotently on Amazon MSK"
             )
+        # Azure Event Hubs gives the second for a codec that it lacks.
+        case protocol.UnsupportedCompressionError() | errors.UnsupportedForMessageFormatError():
+            return f"ATN_COMPRESSION: the brokers do not take {settings.compression}; choose gzip or none"
+        # aiokafka passes on only the name of an error that it does not expect from the group.
+        case errors.KafkaError() if protocol.FencedInstanceError.__name__ in repr(error):
+            return "ATN_GROUP_INSTANCE_ID: another worker has taken this id; give each worker its own"
         case errors.InvalidSessionTimeoutError():
             return (
                 f"ATN_SESSION_TIMEOUT: the brokers refuse {settings.session_timeout:g} seconds; see their "

@@ -3,7 +3,10 @@
 import asyncio
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
+
+from stream.worker.transport.internals import Send, wrap_fetch_requests
 
 
 def pace(fetcher: Any, pause_for: Callable[[int], float]) -> None:
@@ -11,10 +14,9 @@ def pace(fetcher: Any, pause_for: Callable[[int], float]) -> None:
 
     The pause comes before a request. After the answer, its records would grow old unread.
     """
-    send = fetcher._proc_fetch_request
     next_turns: dict[int, float] = {}
 
-    async def send_in_turn(assignment: Any, broker: int, request: object) -> object:
+    async def send_in_turn(send: Send, assignment: Any, broker: int, request: object) -> object:
         try:
             await asyncio.sleep(next_turns.get(broker, 0) - time.monotonic())
         except asyncio.CancelledError:
@@ -23,4 +25,4 @@ def pace(fetcher: Any, pause_for: Callable[[int], float]) -> None:
         next_turns[broker] = time.monotonic() + pause_for(len(assignment.tps))
         return await send(assignment, broker, request)
 
-    fetcher._proc_fetch_request = send_in_turn
+    wrap_fetch_requests(fetcher, lambda send: partial(send_in_turn, send))

@@ -5,6 +5,7 @@ from stream.kafka.embedded import EmbeddedBroker
 from tests.support import atn
 from tests.support.audit import Rig
 from tests.support.kafka import HOST
+from tests.support.registry import StandInRegistry, serialize
 
 
 def check(*arguments, **variables):
@@ -17,12 +18,71 @@ def check(*arguments, **variables):
 def test_a_sound_set_up_passes_and_nothing_is_written(broker):
     with Rig(broker) as rig:
         topics = ["--input-topic", rig.input, "--output-topic", rig.output, "--dead-letter-topic", rig.dead]
+        rig.send_numbered(3)
         status, findings = check("--brokers", broker.address, "--group-id", rig.group, *topics)
-        assert rig.read(rig.input) + rig.read(rig.output) + rig.read(rig.dead) == []
+        assert [len(rig.read(topic)) for topic in (rig.input, rig.output, rig.dead)] == [3, 0, 0]
+        assert sum(rig.committed().values()) == 0
     assert status == 0
-    assert list(findings) == ["settings", "connection", "input", "output", "dead letters", "group", "model"]
+    assert list(findings) == [
+        "settings",
+        "connection",
+        "input",
+        "output",
+        "dead letters",
+        "group",
+        "texts",
+        "model",
+    ]
     assert {verdict for verdict, _ in findings.values()} == {"ok"}
     assert findings["model"][1].endswith("as 'you are an idiot'")
+
+
+def texts_found(broker, values, **variables):
+    with Rig(broker) as rig:
+        for value in values:
+            rig.send(value)
+        flags = ["--brokers", broker.address, "--input-topic", rig.input, "--model", "none.pt"]
+        return check(*flags, **variables)[1]["texts"]
+
+
+def test_each_text_field_is_counted(broker):
+    events = [{"title": "a", "tags": ["b"]}, {"title": "c"}, None]
+
+    verdict, detail = texts_found(broker, events, ATN_TEXT_FIELDS="title,tags[],body")
+
+    assert verdict == "ok"
+    assert detail.endswith(": title in 2, tags[] in 1, body in 0")
+
+
+def test_when_no_field_matches_the_strings_are_listed_without_their_contents(broker):
+    verdict, detail = texts_found(
+        broker, [{"post": {"body": "secret"}, "tags": ["secret"], "\x1b[2J": "x", "id": 1}]
+    )
+
+    assert verdict == "FAIL"
+    assert "set ATN_TEXT_FIELDS to some of post.body, tags[], " in detail
+    assert "secret" not in detail and "\x1b" not in detail
+
+
+def test_a_topic_of_another_format_fails_and_an_empty_one_is_skipped(broker):
+    verdict, detail = texts_found(broker, [b"bare text"])
+
+    assert (verdict, "invalid_json" in detail, "ATN_VALUE_FORMAT" in detail) == ("FAIL", True, True)
+    assert texts_found(broker, [b"bare text"], ATN_VALUE_FORMAT="string")[0] == "ok"
+    assert texts_found(broker, [])[0] == "skip"
+
+
+def test_the_registry_is_asked_and_nothing_is_registered(broker):
+    with StandInRegistry() as registry:
+        variables = {"ATN_VALUE_FORMAT": "schema-registry", "ATN_SCHEMA_REGISTRY_URL": registry.url}
+        value, _ = serialize(registry, "avro", "posts", {"id": 1, "text": "hello"})
+        assert texts_found(broker, [value], **variables)[1].endswith("text in 1")
+        assert len(registry.schemas) == 1
+
+        registry.is_down = True
+        findings = check("--brokers", broker.address, "--model", "none.pt", **variables)[1]
+
+    assert findings["registry"] == ("FAIL", "the schema registry would not list its schema types: HTTP 503")
 
 
 def test_every_failure_is_reported_in_one_run(tmp_path):

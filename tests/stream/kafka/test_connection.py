@@ -7,7 +7,8 @@ import pytest
 
 from stream.errors import SettingsError
 from stream.kafka.secrets import fetch_token, sasl_password
-from stream.kafka.security import librdkafka_options
+from stream.kafka.security import aiokafka_options, librdkafka_options
+from stream.kafka.sender import producer_options
 from stream.settings import load_settings
 
 SECRET = "hunter2"
@@ -84,6 +85,25 @@ def provided_by(body, folder, monkeypatch):
     (folder / f"{name}.py").write_text(f"def token():\n    {body}\n")
     monkeypatch.syspath_prepend(folder)
     return fetch_token(load_settings(**OAUTH, sasl_token_provider=f"{name}:token"))
+
+
+def test_an_expiry_in_milliseconds_is_understood(tmp_path, monkeypatch):
+    assert provided_by("return 'abc', 4e12", tmp_path, monkeypatch).expires_at == 4e9
+
+
+def test_the_settings_of_a_managed_service_reach_every_client():
+    settings = load_settings(
+        compression="GZIP", request_timeout=60, connection_idle_timeout=180, max_request_bytes=1_000_000
+    )
+
+    assert (librdkafka_options(settings) | producer_options(settings)).items() >= {
+        "compression.type": "gzip",
+        "request.timeout.ms": 60_000,
+        "message.timeout.ms": 120_000,
+        "connections.max.idle.ms": "180000",
+        "message.max.bytes": 1_000_000,
+    }.items()
+    assert aiokafka_options(settings)["connections_max_idle_ms"] == 180_000
 
 
 def test_a_provider_may_say_when_its_token_expires(tmp_path, monkeypatch):

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-import time
+from functools import partial
 
 import pytest
 from aiokafka import AIOKafkaClient
@@ -15,7 +15,7 @@ from stream.kafka.connection import ConnectionSettings
 from stream.kafka.security import aiokafka_options
 from tests.support import atn
 from tests.support.audit import Rig
-from tests.support.kafka_security import BRIEF_SESSION_SECONDS, unsigned_token
+from tests.support.kafka_security import unsigned_token
 from tests.support.worker import Worker
 
 WAYS_IN = ["TLS", "mutual TLS", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
@@ -79,10 +79,31 @@ def test_a_token_provider_keeps_a_worker_going_as_its_sessions_expire(rig):
     login |= {"brokers": rig.cluster.listener_address("BRIEF"), "sasl_token_provider": PROVIDER}
     worker = start_worker(rig, login).wait_ready()
     with rig.traffic(rate=200, at_least=100):
-        time.sleep(2.5 * BRIEF_SESSION_SECONDS)
+        for words in ("Got error produce response", "Failed fetch messages", "marking coordinator dead"):
+            worker.wait_until(partial(worker.logged, words), "each of its connections was ended")
 
     rig.assert_all_arrived(duplicates_allowed=True)
     assert worker.terminate() == 0
+
+
+def test_a_worker_outlives_a_token_file_that_is_empty_for_a_while(rig, tmp_path):
+    grant(rig, LEAST_RIGHTS)
+    token = tmp_path / "token"
+    token.write_text(unsigned_token())
+    login = rig.cluster.login("OAUTHBEARER")
+    login |= {"brokers": rig.cluster.listener_address("BRIEF"), "sasl_token_file": token}
+    worker = start_worker(rig, login).wait_ready()
+
+    token.write_text("")
+    with rig.traffic(rate=200, at_least=100):
+        worker.wait_until(lambda: worker.logged("Unable to update metadata"), "it could not log in")
+        token.write_text(unsigned_token())
+    # Only a worker whose metadata is still being refreshed learns of a new partition.
+    rig.cluster.add_partitions(rig.input, 3)
+    rig.send_numbered(10, rig.new_producer(), key=None, partition=2)
+
+    rig.assert_all_arrived(duplicates_allowed=True)
+    assert worker.logged("ATN_SASL_TOKEN_FILE")
 
 
 @pytest.mark.parametrize("missing", LEAST_RIGHTS, ids=lambda right: right[2])

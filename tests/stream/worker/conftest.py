@@ -3,6 +3,7 @@ import contextlib
 import pytest
 
 from tests.support.audit import Rig
+from tests.support.kafka import KafkaCluster, require_java
 
 
 @pytest.fixture
@@ -31,3 +32,32 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.write_line("|---|--:|--:|--:|--:|--:|")
         for row in rows:
             terminalreporter.write_line(row)
+
+
+@pytest.fixture
+def own_cluster():
+    """Starts a cluster that the test may break. Name it before `make_rig`, which then ends first."""
+    require_java()
+    clusters = []
+
+    def start(nodes):
+        clusters.append(KafkaCluster(nodes))
+        clusters[-1].start()
+        return clusters[-1]
+
+    yield start
+    for cluster in clusters:
+        cluster.stop()
+
+
+@pytest.fixture
+def report(request, scale):
+    def audit(rig, fault, recovery, duplicates_allowed=False):
+        found = rig.audit()
+        counts = " | ".join(f"{count:,}" for count in found[:4])
+        request.node.user_properties.append(("fault", f"| {fault} | {counts} | {recovery:.1f} s |"))
+        assert found.sent >= scale.records
+        assert (found.lost, found.out_of_order, found.wrong) == (0, 0, 0), found
+        assert duplicates_allowed or found.duplicated == 0, found
+
+    return audit

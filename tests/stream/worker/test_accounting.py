@@ -92,3 +92,14 @@ def test_a_few_odd_records_and_any_tombstones_get_no_warning(caplog):
         advisor.review(shipment)
 
     assert not caplog.messages
+
+
+def test_revealed_terms_are_counted_by_category():
+    shipment = shipment_of([HONEST] * 3)
+    shipment.batch.revealed.update(insult=2, drugs=1)
+    shipment.batch.disguised = 2
+
+    metric = measured(shipment)
+
+    assert [metric("atn_revealed_terms_total", category=name) for name in ("insult", "drugs")] == [2, 1]
+    assert metric("atn_posts_disguised_total") == 2

@@ -3,90 +3,19 @@
 Each quick run has a stub for the model. `make chaos` runs every fault with the real one.
 """
 
-import time
-from dataclasses import dataclass
-
 import pytest
 from confluent_kafka import TopicPartition
 
 from tests.support.audit import configure
-from tests.support.kafka import KafkaCluster, require_java, unique_name
+from tests.support.faults import always, only_in_chaos, start_busy, wait_for_more_output, wait_until_shared
+from tests.support.kafka import unique_name
 from tests.support.stub_worker import RAISES
 from tests.support.worker import FALLIBLE, IMPATIENT, PATIENCE_SECONDS, REAL, STUB, wait_for
-
-
-@dataclass
-class Scale:
-    program: tuple
-    records: int
-    rate: int
-
-
-QUICK = pytest.param(Scale(STUB, records=2_000, rate=500), id="quick")
-CHAOS = pytest.param(
-    Scale(REAL, records=100_000, rate=2_000), id="chaos", marks=[pytest.mark.chaos, pytest.mark.timeout(900)]
-)
-always = pytest.mark.parametrize("scale", [QUICK, CHAOS])
-only_in_chaos = pytest.mark.parametrize("scale", [CHAOS])
 
 
 @pytest.fixture
 def rig(real_kafka, make_rig, scale):
     return make_rig(real_kafka, partitions=6, program=scale.program)
-
-
-@pytest.fixture
-def own_cluster():
-    """Starts a cluster that the test may break. Name it before `make_rig`, which then ends first."""
-    require_java()
-    clusters = []
-
-    def start(nodes):
-        clusters.append(KafkaCluster(nodes))
-        clusters[-1].start()
-        return clusters[-1]
-
-    yield start
-    for cluster in clusters:
-        cluster.stop()
-
-
-@pytest.fixture
-def report(request, scale):
-    def audit(rig, fault, recovery, duplicates_allowed=False):
-        found = rig.audit()
-        counts = " | ".join(f"{count:,}" for count in found[:4])
-        request.node.user_properties.append(("fault", f"| {fault} | {counts} | {recovery:.1f} s |"))
-        assert found.sent >= scale.records
-        assert (found.lost, found.out_of_order, found.wrong) == (0, 0, 0), found
-        assert duplicates_allowed or found.duplicated == 0, found
-
-    return audit
-
-
-def start_busy(rig, count=1, **settings):
-    """Workers that have shared out the partitions and are forwarding records."""
-    workers = [rig.start_worker(**settings) for _ in range(count)]
-    wait_until_shared(rig, workers)
-    rig.catch_up()
-    return workers
-
-
-def wait_until_shared(rig, workers):
-    partitions = len(rig.ends(rig.input))
-
-    def is_even():
-        shares = [worker.metric("atn_assigned_partitions") for worker in workers]
-        return sum(shares) == partitions and max(shares) - min(shares) <= 1
-
-    for worker in workers:
-        worker.wait_ready()
-    wait_for(is_even, "the workers to share the partitions evenly")
-
-
-def wait_for_more_output(worker, records):
-    goal = worker.metric("atn_records_out_total") + records
-    worker.wait_until(lambda: worker.metric("atn_records_out_total") >= goal, "it forwarded more")
 
 
 @always
@@ -135,7 +64,8 @@ def test_an_idle_worker_stays_in_the_group_and_takes_over(real_kafka, make_rig, 
     with rig.traffic(scale.rate, scale.records):
         workers = start_busy(rig, 2, stall_timeout=4, program=IMPATIENT if scale.program == STUB else REAL)
         idle, busy = sorted(workers, key=lambda worker: worker.metric("atn_assigned_partitions"))
-        time.sleep(5)
+        # Longer than both its stall timeout and its limit between polls.
+        wait_for_more_output(busy, 5 * scale.rate)
         assert idle.get("/readyz")[0] == 200
         assert busy.terminate() == 0
         recovery = rig.catch_up()
@@ -192,7 +122,8 @@ def test_produce_and_commit_errors_that_pass(own_cluster, make_rig, scale, repor
             complaints = len(worker.logged(complaint))
             configure(rig.cluster, topic, "min.insync.replicas", 3)
             wait_for(lambda words=complaint, seen=complaints: len(worker.logged(words)) > seen, complaint)
-            time.sleep(5)
+            backlog = sum(rig.ends(rig.input).values()) + 5 * scale.rate
+            wait_for(lambda goal=backlog: sum(rig.ends(rig.input).values()) >= goal, "a backlog to form")
             configure(rig.cluster, topic, "min.insync.replicas", 2)
             recovery = rig.catch_up()
     report(rig, "Produces, then commits, fail for want of replicas", recovery, duplicates_allowed=True)

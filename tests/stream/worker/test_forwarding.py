@@ -165,7 +165,7 @@ def test_an_interval_between_batches_gathers_a_light_load(broker, make_rig):
     worker = rig.start_worker(batch_interval=0.5).wait_ready()
     started = time.monotonic()
     with rig.traffic(rate=200, at_least=0):
-        time.sleep(1.5)
+        worker.wait_until(lambda: worker.metric("atn_batch_size_records_count") >= 4, "it took four batches")
 
     rig.assert_all_arrived()
 

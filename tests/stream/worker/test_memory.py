@@ -51,7 +51,6 @@ def test_memory_stays_flat_while_the_output_is_blocked(real_kafka, make_rig, pro
                 rig.producer.produce(rig.input, value, partition=partition)
             assert rig.producer.flush(120) == 0
         worker.wait_until(lambda: worker.metric("atn_consumer_lag") == 20 * partitions.stop, "it saw its lag")
-        time.sleep(1)
         return resident_mb(worker)
 
     before, after = with_backlog_in(range(40)), with_backlog_in(range(40, 260))

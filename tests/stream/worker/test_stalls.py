@@ -1,13 +1,12 @@
 """A worker that cannot make progress fails its health check or exits. It never idles while looking well."""
 
 import os
+import select
 import signal
-import time
 from contextlib import contextmanager
 
 from confluent_kafka import Consumer
 
-from stream.worker.transport.app import COMMIT_SECONDS
 from tests.support.stub_worker import BREAKS_THE_WORKER, WAITS_WHILE
 from tests.support.worker import wait_for
 
@@ -80,7 +79,6 @@ def test_output_that_is_never_confirmed_is_never_committed_and_sigterm_still_end
     wait_for(lambda: rig.output not in rig.cluster.admin.list_topics(timeout=10).topics, "the deletion")
     rig.send_numbered(1000)
     worker.wait_until(lambda: worker.metric("atn_records_in_total"), "it read the records")
-    time.sleep(2 * COMMIT_SECONDS)
 
     assert worker.terminate() == 1
 
@@ -113,3 +111,15 @@ def test_a_fatal_error_of_the_coordinator_ends_the_worker(rig):
     assert worker.wait() == 1
     assert worker.log.splitlines()[-1].startswith("atn: ATN_GROUP_ID: another kind of consumer")
     stranger.close()
+
+
+def test_a_stuck_worker_ends_even_when_nobody_reads_its_log(rig, tmp_path):
+    reading_end, writing_end = os.pipe()
+    with os.fdopen(reading_end, "rb"), os.fdopen(writing_end, "wb", buffering=0) as pipe:
+        worker = rig.start_worker(log_to=pipe, stall_timeout=STALL_TIMEOUT).wait_ready()
+        # With room for nothing more, the next write waits for ever.
+        while select.select([], [pipe], [], 0)[1]:
+            pipe.write(b"\n" * select.PIPE_BUF)
+        block_the_model(rig, tmp_path)
+
+        assert worker.wait(10 * STALL_TIMEOUT) == 1

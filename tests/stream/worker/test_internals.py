@@ -1,0 +1,133 @@
+"""The contract with aiokafka and Faust. After an upgrade, a failure names the private part that moved."""
+
+import ast
+import asyncio
+import inspect
+from functools import reduce
+from pathlib import Path
+
+import faust
+import pytest
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, client
+from aiokafka.consumer import fetcher
+from aiokafka.consumer.subscription_state import TopicPartitionState
+from aiokafka.producer.message_accumulator import BatchBuilder
+from aiokafka.record import default_records
+from faust.transport.drivers import aiokafka as driver
+
+import stream
+from stream.kafka.embedded import EmbeddedBroker
+from stream.worker.transport import internals
+
+# Each name, with the parameters that we pass or replace if it is called.
+RELIED_ON = {
+    "consumer._client._sync_task": None,
+    "consumer._client.send": "node_id request group",
+    "consumer._coordinator.coordinator_id": None,
+    "consumer._coordinator.check_errors": "",
+    "consumer._fetcher.error_future": None,
+    "consumer._fetcher._prefetch_backoff": None,
+    "consumer._fetcher._proc_fetch_request": "assignment node_id request",
+    "consumer._fetcher._records": None,
+    "consumer._fetcher._select_read_replica": "tp",
+    "consumer._subscription.subscription.assignment._tp_state": None,
+    "state.await_reset": "strategy",
+    "state.consumed_to": "position",
+    "state.has_valid_position": None,
+    "state.seek": "position",
+    "state.timestamp": None,
+    "fetcher.FetchError": None,
+    "fetcher.MemoryRecords": None,
+    "fetcher.PartitionRecords": None,
+    "client.MetadataRequest": "topics allow_auto_topic_creation",
+    "producer._closed": None,
+    "producer._message_accumulator._append_batch": "builder tp",
+    "producer._message_accumulator._batch_ttl": None,
+    "producer._message_accumulator._exception": None,
+    "producer._txn_manager._sequence_numbers": None,
+    "builder._builder.append": None,
+    "builder._relative_offset": None,
+    "records._DefaultRecordBatchPy": "buffer",
+    "slow_batch._buffer": None,
+    "App._create_directories": "self",
+    "App._new_consumer": "self",
+    "App._on_partitions_assigned": "self assigned generation_id",
+    "App._on_partitions_revoked": "self revoked",
+    "Consumer._new_consumer_thread": "self",
+}
+# Ours, or public in spite of their underscore.
+NOT_THEIRS = {"_accumulator", "_consumer", "_producer", "_asdict", "_replace", "_fields"}
+
+
+@pytest.fixture(scope="module")
+def findings():
+    """Of each name on live objects: its parameters, None if it is not called, or the error of its absence."""
+
+    def look_up(roots, path):
+        root, *names = path.split(".")
+        try:
+            found = reduce(getattr, names, roots[root])
+        except AttributeError as error:
+            return error
+        return None if RELIED_ON[path] is None else " ".join(inspect.signature(found).parameters)
+
+    async def inspect_clients(address):
+        async with (
+            AIOKafkaConsumer(bootstrap_servers=address, group_id="group") as consumer,
+            AIOKafkaProducer(bootstrap_servers=address, enable_idempotence=True) as producer,
+        ):
+            consumer.assign([TopicPartition("posts", 0)])
+            roots = {"consumer": consumer, "producer": producer, "builder": BatchBuilder(100, 0)}
+            roots |= {"fetcher": fetcher, "client": client, "records": default_records}
+            roots |= {"App": faust.App, "Consumer": driver.Consumer, "state": TopicPartitionState(None)}
+            roots["slow_batch"] = getattr(default_records, "_DefaultRecordBatchPy", bytes)(bytes(61))
+            return {path: look_up(roots, path) for path in RELIED_ON}
+
+    with EmbeddedBroker() as broker:
+        broker.create_topic("posts")
+        return asyncio.run(inspect_clients(broker.address))
+
+
+@pytest.mark.parametrize("path", RELIED_ON)
+def test_the_library_still_has(findings, path):
+    assert findings[path] == RELIED_ON[path]
+
+
+def test_the_fetcher_still_makes_its_reader_as_ours_expects():
+    source = "".join(inspect.getsource(fetcher.Fetcher).split())
+
+    assert "records=MemoryRecords(part_data[-1])" in source
+    assert "PartitionRecords(tp,records,aborted_transactions,fetch_offset," in source
+
+
+def is_private(name):
+    return name.startswith("_") and not name.startswith("__") and not name.isupper()
+
+
+def private_names_of_others(path):
+    """Those that it reaches on another object, imports, or overrides in one of Faust's classes."""
+    overridable = {*dir(faust.App), *dir(driver.Consumer)}
+    for node in ast.walk(ast.parse(path.read_text())):
+        match node:
+            case ast.Attribute(value=ast.Name(id="self" | "cls"), attr=name) | ast.FunctionDef(name=name):
+                if name in overridable and path.parent.name == "transport" and is_private(name):
+                    yield name
+            case ast.Attribute(attr=name) if is_private(name):
+                yield name
+            case ast.ImportFrom(module=module, names=aliases) if module.startswith(("aiokafka", "faust")):
+                yield from (alias.name for alias in aliases if is_private(alias.name))
+
+
+def test_the_contract_covers_every_private_name_that_is_used():
+    covered = {name for path in RELIED_ON for name in path.split(".")}
+
+    assert set(private_names_of_others(Path(internals.__file__))) - NOT_THEIRS - covered == set()
+
+
+def test_no_other_module_of_the_worker_uses_one():
+    package = Path(stream.__file__).parent
+    paths = {*package.glob("worker/**/*.py"), *package.glob("kafka/*.py")} - {Path(internals.__file__)}
+
+    assert [
+        (path.name, name) for path in paths for name in set(private_names_of_others(path)) - NOT_THEIRS
+    ] == []
