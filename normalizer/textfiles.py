@@ -2,9 +2,11 @@
 
 import codecs
 import io
+import math
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, repeat
+from json import detect_encoding as detect_encoding
 from typing import IO
 
 from normalizer.errors import NormalizerError
@@ -14,16 +16,9 @@ Line = tuple[int, bytes]
 
 # Large enough to make the cost of a read vanish, small enough not to matter to memory.
 BLOCK_BYTES = 1 << 16
-# Four bytes tell every encoding and archive below. So does a short line, which should not have to wait.
+# Four bytes tell an encoding or an archive. So does a short line, which should not have to wait.
 CONCLUSIVE_START = re.compile(rb".{4}|[ -~]+\n", re.DOTALL)
 
-# A byte order mark, or else the zero bytes that surround Latin letters. The first match counts.
-WIDE_ENCODINGS = {
-    "utf-32-le": re.compile(rb"\xff\xfe\x00\x00|[^\x00]\x00\x00\x00"),
-    "utf-32-be": re.compile(rb"\x00\x00\xfe\xff|\x00\x00\x00[\t-~]"),
-    "utf-16-le": re.compile(rb"\xff\xfe|[^\x00]\x00[^\x00]\x00"),
-    "utf-16-be": re.compile(rb"\xfe\xff|\x00[^\x00]\x00[^\x00]"),
-}
 ARCHIVES = {
     b"\x1f\x8b": "gzip",
     b"\x28\xb5\x2f\xfd": "zstd",
@@ -33,11 +28,7 @@ ARCHIVES = {
 
 
 class TextFileError(NormalizerError):
-    """A file is not text."""
-
-
-def detect_encoding(start: bytes) -> str:
-    return next((name for name, signature in WIDE_ENCODINGS.items() if signature.match(start)), "utf-8")
+    """A file is not text, or a line of it is too long."""
 
 
 def archive_format(start: bytes) -> str | None:
@@ -49,15 +40,23 @@ def read_lines(file: IO[bytes]) -> Iterator[Line]:
     return chain.from_iterable(read_blocks(file))
 
 
-def read_blocks(file: IO[bytes]) -> Iterator[list[Line]]:
-    """The lines that each read completes, so that a slow pipe's lines come as soon as they are written."""
+def read_blocks(file: IO[bytes], longest_line: float = math.inf) -> Iterator[list[Line]]:
+    """The lines that each read completes, so that a slow pipe's lines come as soon as they are written.
+
+    A line of more than `longest_line` characters is refused before the rest of it is read.
+    """
     number = 1
     unfinished: list[str] = []
-    for text in _decode(file):
-        *lines, rest = text.split("\n")
+    length = 0
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    for text, is_last in chain(zip(decode(file), repeat(False)), [("", True)]):
+        *lines, rest = newlines.decode(text, is_last).split("\n")
+        if (length := length + len(lines[0] if lines else rest)) > longest_line:
+            raise TextFileError(f"line {number} is longer than {longest_line:,} characters; stopped there")
         if lines:
             lines[0] = "".join([*unfinished, lines[0]])
             unfinished.clear()
+            length = len(rest)
         unfinished.append(rest)
         yield [(position, _encode(line)) for position, line in enumerate(lines, number)]
         number += len(lines)
@@ -70,7 +69,8 @@ def _encode(line: str) -> bytes:
     return line.lstrip("\N{BYTE ORDER MARK}").encode(errors="surrogateescape")
 
 
-def _decode(file: IO[bytes]) -> Iterator[str]:
+def decode(file: IO[bytes]) -> Iterator[str]:
+    """The text, piece by piece. A byte that is not UTF-8 becomes a lone surrogate."""
     read = getattr(file, "read1", file.read)
     block = b""
     while not CONCLUSIVE_START.match(block) and (more := read(BLOCK_BYTES)):
@@ -81,10 +81,7 @@ def _decode(file: IO[bytes]) -> Iterator[str]:
         )
 
     encoding = detect_encoding(block)
-    characters = codecs.getincrementaldecoder(encoding)(
-        "surrogateescape" if encoding == "utf-8" else "replace"
-    )
-    decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if "utf-8" in encoding else "replace")
     while block:
         yield decoder.decode(block)
         block = read(BLOCK_BYTES)
