@@ -1,7 +1,8 @@
 """What a value format must do, and the two that need no schema: JSON and bare text."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 from stream.events import exact
 from stream.events.diagnosis import explain_not_text
@@ -15,7 +16,8 @@ AddedHeaders = list[tuple[str, bytes]]
 TEXT_KEY = "text"
 
 
-class Event(NamedTuple):
+@dataclass(slots=True)
+class Event:
     """A value as dicts, lists and strings, and the way back to bytes once they have been changed."""
 
     tree: JsonObject

@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 
-from normalizer.textfiles import archive_format, detect_encoding
+from normalizer.textfiles import archive_format
 from stream.events.outcomes import DeadLetter, Reason
 
 # Confluent's wire format: a zero byte, then the schema's id as four bytes.
@@ -20,9 +20,9 @@ def explain_invalid(value: bytes, error: ValueError) -> DeadLetter:
         return DeadLetter(Reason.INVALID_JSON, f"the value is {archive} data, not JSON")
 
     # Big-endian text starts with a zero byte too, but a frame's payload does not decode as such.
-    encoding = detect_encoding(value)
+    encoding = json.detect_encoding(value)
     frame = SCHEMA_REGISTRY_FRAME.match(value)
-    if encoding != "utf-8" and (not frame or _is_ascii_at_end(value, encoding)):
+    if "utf-8" not in encoding and (not frame or _is_ascii_at_end(value, encoding)):
         return DeadLetter(Reason.NOT_UTF8, f"the value is {encoding.upper()} text; events must be UTF-8")
     if frame:
         schema_id = int.from_bytes(frame["schema_id"])
@@ -55,4 +55,4 @@ def explain_not_an_object(tree: object) -> DeadLetter:
 
 
 def _is_ascii_at_end(value: bytes, encoding: str) -> bool:
-    return value.decode(encoding, errors="replace")[-1].isascii()
+    return value.decode(encoding, errors="replace")[-1:].isascii()

@@ -29,15 +29,20 @@ DECODER = json.JSONDecoder(
 
 
 def read(value: bytes) -> JsonObject | DeadLetter:
+    tree = read_any(value)
+    return tree if isinstance(tree, dict | DeadLetter) else explain_not_an_object(tree)
+
+
+def read_any(value: bytes) -> object:
+    """Any JSON value, or a `DeadLetter`."""
     # A producer written in C may send its string's terminator along.
     source = value.decode(errors="replace").lstrip("\N{BYTE ORDER MARK}").rstrip("\0")
     if "\\ud" in source or "\\uD" in source:
         source = ESCAPES.sub(lambda escape: r"\ufffd" if escape["half"] else escape[0], source)
     try:
-        tree = _parse(source)
+        return _parse(source)
     except ValueError as error:
         return explain_invalid(value, error)
-    return tree if isinstance(tree, dict) else explain_not_an_object(tree)
 
 
 def write(tree: object) -> bytes:

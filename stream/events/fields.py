@@ -1,6 +1,6 @@
 """Where an event holds its texts, and where their other forms go."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from itertools import permutations
 from typing import Any, Literal, NamedTuple
 
@@ -34,6 +34,11 @@ class TextField(NamedTuple):
 
     def holders(self, event: JsonObject) -> list[tuple[JsonObject, Indexes]]:
         """The objects that have the texts and get their siblings."""
+        if None not in self.parents:
+            node: Any = event
+            for step in self.parents:
+                node = node.get(step) if isinstance(node, dict) else None
+            return [(node, ())] if isinstance(node, dict) else []
         found: list[tuple[Any, Indexes]] = [(event, ())]
         for step in self.parents:
             if step is None:
@@ -50,6 +55,13 @@ class TextField(NamedTuple):
     def holder(self, event: JsonObject) -> JsonObject:
         """The first of the holders; a throwaway if the path leads to none."""
         return next((holder for holder, _ in self.holders(event)), {})
+
+    def siblings(self, taken: Container[str]) -> list[str]:
+        """The target, and where `original_text` is taken, the names that its value may be moved to."""
+        names = [self.target]
+        while self.target.startswith(ORIGINAL_PREFIX) and names[-1] in taken:
+            names.append(ORIGINAL_PREFIX + names[-1])
+        return names
 
     def path_at(self, indexes: Indexes) -> str:
         """The path with its arrays' positions filled in, as far as they are given: `embeds[0].title`."""

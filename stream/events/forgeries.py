@@ -43,7 +43,7 @@ class Guard:
                 pending += node
             elif isinstance(node, dict):
                 for key in list(node):
-                    folded = fold(key)
+                    folded = key.lower() if key.isascii() else fold(key)
                     if folded in self._ours:
                         if not (is_exact and key in self._spared):
                             del node[key]

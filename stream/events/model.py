@@ -41,7 +41,7 @@ class Finding(NamedTuple):
     edits: tuple[Edit, ...] = ()
     skipped: Skipped | None = None
     score: float = 0.0
-    revealed: Sequence[Term] = ()
+    revealed: tuple[Term, ...] = ()
 
 
 def examine(model: Model, texts: list[str], wanted: Wanted, errors: Counter[str]) -> dict[int, Finding]:
@@ -66,7 +66,7 @@ def _findings(model: Model, texts: list[str], wanted: Wanted) -> dict[int, Findi
         for index, (score, revealed) in enumerate(cast(SignallingModel, model).signals(texts, results)):
             if score or revealed:
                 finding = findings.get(index) or Finding(texts[index])
-                findings[index] = finding._replace(score=score, revealed=revealed)
+                findings[index] = finding._replace(score=score, revealed=tuple(revealed))
     return findings
 
 

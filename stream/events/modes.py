@@ -5,7 +5,8 @@ pass, or anyone's claim. It is believed only if the model reads it as the text t
 it is moved aside to `original_original_text`, so that it is neither lost nor taken for ours.
 """
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import orjson
 
@@ -21,7 +22,8 @@ from stream.headers import ORIGINAL, REPORT
 EARLIER_SUFFIX = ".original"
 
 
-class Draft(NamedTuple):
+@dataclass(slots=True)
+class Draft:
     """An event between the gathering of its texts and the model's answer."""
 
     tree: JsonObject

@@ -25,7 +25,7 @@ def split_paths(paths: str | Iterable[str]) -> list[str]:
 def parse_path(path: str) -> tuple[Step, ...]:
     """Raises `OptionError`."""
     malformed = OptionError(
-        f"the text field {path!r} is not a path, such as post.title, embeds[].description or "
+        f"the text field {path!r} is not a dotted path, such as post.title, embeds[].description or "
         'meta["post.body"]'
     )
     source = path if path.startswith('["') else f".{path}"

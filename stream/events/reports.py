@@ -33,6 +33,9 @@ class Reporter:
         reasons: list[Skipped | None] = []
         has_text = False
         for field, _, holder_indexes, slots in sites:
+            if type(slots) is int and slots not in findings:
+                has_text = True
+                continue
             for slot, indexes in leaves(slots, holder_indexes):
                 if isinstance(slot, int):
                     has_text = True

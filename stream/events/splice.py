@@ -7,6 +7,7 @@ These loops run for every post, which is why they call no helpers.
 """
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import orjson
 
@@ -53,6 +54,7 @@ class Splicer:
                     if rewritten == value:
                         keys_are_unique = True
                     else:
+                        value = value.rstrip()
                         quotes = value.count(QUOTE)
                         if BACKSLASH in value:
                             quotes += value.count(b"\\u0022")
@@ -62,7 +64,7 @@ class Splicer:
                         and type(text) is str
                         and (has_known_keys(event) or self._has_harmless_keys(event))
                     ):
-                        heads.append(value.rstrip()[:-1])
+                        heads.append(value[:-1])
                         texts.append(text)
                         continue
             others.append(len(texts))
@@ -72,12 +74,10 @@ class Splicer:
 
     def write(self, heads: Sequence[bytes], texts: Sequence[str], report: bytes) -> list[bytes | None]:
         """Output events that all have the same `normalization`."""
-        before_text, after_text = self._before_text, self._before_report + report + b"}"
-        join, dumps = b"".join, orjson.dumps
-        return [
-            join((head, before_text, dumps(text), after_text))
-            for head, text in zip(heads, texts, strict=True)
-        ]
+        before_text, after_text = repeat(self._before_text), repeat(self._before_report + report + b"}")
+        return list(
+            map(b"".join, zip(heads, before_text, map(orjson.dumps, texts), after_text, strict=False))
+        )
 
     def write_one(self, head: bytes, text: str, report: bytes) -> bytes:
         return b"".join((head, self._before_text, orjson.dumps(text), self._before_report, report, b"}"))

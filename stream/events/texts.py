@@ -41,7 +41,7 @@ class Texts:
         self._room = MOST_TEXTS
         return [
             Site(field, holder, indexes, self._add(holder.get(field.key), field, field.depth))
-            for holder, indexes in (field.holders(event) if field.parents else [(event, ())])
+            for holder, indexes in field.holders(event)
         ]
 
     def add_value(self, field: TextField, value: object) -> Slots:

@@ -7,7 +7,7 @@ import orjson
 
 from stream.events import exact, reports
 from stream.events.codecs import Codec, Event, IncomingHeaders, JsonCodec
-from stream.events.fields import REPORT_KEY, OutputMode, parse_text_fields
+from stream.events.fields import REPORT_KEY, JsonObject, OutputMode, parse_text_fields
 from stream.events.forgeries import Guard
 from stream.events.model import Finding, Model, Wanted
 from stream.events.modes import Add, Draft, Replace, ReplaceWithHeaders
@@ -99,8 +99,9 @@ class Transformer:
 
     def _draft(self, event: Event, headers: IncomingHeaders, texts: Texts) -> Draft:
         self._guard.clear(event.tree)
-        sites = [site for field in self.fields for site in texts.add_field(field, event.tree)]
-        draft = Draft(event.tree, headers, sites, {})
+        draft = Draft(event.tree, headers, [], {})
+        for field in self.fields:
+            draft.sites += texts.add_field(field, event.tree)
         self._mode.add_claims(draft, texts)
         return draft
 
@@ -114,11 +115,16 @@ class Transformer:
     ) -> None:
         batch.outputs = splicer.write(heads, texts, orjson.dumps(self._reporter.plain()))
         path = self.fields[0].path
+        # Most findings differ in nothing but their text, and can share a report.
+        known: dict[object, tuple[JsonObject, bytes]] = {}
         for index, finding in findings.items():
             if index < len(heads) and heads[index]:
-                report = self._reporter.of_findings({path: finding}, (finding.skipped,))
+                if (facts := finding[1:]) not in known:
+                    report = self._reporter.of_findings({path: finding}, (finding.skipped,))
+                    known[facts] = report, exact.write(report)
+                report, written = known[facts]
                 reports.count(report, index, batch)
-                batch.outputs[index] = splicer.write_one(heads[index], finding.text, orjson.dumps(report))
+                batch.outputs[index] = splicer.write_one(heads[index], finding.text, written)
 
     def _write(
         self, index: int, event: Event, draft: Draft, findings: dict[int, Finding], slim: bool, batch: Batch

@@ -56,9 +56,9 @@ class View(ABC):
             text=apply(self.source, edits),
             defenses=tuple({name: None for edit in edits for name in edit.defenses}),
             edits=tuple(edits),
-            revealed=[
+            revealed=tuple(
                 (term, category, *self.span(start, end)) for term, category, start, end in finding.revealed
-            ],
+            ),
         )
 
     def span(self, start: int, end: int) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from confluent_kafka.schema_registry import Schema
 from stream.events.fields import REPORT_KEY, TextField, fold
 from stream.events.paths import Step
 from stream.events.registry.client import Registry
-from stream.events.registry.layout import Extension, sibling_names
+from stream.events.registry.layout import Extension
 
 PRIMITIVES = ("null", "boolean", "int", "long", "float", "double", "bytes", "string")
 RECORDS = ("record", "error")
@@ -130,7 +130,7 @@ def _add_siblings(record: Type, field: TextField) -> None:
     texts: Type = ["null", "string"]
     for _ in range(field.depth):
         texts = ["null", _array(texts)]
-    for name in sibling_names(field, taken):
+    for name in field.siblings(taken):
         _put(record, _field(name, texts))
 
 

@@ -12,7 +12,7 @@ from stream.events.fields import NORMALIZED_PREFIX, REPORT_KEY, JsonObject
 from stream.events.outcomes import DeadLetter
 from stream.events.paths import Step
 from stream.events.registry.client import Registry
-from stream.events.registry.layout import Extension, Unusable, cannot_extend, sibling_names
+from stream.events.registry.layout import Extension, Unusable, cannot_extend
 
 # The keywords by which an object may refuse a property that it does not list.
 CLOSING_KEYWORDS = ("additionalProperties", "unevaluatedProperties")
@@ -58,7 +58,7 @@ class JsonLayout:
                 # What was typed, or moved aside, may be of any type.
                 is_reading = field.target.startswith(NORMALIZED_PREFIX)
                 sibling = {"type": ["array" if field.depth else "string", "null"]} if is_reading else {}
-                properties |= dict.fromkeys(sibling_names(field, list(properties)), sibling)
+                properties |= dict.fromkeys(field.siblings(list(properties)), sibling)
         for holder in list(self._objects_at(self._root, ())):
             holder.setdefault("properties", {})[REPORT_KEY] = REPORT
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
-from stream.events.fields import ORIGINAL_PREFIX, JsonObject, TextField
+from stream.events.fields import JsonObject, TextField
 from stream.events.outcomes import DeadLetter, Reason
 
 WAY_OUT = "ATN_OUTPUT_MODE=replace with ATN_OUTPUT_SCHEMA=unchanged needs no new field"
@@ -38,11 +38,3 @@ class Layout(Protocol):
 
     def output_schema(self) -> Any:
         """The extended schema, as the registry's client takes it."""
-
-
-def sibling_names(field: TextField, taken: Sequence[str]) -> list[str]:
-    """The target, and if a schema has `original_text` already, the names that its value may be moved to."""
-    names = [field.target]
-    while field.target.startswith(ORIGINAL_PREFIX) and names[-1] in taken:
-        names.append(ORIGINAL_PREFIX + names[-1])
-    return names

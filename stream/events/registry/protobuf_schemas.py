@@ -14,7 +14,7 @@ from google.protobuf.descriptor_pb2 import FieldDescriptorProto as Field
 from stream.events.fields import NORMALIZED_PREFIX, REPORT_KEY, TextField
 from stream.events.paths import Step
 from stream.events.registry.client import Registry
-from stream.events.registry.layout import Extension, cannot_extend, sibling_names
+from stream.events.registry.layout import Extension, cannot_extend
 
 # Our numbers stay clear of those that the schema's next version will use, and are the same in every version:
 # beside field 2, `normalized_` is 100002, `original_` 200002 and `original_original_` 300002.
@@ -95,7 +95,7 @@ class ProtobufSchema:
         message = self._editable(holder)
         taken = [existing.name for existing in message.field]
         first = 1 if field.target.startswith(NORMALIZED_PREFIX) else 2
-        for rank, name in enumerate(sibling_names(field, taken), first):
+        for rank, name in enumerate(field.siblings(taken), first):
             if name in taken:
                 continue
             sibling = _field(name, rank * SIBLING_STEP + number, Field.TYPE_STRING, is_repeated)
