@@ -17,6 +17,7 @@ DISTRIBUTION = "adversarial-text-normalizer"
 COMMANDS = {
     "Try it": ("demo", "explain", "normalize"),
     "Run it on Kafka": ("worker", "check", "lag", "feed", "replay"),
+    "Run it without Kafka": ("serve",),
     "Improve the model": ("build", "diff", "evaluate"),
 }
 

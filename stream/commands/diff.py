@@ -10,11 +10,11 @@ import orjson
 import typer
 from rich.text import Text
 
-from normalizer.catalog import DEFAULT_MAX_LENGTH
 from stream.commands import options
 from stream.commands.files import open_input, read_batches
+from stream.commands.kafka_options import ConfigOption, MinConfidenceOption
 from stream.commands.lines import LineReader
-from stream.events import Batch, Reading, TextField, Transformer, read_output
+from stream.events import Batch, Reading, TextField, read_output
 from stream.highlight import highlight
 from stream.terminal import counted, stderr, stdout, without_controls
 
@@ -49,19 +49,38 @@ def diff(
         bool, typer.Option("--json", help="Print every difference as a line of JSON.")
     ] = False,
     plain: options.PlainOption = False,
-    text_fields: options.TextFieldsOption = "text",
+    text_fields: options.TextFieldsOption = None,
+    html_fields: options.HtmlFieldsOption = None,
+    markdown_fields: options.MarkdownFieldsOption = None,
     profile: options.ProfileOption = None,
     disable: options.DisableOption = None,
     enable: options.EnableOption = None,
-    max_length: options.MaxLengthOption = DEFAULT_MAX_LENGTH,
+    max_length: options.OptionalMaxLengthOption = None,
+    min_confidence: MinConfidenceOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Show the posts that two models read differently."""
-    reader = LineReader(plain, text_fields)
+    settings = options.load_without_kafka(
+        config,
+        plain,
+        text_fields=text_fields,
+        html_fields=html_fields,
+        markdown_fields=markdown_fields,
+        output_mode="add",
+        include_edits=not as_json,
+        include_signals=False,
+        profile=profile,
+        disable=disable,
+        enable=enable,
+        max_length=max_length,
+        min_confidence=min_confidence,
+    )
+    reader = LineReader(plain, [field.path for field in settings.fields])
     kinds: Counter[str] = Counter()
     held_back: list[Difference] = []
     with open_input(file) as source:
-        models = [options.load_normalizer(path, profile, disable, enable, max_length) for path in (old, new)]
-        before, after = (Transformer(model, reader.paths, include_edits=not as_json) for model in models)
+        models = [options.load_model(settings.model_copy(update={"model": path})) for path in (old, new)]
+        before, after = map(settings.transformer, models)
         for lines in read_batches(source, show_progress=not (as_json and sys.stdout.isatty())):
             numbers, values = reader.events(lines)
             old_batch, new_batch = before(values), after(values)
@@ -75,7 +94,7 @@ def diff(
                     held_back.append(difference)
 
     for difference in held_back:
-        _print_lines(difference, name_the_field=len(reader.fields) > 1)
+        _print_lines(difference, name_the_field=reader.paths != [difference.old.path])
     summary = stderr if as_json else stdout
     summary.print(
         f"{models[0].model_id} -> {models[1].model_id}: "

@@ -1,17 +1,18 @@
-"""Reads a file of posts in batches and in constant memory."""
+"""Reads a file of posts in batches and in constant memory, and writes one whole or not at all."""
 
 import os
 import select
+import shutil
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from normalizer.textfiles import Line, read_blocks
+from normalizer.textfiles import Line, TextFileError, read_blocks
 from stream.errors import StreamError
 from stream.terminal import stderr
 
@@ -19,6 +20,8 @@ from stream.terminal import stderr
 BATCH_LINES = 4000
 # Bounds a batch of long posts, as the model needs many bytes for each character.
 BATCH_BYTES = 1 << 20
+# In characters: 16 times what a broker takes by default.
+LONGEST_LINE = 1 << 24
 # A pipe that is silent for this long has its lines so far answered. A person does not notice the wait.
 PAUSE_SECONDS = 0.05
 
@@ -41,34 +44,76 @@ def open_input(path: Path | None) -> Iterator[IO[bytes]]:
         yield file
 
 
-def read_batches(file: IO[bytes], show_progress: bool) -> Iterator[list[Line]]:
-    """Batches of lines, with a progress bar if standard error is a terminal."""
-    size = _size(file)
+@contextmanager
+def open_output(path: Path | None) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only if the block succeeds. None and `-` are standard output."""
+    if path is None or str(path) == "-":
+        yield sys.stdout.buffer
+        return
+    # A device or a pipe cannot be replaced.
+    is_special = path.exists() and not path.is_file()
+    target = path if is_special else path.resolve()
+    draft = target if is_special else target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        file = draft.open("wb")
+    except OSError as error:
+        raise StreamError(f"cannot write {path}: {error.strerror}") from error
+    try:
+        with file:
+            if target.is_file():
+                shutil.copymode(target, draft)
+            yield file
+        if not is_special:
+            draft.replace(target)
+    finally:
+        if not is_special:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def progress_bar(noun: str, total: int | None, is_wanted: bool) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with the count of `noun` and the part of `total` that are done.
+
+    The bar shows only if standard error is a terminal.
+    """
     columns = (
-        TextColumn("{task.fields[lines]:,} lines"),
+        TextColumn(f"{{task.fields[count]:,}} {noun}"),
         BarColumn(),
         TaskProgressColumn(),
         TimeRemainingColumn(),
     )
-    hidden = not (show_progress and stderr.is_terminal) or file.isatty()
+    hidden = not (is_wanted and stderr.is_terminal)
     with Progress(
         *columns, console=stderr, transient=True, redirect_stdout=False, disable=hidden
     ) as progress:
-        task = progress.add_task("", total=size, lines=0)
+        task = progress.add_task("", total=total, count=0)
+        yield lambda count, done: progress.update(task, completed=done, count=count)
+
+
+def read_batches(file: IO[bytes], show_progress: bool) -> Iterator[list[Line]]:
+    """Batches of lines, with a progress bar."""
+    size = file_size(file)
+    with progress_bar("lines", size, show_progress and not file.isatty()) as show:
         for batch in _batches(file):
             yield batch
-            progress.update(task, completed=file.tell() if size else 0, lines=batch[-1][0])
+            show(batch[-1][0], file.tell() if size else 0)
 
 
 def _batches(file: IO[bytes]) -> Iterator[list[Line]]:
     batch: list[Line] = []
     size = 0
-    for block in read_blocks(file):
-        batch += block
-        size += sum(len(line) for _, line in block)
-        if batch and (len(batch) >= BATCH_LINES or size >= BATCH_BYTES or _has_paused(file)):
+    try:
+        for block in read_blocks(file, LONGEST_LINE):
+            batch += block
+            size += sum(len(line) for _, line in block)
+            if batch and (len(batch) >= BATCH_LINES or size >= BATCH_BYTES or _has_paused(file)):
+                yield batch
+                batch, size = [], 0
+    except TextFileError:
+        # The lines before the refused one are still answered.
+        if batch:
             yield batch
-            batch, size = [], 0
+        raise
     if batch:
         yield batch
 
@@ -82,7 +127,7 @@ def _has_paused(file: IO[bytes]) -> bool:
     return not readable
 
 
-def _size(file: IO[bytes]) -> int | None:
+def file_size(file: IO[bytes]) -> int | None:
     try:
         status = os.fstat(file.fileno())
     except OSError:

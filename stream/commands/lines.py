@@ -1,5 +1,7 @@
 """Treats the lines of a file as events, and tells the user about those that are not as they should be."""
 
+from collections.abc import Iterable, Sequence
+
 import orjson
 
 from normalizer.textfiles import Line
@@ -10,7 +12,9 @@ from stream.terminal import complain, counted
 class LineReader:
     """Reports on standard error as it goes; `sum_up` ends the report."""
 
-    def __init__(self, plain: bool, text_fields: str) -> None:
+    def __init__(self, plain: bool, text_fields: str | Iterable[str], place: str = "line") -> None:
+        """`place` is what the numbers count."""
+        self._place = place
         self.fields = parse_text_fields("text" if plain else text_fields)
         self.paths = [field.path for field in self.fields]
         self.good_lines = 0
@@ -30,20 +34,22 @@ class LineReader:
             lines = [(number, line) for number, line in lines if line and not line.isspace()]
         return [number for number, _ in lines], [value for _, value in lines]
 
-    def report(self, numbers: list[int], batch: Batch) -> None:
+    def report(self, numbers: Sequence[int], batch: Batch) -> None:
         self.good_lines += len(numbers) - len(batch.dead_letters)
         for index, letter in batch.dead_letters.items():
-            complain(f"line {numbers[index]}: {letter.message}")
+            complain(f"{self._place} {numbers[index]}: {letter.message}")
             self._left_out += 1
             self._advice = self._advice or _advice(batch.outputs[index] or b"")
         for index, skipped in batch.skipped.items():
             if skipped is Skipped.NO_TEXT:
                 self._without_text += 1
             elif skipped is Skipped.TOO_LONG:
-                complain(f"line {numbers[index]}: too long for word repair; see --max-length")
+                complain(f"{self._place} {numbers[index]}: too long for word repair; see --max-length")
             else:
                 errors = ", ".join(batch.model_errors)
-                complain(f"line {numbers[index]}: kept as typed, because the model failed ({errors})")
+                complain(
+                    f"{self._place} {numbers[index]}: kept as typed, because the model failed ({errors})"
+                )
                 self._failed += 1
 
     def sum_up(self) -> int:

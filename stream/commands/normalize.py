@@ -1,65 +1,91 @@
 """`atn normalize`: what the worker does to a topic, done to a file."""
 
-import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import orjson
 import typer
 
-from normalizer.catalog import DEFAULT_MAX_LENGTH
 from stream.commands import options
-from stream.commands.files import open_input, read_batches
-from stream.commands.lines import LineReader
-from stream.events import Batch, Transformer
-from stream.terminal import printable, without_controls
+from stream.commands.files import open_input, open_output
+from stream.commands.kafka_options import ConfigOption, MinConfidenceOption
+from stream.errors import SettingsError
+
+
+class Format(StrEnum):
+    JSONL = "jsonl"
+    CSV = "csv"
+    TSV = "tsv"
+    PARQUET = "parquet"
 
 
 def normalize(
     file: Annotated[
-        Path | None, typer.Argument(metavar="FILE", help="JSON Lines. The default is standard input.")
+        Path | None,
+        typer.Argument(
+            metavar="FILE",
+            help="JSON Lines, or a .csv, .tsv or .parquet table. The default is standard input.",
+        ),
     ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Written only if the run reaches its end."),
+    ] = None,
+    format: Annotated[Format | None, typer.Option(help="For a pipe, or a name that does not say.")] = None,
     plain: options.PlainOption = False,
-    text_fields: options.TextFieldsOption = "text",
-    edits: Annotated[
-        bool, typer.Option("--edits", envvar="ATN_INCLUDE_EDITS", help="Add each edit, with its position.")
-    ] = False,
+    text_fields: options.TextFieldsOption = None,
+    html_fields: options.HtmlFieldsOption = None,
+    markdown_fields: options.MarkdownFieldsOption = None,
+    output_mode: options.OutputModeOption = None,
+    edits: options.EditsOption = None,
+    signals: options.SignalsOption = None,
+    jobs: Annotated[
+        int,
+        typer.Option("--jobs", "-j", min=0, max=256, metavar="N", help="Processes to use; 0 is one a core."),
+    ] = 1,
+    config: ConfigOption = None,
     model: options.ModelOption = None,
     profile: options.ProfileOption = None,
     disable: options.DisableOption = None,
     enable: options.EnableOption = None,
-    max_length: options.MaxLengthOption = DEFAULT_MAX_LENGTH,
+    max_length: options.OptionalMaxLengthOption = None,
+    min_confidence: MinConfidenceOption = None,
 ) -> None:
-    """Normalize a file of posts, in order, to standard output.
+    """Normalize a file of posts or a table, in order, to standard output.
 
-    A bad line is reported by its number and left out. The rest go on, and the exit status is 1.
+    A bad line of JSON is reported by its number and left out. The rest go on, and the exit status is 1.
     """
-    reader = LineReader(plain, text_fields)
-    to_terminal = sys.stdout.isatty()
-    with open_input(file) as source:
-        normalizer = options.load_normalizer(model, profile, disable, enable, max_length)
-        transformer = Transformer(normalizer, reader.paths, include_edits=edits)
-        # Output that scrolls by is its own sign of progress, and a bar would be drawn into it.
-        for lines in read_batches(source, show_progress=not to_terminal):
-            numbers, values = reader.events(lines)
-            batch = transformer(values)
-            reader.report(numbers, batch)
-            sys.stdout.buffer.write(_render(batch, plain, to_terminal))
-            sys.stdout.buffer.flush()
-    raise typer.Exit(reader.sum_up())
+    from stream.commands.normalizing import normalize_lines, normalize_table
+
+    settings = options.load_without_kafka(
+        config,
+        plain,
+        text_fields=text_fields,
+        html_fields=html_fields,
+        markdown_fields=markdown_fields,
+        output_mode=output_mode,
+        include_edits=edits,
+        include_signals=signals,
+        model=model,
+        profile=profile,
+        disable=disable,
+        enable=enable,
+        max_length=max_length,
+        min_confidence=min_confidence,
+    )
+    format = Format.JSONL if plain else format or _format_of(file) or Format.JSONL
+    if not plain and _format_of(output) not in (None, format):
+        raise SettingsError(f"--output: the output is {format}, like the input; name the file so")
+    if file and output and file.exists() and output.is_file() and output.samefile(file):
+        raise SettingsError("--output is the input file; give it another name")
+
+    with open_input(file) as source, open_output(output) as sink:
+        if format is Format.JSONL:
+            status = normalize_lines(source, sink, settings, plain, jobs)
+        else:
+            status = normalize_table(source, sink, settings, format, jobs)
+    raise typer.Exit(status)
 
 
-def _render(batch: Batch, plain: bool, to_terminal: bool) -> bytes:
-    outputs = [
-        output for index, output in enumerate(batch.outputs) if output and index not in batch.dead_letters
-    ]
-    if plain:
-        outputs = [_plain_line(output, to_terminal) for output in outputs]
-    written = b"\n".join([*outputs, b""])
-    return without_controls(written) if to_terminal else written
-
-
-def _plain_line(output: bytes, to_terminal: bool) -> bytes:
-    # A decoded entity such as `&#10;` must not add a line.
-    text: str = orjson.loads(output)["normalized_text"].replace("\n", " ").replace("\r", " ")
-    return (printable(text) if to_terminal else text).encode()
+def _format_of(path: Path | None) -> Format | None:
+    return next((format for format in Format if path and path.suffix.lower() == f".{format}"), None)

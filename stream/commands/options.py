@@ -1,7 +1,7 @@
 """Flags that several commands share. Each falls back on the variable that the worker reads."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,6 +9,10 @@ from normalizer.catalog import PROFILES
 from stream.hosting.loading import load_normalizer as load_normalizer
 from stream.hosting.loading import model_path as model_path
 from stream.hosting.loading import names as names
+
+if TYPE_CHECKING:
+    from normalizer import Normalizer
+    from stream.settings import HostSettings
 
 ModelOption = Annotated[
     Path | None,
@@ -35,19 +39,64 @@ EnableOption = Annotated[
         "--enable", envvar="ATN_ENABLE", metavar="NAMES", help="Defenses to switch on, comma-separated."
     ),
 ]
-MaxLengthOption = Annotated[
-    int,
-    typer.Option(
-        "--max-length", envvar="ATN_MAX_LENGTH", min=1, metavar="N", help="Word repair skips longer texts."
-    ),
-]
+_MAX_LENGTH = typer.Option(
+    "--max-length", envvar="ATN_MAX_LENGTH", min=1, metavar="N", help="Word repair skips longer texts."
+)
+MaxLengthOption = Annotated[int, _MAX_LENGTH]
+# For a command with --config, where a flag that is not given must leave the file's value in force.
+OptionalMaxLengthOption = Annotated[int | None, _MAX_LENGTH]
 TextFieldsOption = Annotated[
-    str,
+    str | None,
     typer.Option(
         "--text-fields",
         envvar="ATN_TEXT_FIELDS",
         metavar="PATHS",
-        help="Dotted paths of the texts, comma-separated.",
+        help="Where the texts are, comma-separated: text, post.title, tags[].",
+    ),
+]
+HtmlFieldsOption = Annotated[
+    str | None, typer.Option(metavar="PATHS", help="The texts that hold HTML, comma-separated.")
+]
+MarkdownFieldsOption = Annotated[
+    str | None, typer.Option(metavar="PATHS", help="The texts that hold Markdown, comma-separated.")
+]
+OutputModeOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODE",
+        help="add: the reading goes to normalized_text. replace: it goes to text, and what was typed to "
+        "original_text.",
+    ),
+]
+EditsOption = Annotated[
+    bool | None, typer.Option("--edits", envvar="ATN_INCLUDE_EDITS", help="Add each edit, with its position.")
+]
+SignalsOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--signals", envvar="ATN_INCLUDE_SIGNALS", help="Add a score of disguise, and the terms revealed."
     ),
 ]
 PlainOption = Annotated[bool, typer.Option("--plain", help="Each line is a post's text, not a JSON event.")]
+
+
+def load_without_kafka(config: Path | None, plain: bool = False, **flags: Any) -> "HostSettings":
+    """The worker's settings for events that come as JSON, whatever format its topics have."""
+    from stream.settings import HostSettings, load
+
+    settings = load(HostSettings, config, value_format="json", output_schema="extended", **flags)
+    return _as_plain_lines(settings) if plain else settings
+
+
+def _as_plain_lines(settings: "HostSettings") -> "HostSettings":
+    """A line is the field `text`, which keeps its markup if it has any."""
+    fields = {
+        "text_fields": ("text",),
+        "html_fields": ("text",) if "text" in settings.html_fields else (),
+        "markdown_fields": ("text",) if "text" in settings.markdown_fields else (),
+    }
+    return settings.model_copy(update=fields | {"output_mode": "add"})
+
+
+def load_model(settings: "HostSettings") -> "Normalizer":
+    return load_normalizer(settings.model, *settings.model_options)

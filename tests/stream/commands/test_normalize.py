@@ -7,12 +7,13 @@ import tracemalloc
 
 import pytest
 
-from normalizer import OptionError
 from normalizer.cache import default_model
+from normalizer.textfiles import TextFileError
 from stream.commands import options
 from stream.commands.files import BATCH_BYTES, read_batches
+from stream.errors import SettingsError
 from tests.support.atn import BIN, clean_environment, invoke
-from tests.support.events import ToyModel, read_event
+from tests.support.events import ToyModel, read_event, transform
 
 POSTS = '{"id": 1, "text": "h1 café"}\n{"id": 2, "text": "fine 😀"}\n'
 
@@ -97,6 +98,36 @@ class TestFiles:
         assert (result.exit_code, result.stdout) == (1, "hi\nBOOM h1\n")
         assert result.stderr == "atn: line 2: kept as typed, because the model failed (RuntimeError)\n"
 
+    def test_an_enormous_line_is_refused_unread_after_the_lines_before_it(self, tmp_path):
+        with (tmp_path / "posts").open("w+b") as file:
+            file.write(b"fine\n")
+            file.truncate(200 * 2**20)
+            file.seek(0)
+            batches = read_batches(file, show_progress=False)
+            assert next(batches) == [(1, b"fine")]
+            with pytest.raises(TextFileError, match="line 2 is longer than 16,777,216 characters"):
+                next(batches)
+            assert file.tell() < 17 * 2**20
+
+    @pytest.mark.parametrize("source", ["flags", "variables", "file"])
+    def test_the_workers_options_give_the_workers_events(self, source, tmp_path):
+        given = {
+            "text_fields": "tags[]",
+            "html_fields": "a",
+            "markdown_fields": "b",
+            "output_mode": "replace",
+        }
+        (tmp_path / "atn.toml").write_text("".join(f'{name} = "{given[name]}"\n' for name in given))
+        flags = {
+            "flags": [f"--{name.replace('_', '-')}={given[name]}" for name in given],
+            "file": ["--config", tmp_path / "atn.toml"],
+        }.get(source, [])
+        variables = {f"ATN_{name.upper()}": given[name] for name in given if source == "variables"}
+        event = {"tags": ["h1"], "a": "<h1>h1</h1>", "b": "`h1` h1"}
+        output = json.loads(invoke("normalize", *flags, input=json.dumps(event), **variables).stdout)
+        assert output == transform(event, **given)
+        assert (output["tags"], output["a"], output["b"]) == (["hi"], "<h1>hi</h1>", "`h1` hi")
+
     def test_memory_does_not_grow_with_the_file(self, tmp_path):
         path = tmp_path / "posts"
         path.write_bytes((b"a" * 999 + b"\n") * 30_000)
@@ -139,7 +170,7 @@ class TestRealModel:
         assert read_event(result.stdout_bytes)["normalization"]["skipped"] == "too_long"
 
     def test_an_unknown_defense_gets_the_list(self):
-        with pytest.raises(OptionError, match=r"'leet'.*leetspeak"):
+        with pytest.raises(SettingsError, match=r"'leet'.*leetspeak"):
             invoke("normalize", "--disable", "fonts,leet", input="")
 
 

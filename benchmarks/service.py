@@ -1,0 +1,102 @@
+"""The service's delay and highest rate: `python -m benchmarks.service`.
+
+The service is held to one core. The clients run on another, over loopback, and keep their connections.
+"""
+
+import asyncio
+import itertools
+import re
+import statistics
+import time
+from collections.abc import Iterator
+
+import psutil
+
+from benchmarks import traffic
+from benchmarks.report import HEADER, Row, show, summary
+from tests.support.kafka import HOST
+from tests.support.service import Service
+
+STEADY_RATE = 200
+SECONDS = 5
+CLIENTS = 128
+ARRAY_CLIENTS = 8
+ARRAY_SIZE = 500
+CONTENT_LENGTH = re.compile(rb"Content-Length: (\d+)")
+
+Connection = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+async def _post(connection: Connection, body: bytes) -> None:
+    reader, writer = connection
+    writer.write(
+        b"POST /normalize HTTP/1.1\r\nHost: bench\r\nContent-Length: %d\r\n\r\n%b" % (len(body), body)
+    )
+    head = await reader.readuntil(b"\r\n\r\n")
+    assert head.startswith(b"HTTP/1.1 200"), head
+    await reader.readexactly(int(CONTENT_LENGTH.findall(head)[0]))
+
+
+async def _delays(port: int, bodies: Iterator[bytes]) -> list[float]:
+    """Milliseconds from when each request was due, so that a slow answer cannot hide those behind it."""
+    idle: list[Connection] = []
+
+    async def request(due: float) -> float:
+        connection = idle.pop() if idle else await asyncio.open_connection(HOST, port)
+        await _post(connection, next(bodies))
+        idle.append(connection)
+        return (time.perf_counter() - due) * 1000
+
+    started, requests = time.perf_counter(), []
+    for number in range(STEADY_RATE * SECONDS):
+        due = started + number / STEADY_RATE
+        await asyncio.sleep(due - time.perf_counter())
+        requests.append(asyncio.create_task(request(due)))
+    delays = await asyncio.gather(*requests)
+    for _, writer in idle:
+        writer.close()
+    return delays
+
+
+async def _highest_rate(port: int, bodies: Iterator[bytes], clients: int) -> float:
+    started = time.perf_counter()
+
+    async def client() -> int:
+        connection, count = await asyncio.open_connection(HOST, port), 0
+        while time.perf_counter() < started + SECONDS:
+            await _post(connection, next(bodies))
+            count += 1
+        connection[1].close()
+        return count
+
+    return sum(await asyncio.gather(*(client() for _ in range(clients)))) / (time.perf_counter() - started)
+
+
+def run(events: list[bytes], rounds: int) -> Iterator[Row]:
+    singles = itertools.cycle(events)
+    starts = range(0, len(events) - ARRAY_SIZE + 1, ARRAY_SIZE)
+    arrays = itertools.cycle([b"[%b]" % b",".join(events[start : start + ARRAY_SIZE]) for start in starts])
+    cores = psutil.Process().cpu_affinity()
+    try:
+        # The service inherits its core.
+        psutil.Process().cpu_affinity(cores[:1])
+        with Service() as service:
+            psutil.Process().cpu_affinity(cores[1:] or cores)
+            port = service.wait_ready().port
+            cuts = [statistics.quantiles(asyncio.run(_delays(port, singles)), n=100) for _ in range(rounds)]
+            for percentile in (50, 99):
+                figure = summary((each[percentile - 1] for each in cuts), digits=1)
+                yield f"Service, single posts at {STEADY_RATE} a second: p{percentile} ms", figure
+            rates = [asyncio.run(_highest_rate(port, singles, CLIENTS)) for _ in range(rounds)]
+            yield f"Service, single posts from {CLIENTS} clients: requests a second", summary(rates)
+            rates = [
+                asyncio.run(_highest_rate(port, arrays, ARRAY_CLIENTS)) * ARRAY_SIZE for _ in range(rounds)
+            ]
+            yield f"Service, arrays of {ARRAY_SIZE}: posts a second", summary(rates)
+    finally:
+        psutil.Process().cpu_affinity(cores)
+
+
+if __name__ == "__main__":
+    print(HEADER)
+    show(run(traffic.events(10_000, 0.1), rounds=3))

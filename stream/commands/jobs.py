@@ -1,0 +1,88 @@
+"""Runs a file's batches through the transformer, in this process or in several, and keeps their order."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from typing import TypeVar
+
+from stream.commands import options
+from stream.errors import StreamError
+from stream.events import Transformer
+from stream.settings import HostSettings
+
+Note = TypeVar("Note")
+Work = TypeVar("Work")
+Outcome = TypeVar("Outcome")
+
+# One batch at work and one waiting keep a process busy, and bound the memory.
+BATCHES_A_PROCESS = 2
+
+_settings_of_this_job: HostSettings
+
+
+def load_transformer(settings: HostSettings) -> Transformer:
+    return settings.transformer(options.load_model(settings))
+
+
+def in_order(
+    task: Callable[[Transformer, Work], Outcome],
+    batches: Iterable[tuple[Note, Work]],
+    settings: HostSettings,
+    jobs: int,
+) -> Iterator[tuple[Note, Outcome]]:
+    """Each batch's note, which stays in this process, with its outcome. No jobs means one for each core."""
+    jobs = jobs or _cores()
+    if jobs == 1:
+        transformer = load_transformer(settings)
+        yield from ((note, task(transformer, work)) for note, work in batches)
+        return
+
+    settings = settings.model_copy(update={"model": options.model_path(settings.model)})
+    waiting: deque[tuple[Note, Future[Outcome]]] = deque()
+    # A fork would copy the progress bar's thread in the middle of its work.
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _begin_job, (settings,))
+    try:
+        for note, work in batches:
+            waiting.append((note, pool.submit(_run, task, work)))
+            if len(waiting) >= jobs * BATCHES_A_PROCESS:
+                note, future = waiting.popleft()
+                yield note, future.result()
+        yield from ((note, future.result()) for note, future in waiting)
+    except BrokenProcessPool:
+        raise StreamError("a job's process was ended, perhaps for lack of memory; try fewer --jobs") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _begin_job(settings: HostSettings) -> None:
+    global _settings_of_this_job
+    _settings_of_this_job = settings
+    # Ctrl-C reaches every process of the terminal, and the first one does the stopping.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+@cache
+def _transformer_of_this_job() -> Transformer:
+    """Loaded for the first batch, so that a bad model file is that batch's error and reaches the user."""
+    return load_transformer(_settings_of_this_job)
+
+
+def _run(task: Callable[[Transformer, Work], Outcome], work: Work) -> Outcome:
+    return task(_transformer_of_this_job(), work)

@@ -1,0 +1,46 @@
+"""`atn serve`."""
+
+from stream.commands import options
+from stream.commands.kafka_options import ConfigOption, HttpHostOption, HttpPortOption, MinConfidenceOption
+
+
+def serve(
+    http_host: HttpHostOption = None,
+    http_port: HttpPortOption = None,
+    text_fields: options.TextFieldsOption = None,
+    html_fields: options.HtmlFieldsOption = None,
+    markdown_fields: options.MarkdownFieldsOption = None,
+    output_mode: options.OutputModeOption = None,
+    edits: options.EditsOption = None,
+    signals: options.SignalsOption = None,
+    config: ConfigOption = None,
+    model: options.ModelOption = None,
+    profile: options.ProfileOption = None,
+    disable: options.DisableOption = None,
+    enable: options.EnableOption = None,
+    min_confidence: MinConfidenceOption = None,
+) -> None:
+    """Answer POST /normalize with what the worker would publish, until stopped.
+
+    It reads the worker's ATN_* variables, and a flag overrides the one of its name.
+    """
+    from stream.service.startup import run_service
+
+    run_service(
+        options.load_without_kafka(
+            config,
+            http_host=http_host,
+            http_port=http_port,
+            text_fields=text_fields,
+            html_fields=html_fields,
+            markdown_fields=markdown_fields,
+            output_mode=output_mode,
+            include_edits=edits,
+            include_signals=signals,
+            model=model,
+            profile=profile,
+            disable=disable,
+            enable=enable,
+            min_confidence=min_confidence,
+        )
+    )

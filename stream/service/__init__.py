@@ -1,0 +1,1 @@
+"""`atn serve`: the worker's events over HTTP, with no Kafka."""

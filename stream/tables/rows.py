@@ -1,0 +1,149 @@
+"""Reads the rows of a CSV or TSV file, each with the text that it was written as."""
+
+import csv
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice
+from typing import IO, NamedTuple
+
+from normalizer.textfiles import decode
+from stream.tables.table import TableError, column_key
+
+DELIMITERS = ",;\t|"
+# Exports put a title or a few lines of notes above the header, never pages of them.
+MOST_LINES_ABOVE_HEADER = 20
+# In characters. It also bounds what a quote that is never closed can swallow.
+LONGEST_ROW = 1 << 24
+
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)")
+QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
+NOT_UTF8 = re.compile("[\udc80-\udcff]")
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+    # With its line ending.
+    raw: str
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    # Whether a space follows each delimiter, as in a file that was typed by hand.
+    is_spaced: bool = False
+    # Whether quotes may hold a cell together over delimiters and lines.
+    has_quoting: bool = True
+
+    def spell(self, row: Row) -> list[str]:
+        """The row's cells as they were written."""
+        line = row.raw.removesuffix("\n").removesuffix("\r")
+        if not (self.has_quoting and '"' in line):
+            return line.split(self.delimiter)
+        spelled, start = [], 0
+        for cell in row.cells:
+            end = start
+            while self.is_spaced and line.startswith(" ", end):
+                end += 1
+            end += len(cell) + (cell.count('"') + 2 if line.startswith('"', end) else 0)
+            spelled.append(line[start:end])
+            start = end + 1
+        return spelled
+
+    def quote(self, cell: str, always: bool) -> str:
+        needs_quotes = self.delimiter in cell or "\n" in cell or "\r" in cell
+        if self.has_quoting:
+            needs_quotes = needs_quotes or '"' in cell or (self.is_spaced and cell.startswith(" "))
+        return '"' + cell.replace('"', '""') + '"' if always or needs_quotes else cell
+
+
+def read_table(
+    file: IO[bytes], wanted: Collection[str], likeliest_delimiter: str
+) -> tuple[Dialect, list[str], Iterator[Row]]:
+    """The dialect, the lines above the header, and the rows from the header on."""
+    lines = _lines(file)
+    top = list(islice(lines, MOST_LINES_ABOVE_HEADER + 1))
+    if not any(line.strip() for line in top):
+        raise TableError("the table is empty; it needs a header")
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
+    above, delimiter = _find_header(top, {column_key(name) for name in wanted}, likeliest_delimiter)
+    header = top[above]
+    dialect = Dialect(delimiter, is_spaced=0 < header.count(delimiter) == header.count(f"{delimiter} "))
+    body: Iterator[str] = chain(top[above:], lines)
+    if delimiter == "\t" and file.seekable():
+        # Many TSV files have no quoting, and there a text that opens with a quote would swallow rows.
+        tabs = header.count("\t")
+        if tabs and all(line.count("\t") == tabs for line in body if line.strip()):
+            dialect = Dialect(delimiter, has_quoting=False)
+        file.seek(0)
+        body = islice(_lines(file), above, None)
+    rows = _quoted_rows if dialect.has_quoting else _plain_rows
+    return dialect, top[:above], rows(body, dialect, above + 1)
+
+
+def _find_header(lines: list[str], wanted: set[str], likeliest_delimiter: str) -> tuple[int, str]:
+    """The first line with the most wanted columns; without any, the first of two cells or more."""
+    best, best_rank = (0, likeliest_delimiter), (0, 0, False)
+    for index, line in enumerate(lines):
+        for delimiter in dict.fromkeys(likeliest_delimiter + DELIMITERS):
+            cells = [
+                column_key(cell)
+                for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            ]
+            rank = len(wanted.intersection(cells)), min(len(cells) - cells.count(""), 2), len(cells) > 1
+            if rank > best_rank:
+                best, best_rank = (index, delimiter), rank
+    return best
+
+
+def _lines(file: IO[bytes]) -> Iterator[str]:
+    """With their endings, which are part of a cell if they stand inside quotes."""
+    number, unfinished = 1, ""
+    for text in decode(file):
+        text = unfinished + text
+        if damaged := NOT_UTF8.search(text, len(unfinished)):
+            number += len(_whole_lines(text[: damaged.start()]))
+            raise TableError(f'line {number} is not UTF-8; save the table as UTF-8 (in Excel, "CSV UTF-8")')
+        # A carriage return at the very end may be the first half of a line ending.
+        lines = _whole_lines(text.removesuffix("\r"))
+        yield from lines
+        number += len(lines)
+        unfinished = text[sum(map(len, lines)) :]
+        if len(unfinished) > LONGEST_ROW:
+            raise TableError(f"line {number} is longer than {LONGEST_ROW:,} characters")
+    if unfinished:
+        yield unfinished
+
+
+def _whole_lines(text: str) -> list[str]:
+    return LINE.findall(text, 0, max(text.rfind("\n"), text.rfind("\r")) + 1)
+
+
+def _quoted_rows(lines: Iterable[str], dialect: Dialect, number: int) -> Iterator[Row]:
+    taken: list[str] = []
+
+    def take() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            yield line
+
+    try:
+        for cells in csv.reader(
+            take(), delimiter=dialect.delimiter, skipinitialspace=dialect.is_spaced, strict=True
+        ):
+            yield Row(number, cells, "".join(taken))
+            number += len(taken)
+            taken.clear()
+    except csv.Error:
+        raise TableError(
+            f'line {number}: a quote is not closed where its cell ends; write a quote inside a text as ""'
+        ) from None
+
+
+def _plain_rows(lines: Iterable[str], dialect: Dialect, number: int) -> Iterator[Row]:
+    for position, line in enumerate(lines, number):
+        cells = line.rstrip("\r\n").split(dialect.delimiter)
+        yield Row(position, list(map(_unquote, cells)) if '"' in line else cells, line)
+
+
+def _unquote(cell: str) -> str:
+    return quoted[1].replace('""', '"') if (quoted := QUOTED_CELL.fullmatch(cell)) else cell

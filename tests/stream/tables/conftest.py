@@ -1,0 +1,9 @@
+import pytest
+
+from stream.commands import options
+from tests.support.events import ToyModel
+
+
+@pytest.fixture(autouse=True)
+def toy_model(monkeypatch):
+    monkeypatch.setattr(options, "load_normalizer", lambda *_: ToyModel())
