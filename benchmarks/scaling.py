@@ -2,19 +2,22 @@
 
     python -m benchmarks.scaling [POSTS.jsonl]
 
-The broker, the traffic and the workers share this machine, so its cores cap the total.
+Each worker is held to a share of a core, and each backlog is written before the clock starts, so that
+neither the broker nor the traffic competes with them. With cores to spare, give `--share 2`.
 """
 
 import argparse
 import contextlib
 import itertools
 import json
+import statistics
 import threading
 import time
 from pathlib import Path
 
 import psutil
 
+from benchmarks.cpu_share import cpu_seconds, held_to
 from benchmarks.report import summary
 from benchmarks.traffic import events
 from normalizer.cache import default_model
@@ -26,7 +29,10 @@ from tests.support.worker import REAL, wait_for
 
 PARTITIONS = 12
 MOST_WORKERS = 4
-BACKLOG = 200_000
+WORKER_COUNTS = (1, 2, MOST_WORKERS)
+# Four workers then need half a core, which even a busy machine of two can give beside the broker.
+CORE_SHARE = 0.125
+BACKLOG = 100_000
 ATTACKED_SHARE = 0.1
 KEYS = 10_000
 # The product's default, which decides the pause after a crash.
@@ -34,6 +40,7 @@ SESSION_TIMEOUT = 45
 STEADY_RATE = 1000
 # Long enough for what waited during a pause to come out.
 SETTLE_SECONDS = 3
+PATIENCE_SECONDS = 900
 
 
 def start_worker(rig):
@@ -53,45 +60,52 @@ def send(rig, values):
     rig.producer.flush()
 
 
-def work_off_backlog(rig, workers, values):
-    """Posts a second, CPU seconds a post, and each worker's share of the posts."""
+def work_off_backlog(rig, values, share=2):
+    """Posts a second, the workers' CPU seconds a post, the broker's cores, and the workers' shares."""
+    processes = [psutil.Process(worker.process.pid) for worker in rig.workers]
+    broker = psutil.Process(rig.cluster.pid())
 
     def done():
-        return [worker.metric("atn_records_out_total") for worker in workers]
+        return [worker.metric("atn_records_out_total") for worker in rig.workers]
 
-    def cpu_seconds():
-        return sum(sum(psutil.Process(worker.process.pid).cpu_times()[:2]) for worker in workers)
+    def clocks():
+        return time.monotonic(), sum(map(cpu_seconds, processes)), cpu_seconds(broker)
 
     before = done()
-    with contextlib.ExitStack() as pause:
-        for worker in workers:
-            pause.enter_context(worker.frozen())
-        send(rig, values)
-        cpu_before, started = cpu_seconds(), time.monotonic()
-    # Watched through the output topic, since a scrape would cost the workers CPU.
+    for process in processes:
+        process.suspend()
+    send(rig, values)
     total = sum(rig.ends(rig.input).values())
-    wait_for(lambda: sum(rig.ends(rig.output).values()) >= total, "the backlog to clear")
-    seconds, cpu = time.monotonic() - started, cpu_seconds() - cpu_before
+    started = clocks()
+    with held_to(share, processes):
+        # Watched through the output topic, since a scrape would cost the workers CPU.
+        wait_for(
+            lambda: sum(rig.ends(rig.output).values()) >= total, "the backlog to clear", PATIENCE_SECONDS
+        )
+        seconds, cpu, brokers_cpu = (now - then for now, then in zip(clocks(), started, strict=True))
     rig.catch_up()
     shares = [(after - earlier) / len(values) for earlier, after in zip(before, done(), strict=True)]
-    return len(values) / seconds, cpu / len(values), shares
+    return len(values) / seconds, cpu / len(values), brokers_cpu / seconds, shares
 
 
-def measure_throughput(cluster, values, rounds):
-    print("| Workers | Partitions each | Share of posts | Posts a second | CPU a post, µs | Memory each |")
-    print("|---|---|---|---|---|---|")
+def measure_throughput(cluster, values, rounds, share):
+    print("| Workers | Share of posts | Posts a second | Growth | CPU a post, µs | Broker's cores | Memory |")
+    print("|---|---|---|---|---|---|---|")
+    medians = []
     with Rig(cluster, PARTITIONS, REAL) as rig:
-        for count in range(1, MOST_WORKERS + 1):
-            start_worker(rig)
+        for count in WORKER_COUNTS:
+            while len(rig.workers) < count:
+                start_worker(rig)
             wait_for_even_shares(rig.workers)
-            work_off_backlog(rig, rig.workers, values[: len(values) // 10])  # warms the new worker up
-            results = [work_off_backlog(rig, rig.workers, values) for _ in range(rounds)]
-            rates, costs, shares = zip(*results, strict=True)
+            work_off_backlog(rig, values[: len(values) // 5])  # warms the new workers up
+            results = [work_off_backlog(rig, values, share) for _ in range(rounds)]
+            rates, costs, brokers_cores, shares = zip(*results, strict=True)
+            medians.append(statistics.median(rates))
             memory = max(psutil.Process(worker.process.pid).memory_info().rss for worker in rig.workers)
             print(
-                f"| {count} | {PARTITIONS // count} | {min(shares[0]):.1%} to {max(shares[0]):.1%} "
-                f"| {summary(rates)} | {summary([cost * 1e6 for cost in costs], digits=1)} "
-                f"| {memory / 1e6:.0f} MB |",
+                f"| {count} | {min(shares[0]):.1%} to {max(shares[0]):.1%} | {summary(rates)} "
+                f"| {medians[-1] / medians[0]:.2f}× | {summary([cost * 1e6 for cost in costs], digits=1)} "
+                f"| {statistics.median(brokers_cores):.2f} | {memory / 1e6:.0f} MB |",
                 flush=True,
             )
         compare_lag(rig, values)
@@ -140,7 +154,7 @@ def measure_pauses(cluster, values):
     stamped_by_broker = {"output": {"message.timestamp.type": "LogAppendTime"}}
     with Rig(cluster, PARTITIONS, REAL, stamped_by_broker) as rig:
         workers = [start_worker(rig).wait_ready()]
-        work_off_backlog(rig, workers, values[:10_000])
+        work_off_backlog(rig, values[:10_000])
         changes = [("nothing", lambda: None)]
         changes += [("a worker joins", lambda: workers.append(start_worker(rig)))] * (MOST_WORKERS - 1)
         changes += [("a worker gets SIGTERM", lambda: workers.pop().terminate())] * (MOST_WORKERS - 1)
@@ -182,6 +196,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file", type=Path, nargs="?", help="JSON Lines events, instead of generated ones")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--share", type=float, default=CORE_SHARE, help="of a core, for each worker")
     options = parser.parse_args()
     if options.file is None:
         values = events(BACKLOG, ATTACKED_SHARE)
@@ -190,7 +205,7 @@ def main():
             values = [line for _, line in read_lines(file) if line]
     default_model()  # built now, and not by a worker that is being timed
     with KafkaCluster() as cluster:
-        measure_throughput(cluster, values, options.rounds)
+        measure_throughput(cluster, values, options.rounds, options.share)
         measure_pauses(cluster, values)
 
 
