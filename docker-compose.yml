@@ -82,6 +82,15 @@ services:
     healthcheck:
       disable: true
 
+  # The same model over HTTP. It needs no Kafka: docker compose up service
+  service:
+    <<: *atn
+    command: [serve]
+    environment: {}
+    depends_on: {}
+    ports: ["127.0.0.1:8080:6066"]
+    stop_grace_period: 30s
+
   prometheus:
     image: prom/prometheus:v3.5.0
     ports: ["127.0.0.1:9090:9090"]

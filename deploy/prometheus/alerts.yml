@@ -80,6 +80,21 @@ groups:
           summary: "{{ $value | humanizePercentage }} of posts are disguised, over twice the usual share."
           runbook: docs/runbook.md#atnattacksurge
 
+      - alert: AtnDisguiseSurge
+        # Needs ATN_INCLUDE_SIGNALS. Honest posts score near 0, so a much smaller share than above is news.
+        expr: |
+          sum(rate(atn_posts_disguised_total[5m])) / sum(rate(atn_records_out_total[5m]))
+            > 0.001
+            > 3 * sum(rate(atn_posts_disguised_total[6h] offset 30m))
+                / sum(rate(atn_records_out_total[6h] offset 30m))
+          and sum(increase(atn_posts_disguised_total[5m])) > 50
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of posts score as disguised, over three times the usual share."
+          runbook: docs/runbook.md#atndisguisesurge
+
       - alert: AtnPostsNotNormalized
         # Posts with no text are ordinary (a photo), unless most are. The other outcomes should be rare.
         expr: |

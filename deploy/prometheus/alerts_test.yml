@@ -164,3 +164,26 @@ tests:
             exp_annotations:
               summary: A new model file was refused. Workers keep the old model, but cannot restart on this file.
               runbook: docs/runbook.md#atnmodelrefused
+
+  - name: a share of disguised posts that goes from 0.2% to 1% alerts, and a steady one does not
+    interval: 1m
+    input_series:
+      - {series: 'atn_posts_disguised_total', values: 0+20x60 1300+100x20}
+      - {series: 'atn_records_out_total{outcome="unchanged"}', values: 0+10000x81}
+    alert_rule_test:
+      - {eval_time: 59m, alertname: AtnDisguiseSurge}
+      - eval_time: 75m
+        alertname: AtnDisguiseSurge
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: 1% of posts score as disguised, over three times the usual share.
+              runbook: docs/runbook.md#atndisguisesurge
+
+  - name: a few disguised posts in thin traffic do not alert
+    interval: 1m
+    input_series:
+      - {series: 'atn_posts_disguised_total', values: 0x60 5+5x20}
+      - {series: 'atn_records_out_total{outcome="unchanged"}', values: 0+100x81}
+    alert_rule_test:
+      - {eval_time: 75m, alertname: AtnDisguiseSurge}

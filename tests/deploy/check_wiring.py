@@ -40,7 +40,11 @@ def services():
 
 @pytest.fixture(scope="module")
 def manifests():
-    built = yaml.safe_load_all(output_of("kustomize", "build", "deploy/kubernetes/production"))
+    return built_from("production")
+
+
+def built_from(folder):
+    built = yaml.safe_load_all(output_of("kustomize", "build", f"deploy/kubernetes/{folder}"))
     return {
         (each["kind"], each["metadata"]["name"].removeprefix("atn-").split("-")[0]): each for each in built
     }
@@ -62,6 +66,13 @@ def test_compose_runs_real_commands_on_the_topics_and_the_kafka_of_the_tests(ser
         assert environment["ATN_BROKERS"] in services["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"]
     assert " ".join(DEFAULTS.topics) in services["topics"]["command"][-1]
     assert f"<kafka.version>{services['kafka']['image'].partition(':')[2]}<" in POM.read_text()
+
+
+def test_compose_runs_the_http_service_by_itself(services):
+    service = services["service"]
+    assert_atn_accepts(service["command"])
+    assert not service.get("depends_on")
+    assert [port["target"] for port in service["ports"]] == [DEFAULTS.http_port]
 
 
 def test_grafana_finds_its_dashboard(services):
@@ -101,9 +112,26 @@ def test_the_settings_of_the_example_are_valid_and_keda_follows_them(manifests):
     }
     settings = Settings(**fields, sasl_username="from the Secret")
     (trigger,) = manifests["ScaledObject", "worker"]["spec"]["triggers"]
-    watched = [trigger["metadata"][name] for name in ("bootstrapServers", "topic", "consumerGroup")]
-    assert watched == [settings.brokers, settings.input_topic, settings.group_id]
+    watched = [trigger["metadata"][name] for name in ("bootstrapServers", "consumerGroup")]
+    assert watched == [settings.brokers, settings.group_id]
+    assert "topic" not in trigger["metadata"], "it would take a list of input topics for one name"
     assert "replicas" not in manifests["Deployment", "worker"]["spec"]
+
+
+def test_static_workers_are_named_by_their_pods_and_keda_scales_them():
+    manifests = built_from("production-static")
+    workers = manifests["StatefulSet", "worker"]
+    (container,) = workers["spec"]["template"]["spec"]["containers"]
+    variables = {each["name"]: each.get("valueFrom", {}).get("fieldRef") for each in container["env"]}
+    assert set(variables) <= VARIABLES
+    assert variables["ATN_GROUP_INSTANCE_ID"] == {"fieldPath": "metadata.name"}
+    assert "topology.kubernetes.io/zone" in variables["ATN_RACK"]["fieldPath"]
+    assert container["envFrom"] == [
+        {"configMapRef": {"name": manifests["ConfigMap", "settings"]["metadata"]["name"]}}
+    ]
+    target = manifests["ScaledObject", "worker"]["spec"]["scaleTargetRef"]
+    assert target == {"kind": workers["kind"], "name": workers["metadata"]["name"]}
+    assert ("Deployment", "worker") not in manifests
 
 
 def test_every_alert_has_a_test_that_fires_it_and_a_runbook_entry():

@@ -28,6 +28,11 @@ spec:
         - name: atn
           image: adversarial-text-normalizer
           args: [worker]
+          env:
+            # Kubernetes 1.35 copies this label from the node. Where it is missing, the worker names no rack.
+            - name: ATN_RACK
+              valueFrom:
+                fieldRef: {fieldPath: "metadata.labels['topology.kubernetes.io/zone']"}
           readinessProbe:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 5

@@ -8,16 +8,12 @@ patches:
   - target: {kind: Deployment, name: atn-worker}
     patch: |
       - {op: remove, path: /spec/replicas}
-# KEDA watches the same brokers, topic and group as the workers.
+# KEDA watches the same brokers and group as the workers.
 replacements:
   - source: {kind: ConfigMap, name: atn-settings, fieldPath: data.ATN_BROKERS}
     targets:
       - select: {kind: ScaledObject}
         fieldPaths: [spec.triggers.0.metadata.bootstrapServers]
-  - source: {kind: ConfigMap, name: atn-settings, fieldPath: data.ATN_INPUT_TOPIC}
-    targets:
-      - select: {kind: ScaledObject}
-        fieldPaths: [spec.triggers.0.metadata.topic]
   - source: {kind: ConfigMap, name: atn-settings, fieldPath: data.ATN_GROUP_ID}
     targets:
       - select: {kind: ScaledObject}

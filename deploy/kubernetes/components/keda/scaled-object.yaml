@@ -21,11 +21,11 @@ spec:
     - type: kafka
       metadata:
         bootstrapServers: from-atn-settings
-        topic: from-atn-settings
+        # With no topic named, KEDA sums the lag of every topic that the group has offsets for.
         consumerGroup: from-atn-settings
         # Posts waiting for each worker: a few seconds of its work, and more than it holds between commits.
         lagThreshold: "100000"
-        # As for the workers, a new group's lag is the whole topic.
+        # As for the workers, a partition with no offset is behind by all that it holds.
         offsetResetPolicy: earliest
         # KEDA speaks the protocol of Kafka 1.0 unless told, and Kafka 4 needs that of 2.1 or later.
         version: 2.8.0
