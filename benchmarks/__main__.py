@@ -1,4 +1,4 @@
-"""`make bench`: the normalizer against its peers, then the whole worker on real Apache Kafka."""
+"""`make bench`: the normalizer and its peers, each event format, the service, and the worker on Kafka."""
 
 import argparse
 import json
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import library, traffic, worker
+from benchmarks import events, library, service, traffic, worker
 from benchmarks.report import HEADER, show
 from normalizer import Normalizer
 from normalizer.textfiles import read_lines
@@ -16,18 +16,22 @@ POSTS = 50_000
 # Attacked posts cost ten times as much, so fewer give as steady a figure.
 ATTACKED_POSTS = 10_000
 ATTACKED_SHARE = 0.1
-PARTS = ("peers", "growth", "worker")
+PARTS = ("peers", "growth", "formats", "service", "worker")
+
+
+def _events_in(path: Path) -> list[bytes]:
+    with path.open("rb") as file:
+        return [line for _, line in read_lines(file) if line.strip()]
 
 
 def _texts_in(path: Path) -> list[str]:
-    with path.open("rb") as file:
-        return [json.loads(line)["text"] for _, line in read_lines(file) if line.strip()]
+    return [json.loads(event)["text"] for event in _events_in(path)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
     parser.add_argument(
-        "files", nargs="*", type=Path, help="JSON Lines with `text`; the first feeds the worker too"
+        "files", nargs="*", type=Path, help="JSON Lines with `text`; the first feeds the other parts"
     )
     parser.add_argument("--only", choices=PARTS, action="append")
     parser.add_argument("--rounds", type=int, default=3)
@@ -46,10 +50,15 @@ def main() -> None:
         show(library.against_peers(normalizer, texts, options.rounds))
     if "growth" in parts:
         show(library.growth(normalizer, next(iter(texts.values())), options.rounds))
+    values = _events_in(options.files[0]) if options.files else traffic.events(POSTS, ATTACKED_SHARE)
+    if "formats" in parts:
+        show(events.formats(normalizer, values[: events.POSTS]))
+    if "service" in parts:
+        show(service.run(values, options.rounds))
     if "worker" in parts:
         with tempfile.NamedTemporaryFile(suffix=".jsonl") as made:
             if not options.files:
-                Path(made.name).write_bytes(b"\n".join(traffic.events(POSTS, ATTACKED_SHARE)))
+                Path(made.name).write_bytes(b"\n".join(values))
             worker.run(options.files[0] if options.files else Path(made.name), options.rounds)
 
 

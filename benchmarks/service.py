@@ -74,8 +74,9 @@ async def _highest_rate(port: int, bodies: Iterator[bytes], clients: int) -> flo
 
 def run(events: list[bytes], rounds: int) -> Iterator[Row]:
     singles = itertools.cycle(events)
-    starts = range(0, len(events) - ARRAY_SIZE + 1, ARRAY_SIZE)
-    arrays = itertools.cycle([b"[%b]" % b",".join(events[start : start + ARRAY_SIZE]) for start in starts])
+    # A short file is repeated, so that every array is full.
+    starts = range(0, len(events), ARRAY_SIZE)
+    arrays = itertools.cycle([b"[%b]" % b",".join(itertools.islice(singles, ARRAY_SIZE)) for _ in starts])
     cores = psutil.Process().cpu_affinity()
     try:
         # The service inherits its core.
