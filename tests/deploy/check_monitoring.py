@@ -16,7 +16,7 @@ import yaml
 
 from tests.support.audit import Rig
 from tests.support.kafka import HOST, free_port
-from tests.support.worker import REAL, Worker, wait_for
+from tests.support.worker import REAL, STUB, Worker, wait_for
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 (GROUP,) = yaml.safe_load((DEPLOY / "prometheus/alerts.yml").read_text())["groups"]
@@ -71,7 +71,7 @@ def rig(real_kafka):
 
 @pytest.fixture(scope="module")
 def prometheus(rig, tmp_path_factory):
-    workers = [rig.start_worker(), rig.start_worker()]
+    workers = [rig.start_worker(), rig.start_worker(STUB, include_signals=True)]
     with Worker(rig.cluster.address, EXPORTER, input_topic=rig.input, group_id=rig.group) as exporter:
         targets = {"atn-worker": workers, "atn-lag": [exporter]}
         with contextlib.closing(Prometheus(tmp_path_factory.mktemp("prometheus"), targets)) as prometheus:
@@ -91,6 +91,12 @@ def test_every_query_of_the_dashboard_has_data(prometheus):
             prometheus.wait_for(query)
             for series in prometheus.api("query", query=query)["result"]:
                 assert set(re.findall(r"{{(\w+)}}", target["legendFormat"])) <= set(series["metric"]), query
+
+
+def test_the_runbook_names_only_panels_that_exist():
+    runbook = " ".join((DEPLOY.parent / "docs/runbook.md").read_text().split())
+    named = set(re.findall(r'panel "(.+?)"', runbook))
+    assert named and named <= {panel["title"] for panel in PANELS}
 
 
 def test_every_rule_runs_on_series_that_exist(prometheus):

@@ -39,11 +39,18 @@ class StubModel:
             if "1d10t" in text
         }
 
+    def signals(self, texts, _results):
+        starts = [text.find("1d10t") for text in texts]
+        return [(0.0, []) if at < 0 else (1.0, [("idiot", "insult", at, at + 5)]) for at in starts]
+
 
 class Fallible:
     def __init__(self, model):
         self.model_id = model.model_id
         self._model = model
+
+    def signals(self, texts, results):
+        return self._model.signals(texts, results)
 
     def changes(self, texts):
         if RAISES in texts:

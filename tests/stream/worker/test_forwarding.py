@@ -60,6 +60,20 @@ def test_the_settings_reach_the_real_model_and_the_event_format(broker, make_rig
     assert [edit["field"] for edit in event["normalization"]["edits"]] == ["post.body"]
 
 
+def test_signals_reach_the_event_and_the_metrics_name_no_term(broker, make_rig):
+    rig = make_rig(broker)
+    rig.send_numbered(50)
+    worker = rig.start_worker(include_signals=True)
+    rig.catch_up()
+
+    revealed = [term for event in rig.events() for term in event["normalization"]["revealed"]]
+
+    assert revealed == [{"term": "idiot", "category": "insult", "field": "text", "start": 11, "end": 16}] * 5
+    assert worker.metric("atn_revealed_terms_total", category="insult") == 5
+    assert worker.metric("atn_posts_disguised_total") == 5
+    assert "idiot" not in worker.get("/metrics")[1] + worker.log
+
+
 def test_key_headers_and_timestamp_are_kept_and_forged_headers_replaced(running):
     own = [("trace", b"1"), ("trace", b"\xff"), ("empty", None)]
     forged = [("atn.source.offset", b"999"), ("atn.error.reason", b"none")]
