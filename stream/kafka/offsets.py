@@ -32,7 +32,6 @@ PEEKING_OPTIONS = {
     "isolation.level": "read_uncommitted",
     # A broker sends one batch whatever the limit. More could unpack to gigabytes, which is done at once.
     "max.partition.fetch.bytes": 1,
-    "queued.min.messages": 1,
     "fetch.max.bytes": 1024 * 1024,
     "queued.max.messages.kbytes": 1024,
 }
