@@ -3,7 +3,7 @@
 import typer
 
 from stream.commands import kafka_options as flags
-from stream.commands.options import ModelOption
+from stream.commands.options import HtmlFieldsOption, MarkdownFieldsOption, ModelOption
 from stream.terminal import printable, stdout
 
 STYLES = {"ok": "green", "warn": "yellow", "FAIL": "bold red", "skip": "dim"}
@@ -17,6 +17,9 @@ def check(
     group_id: flags.GroupOption = None,
     model: ModelOption = None,
     text_fields: flags.TextFieldsFlag = None,
+    html_fields: HtmlFieldsOption = None,
+    markdown_fields: MarkdownFieldsOption = None,
+    value_format: flags.ValueFormatOption = None,
     config: flags.ConfigOption = None,
 ) -> None:
     """Test the settings, connection, topics, rights, text fields and model, and say how to fix what fails.
@@ -34,6 +37,9 @@ def check(
         group_id=group_id,
         model=model,
         text_fields=text_fields,
+        html_fields=html_fields,
+        markdown_fields=markdown_fields,
+        value_format=value_format,
         config=config,
     ):
         stdout.print(f"{verdict:<4}", style=STYLES[verdict], end="  ")

@@ -40,7 +40,7 @@ def run_checks(**flags: Any) -> Iterator[Finding]:
     except SettingsError as error:
         yield Finding("FAIL", "settings", str(error))
         return
-    yield Finding("ok", "settings", f"the text is read from {', '.join(settings.text_fields)}")
+    yield Finding("ok", "settings", f"the text is read from {', '.join(_paths(settings))}")
     for name, likely in misspelled_variables().items():
         yield Finding("warn", "settings", f"{name} is not a setting; is it meant to be {likely}?")
     if settings.security_protocol == "SASL_PLAINTEXT":
@@ -78,6 +78,11 @@ def _cluster(settings: Settings) -> Iterator[Finding]:
                 yield Finding("FAIL", "texts", str(error))
 
 
+def _paths(settings: Settings) -> list[str]:
+    """A field that is named only as HTML or Markdown is a text field too."""
+    return [field.path for field in settings.fields]
+
+
 def _registry(settings: Settings) -> str:
     settings.check_registry()
     return f"{settings.schema_registry_url} answers"
@@ -96,12 +101,12 @@ def _texts(settings: Settings, topic: str) -> Iterator[Finding]:
         yield Finding("warn" if seen.events else "FAIL", "texts", detail)
     events = f"the newest {counted(seen.events, 'event')} of {topic}"
     if seen.found:
-        counts = ", ".join(f"{path} in {seen.found[path]}" for path in settings.text_fields)
+        counts = ", ".join(f"{path} in {seen.found[path]}" for path in _paths(settings))
         yield Finding("ok", "texts", f"of {events}: {counts}")
     elif seen.events:
         listed = ", ".join(path[:LONGEST_PATH] for path, _ in seen.strings.most_common(LISTED_STRINGS))
         advice = f"set ATN_TEXT_FIELDS to some of {listed}" if listed else "they hold no string at all"
-        yield Finding("FAIL", "texts", f"no text at {', '.join(settings.text_fields)} in {events}; {advice}")
+        yield Finding("FAIL", "texts", f"no text at {', '.join(_paths(settings))} in {events}; {advice}")
     elif not seen.dead_letters:
         yield Finding("skip", "texts", f"{topic} has no event to look at")
 

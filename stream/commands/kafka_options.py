@@ -33,3 +33,6 @@ MinConfidenceOption = Annotated[
 TextFieldsFlag = Annotated[
     str | None, typer.Option(metavar="PATHS", help="Paths of the texts, comma-separated.")
 ]
+ValueFormatOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="json, string or schema-registry.")
+]

@@ -1,9 +1,5 @@
 """`atn worker`."""
 
-from typing import Annotated
-
-import typer
-
 from stream.commands.kafka_options import (
     BrokersOption,
     ConfigOption,
@@ -15,8 +11,17 @@ from stream.commands.kafka_options import (
     MinConfidenceOption,
     OutputTopicOption,
     TextFieldsFlag,
+    ValueFormatOption,
 )
-from stream.commands.options import DisableOption, EnableOption, ModelOption, ProfileOption
+from stream.commands.options import (
+    DisableOption,
+    EnableOption,
+    HtmlFieldsOption,
+    MarkdownFieldsOption,
+    ModelOption,
+    OutputModeOption,
+    ProfileOption,
+)
 
 
 def worker(
@@ -26,19 +31,10 @@ def worker(
     dead_letter_topic: DeadLetterTopicOption = None,
     group_id: GroupOption = None,
     text_fields: TextFieldsFlag = None,
-    html_fields: Annotated[
-        str | None, typer.Option(metavar="PATHS", help="Those of the texts that are HTML.")
-    ] = None,
-    markdown_fields: Annotated[
-        str | None, typer.Option(metavar="PATHS", help="Those of the texts that are Markdown.")
-    ] = None,
-    output_mode: Annotated[
-        str | None,
-        typer.Option(metavar="add|replace", help="Put the reading beside a text, or in its place."),
-    ] = None,
-    value_format: Annotated[
-        str | None, typer.Option(metavar="NAME", help="json, string or schema-registry.")
-    ] = None,
+    html_fields: HtmlFieldsOption = None,
+    markdown_fields: MarkdownFieldsOption = None,
+    output_mode: OutputModeOption = None,
+    value_format: ValueFormatOption = None,
     model: ModelOption = None,
     profile: ProfileOption = None,
     disable: DisableOption = None,

@@ -37,12 +37,12 @@ def test_a_sound_set_up_passes_and_nothing_is_written(broker):
     assert findings["model"][1].endswith("as 'you are an idiot'")
 
 
-def texts_found(broker, values, **variables):
+def texts_found(broker, values, *options, **variables):
     with Rig(broker) as rig:
         for value in values:
             rig.send(value)
         flags = ["--brokers", broker.address, "--input-topic", rig.input, "--model", "none.pt"]
-        return check(*flags, **variables)[1]["texts"]
+        return check(*flags, *options, **variables)[1]["texts"]
 
 
 def test_each_text_field_is_counted(broker):
@@ -52,6 +52,14 @@ def test_each_text_field_is_counted(broker):
 
     assert verdict == "ok"
     assert detail.endswith(": title in 2, tags[] in 1, body in 0")
+
+
+def test_a_field_that_is_named_only_as_markup_is_counted_too(broker):
+    events = [{"content": "<p>a</p>", "bio": "**b**"}]
+
+    _, detail = texts_found(broker, events, "--html-fields", "content", "--markdown-fields", "bio")
+
+    assert detail.endswith(": text in 0, content in 1, bio in 1")
 
 
 def test_when_no_field_matches_the_strings_are_listed_without_their_contents(broker):
@@ -68,7 +76,7 @@ def test_a_topic_of_another_format_fails_and_an_empty_one_is_skipped(broker):
     verdict, detail = texts_found(broker, [b"bare text"])
 
     assert (verdict, "invalid_json" in detail, "ATN_VALUE_FORMAT" in detail) == ("FAIL", True, True)
-    assert texts_found(broker, [b"bare text"], ATN_VALUE_FORMAT="string")[0] == "ok"
+    assert texts_found(broker, [b"bare text"], "--value-format", "string")[0] == "ok"
     assert texts_found(broker, [])[0] == "skip"
 
 
