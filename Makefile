@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV_VERSION := 0.13.15
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: demo setup test lint kafka chaos bench lock
+.PHONY: demo setup test lint kafka chaos bench fit lock
 
 demo: .venv/installed-core
 	$(BIN)/atn demo
@@ -29,6 +29,9 @@ chaos: setup
 bench: setup
 	$(INSTALL) --group bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+fit: .venv/installed-all
+	$(BIN)/python -m normalizer.fitting.release $(CORPORA) $(ARGS)
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --group dev --group bench \

@@ -7,14 +7,11 @@ numbers, emoji, unknown names and slips of real ones.
 import argparse
 import json
 import sys
-from functools import cache
 from random import Random
 from string import ascii_letters
 
-import numpy as np
-
 from benchmarks.disguises import disguise
-from normalizer.tables.word_pairs import english_pairs
+from normalizer.fitting.sentences import english_sentences
 
 # The share of posts with each. Together they make the decoder as busy as forum posts and tweets do.
 MENTION_SHARE = 0.3
@@ -25,42 +22,8 @@ UNKNOWN_WORD_SHARE = 0.1
 USERS = 50_000
 
 
-class Sentences:
-    def __init__(self) -> None:
-        pairs = english_pairs()
-        order = np.argsort(pairs.firsts, kind="stable")
-        self._words = pairs.words
-        self._seconds = pairs.seconds[order]
-        self._first_rows = np.searchsorted(pairs.firsts[order], np.arange(len(pairs.words) + 1))
-        self._totals = np.concatenate(
-            [[0], np.cumsum(np.exp(pairs.second_costs[order].astype(np.float64) / -10))]
-        )
-        self._opening = pairs.words.index("<s>")
-
-    def words(self, count: int, rng: Random) -> list[str]:
-        words: list[str] = []
-        word = self._opening
-        while len(words) < count:
-            low, high = self._totals[self._first_rows[word : word + 2]]
-            word = (
-                self._seconds[self._totals.searchsorted(rng.uniform(low, high)) - 1]
-                if high > low
-                else self._opening
-            )
-            if self._words[word].replace("'", "").isalpha():
-                words.append("I" if self._words[word] == "i" else self._words[word])
-            else:
-                word = self._opening
-        return words
-
-
-@cache
-def _sentences() -> Sentences:
-    return Sentences()
-
-
 def _post(rng: Random) -> str:
-    words = _sentences().words(rng.randint(3, 24), rng)
+    words = english_sentences().words(rng.randint(3, 24), rng)
     words[0] = words[0].capitalize()
     words[-1] += rng.choice([".", ".", "!", "?", ""])
     for share, extra in (

@@ -2,13 +2,24 @@
 
 from typing import TYPE_CHECKING
 
-from normalizer.errors import ModelError, NormalizerError, OptionError, WordListError
-from normalizer.result import Edit, Result
+from normalizer.errors import ModelError, NormalizerError, OptionError, WordListError, WordListWarning
+from normalizer.result import Edit, Result, Revealed, Signals
 
 if TYPE_CHECKING:
     from normalizer.api import Normalizer
 
-__all__ = ["Edit", "ModelError", "Normalizer", "NormalizerError", "OptionError", "Result", "WordListError"]
+__all__ = [
+    "Edit",
+    "ModelError",
+    "Normalizer",
+    "NormalizerError",
+    "OptionError",
+    "Result",
+    "Revealed",
+    "Signals",
+    "WordListError",
+    "WordListWarning",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -1,9 +1,11 @@
 """The Python face of the model: strings in, results out."""
 
+import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
@@ -18,15 +20,17 @@ from normalizer.cache import default_model
 from normalizer.catalog import DEFAULT_MAX_LENGTH, PROFILES, STANDARD_ONLY, check_profile, mask_of, names_in
 from normalizer.edits import EditLog
 from normalizer.errors import ModelError, OptionError
-from normalizer.result import Result
+from normalizer.languages import FIRST_LANGUAGE, language
+from normalizer.result import Result, Signals
+from normalizer.signals import TermLists, signals_of
 
 # A larger call is no faster a post, and needs more memory.
 CHARACTERS_PER_CALL = 1_000_000
 # A call needs over 100 bytes a character, so it takes only a share of the input, but at least this much.
 CALLS_PER_INPUT = 4
-CHARACTERS_PER_SMALL_CALL = 200_000
-# On less text, the screen's fixed cost is more than it saves.
-FEWEST_SCREENED_CHARACTERS = 50_000
+CHARACTERS_PER_SMALL_CALL = 300_000
+# A text may be in any language that fits it nearly as well as the best: as well but for two foreign words.
+LANGUAGE_MARGIN = 90
 IMPORTING_PROCESS = os.getpid()
 
 
@@ -47,16 +51,20 @@ class Normalizer:
         disable: Iterable[str] = (),
         enable: Iterable[str] = (),
         max_length: int = DEFAULT_MAX_LENGTH,
+        min_confidence: float | None = None,
     ) -> Self:
         """Loads a model file, or the default model, which is built on first use.
 
         `profile` defaults to the file's own. `disable` and `enable` take names of defenses.
+        Repairs below `min_confidence` are not made; it defaults to the file's own too.
         """
         disabled, enabled = mask_of(_names(disable)), mask_of(_names(enable))
         if profile is not None:
             check_profile(profile)
         if max_length < 1:
             raise OptionError(f"max_length must be at least 1, not {max_length}")
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
+            raise OptionError(f"min_confidence must be from 0 to 1, not {min_confidence}")
         module, metadata = model_file.load(default_model() if path is None else Path(path))
         profile = profile or check_profile(metadata.profile)
         if profile == "paper" and (unavailable := names_in(enabled & mask_of(STANDARD_ONLY))):
@@ -69,12 +77,17 @@ class Normalizer:
         else:  # files from before profiles were lists of defenses
             module.is_paper = profile == "paper"
         module.max_length = max_length
+        if min_confidence is not None:
+            if not hasattr(module, "min_confidence"):
+                raise OptionError(f"{path} has no judge, so it cannot apply min_confidence; build it again")
+            module.min_confidence = float(min_confidence)
         loaded = cls(module, metadata.model_id)
         options = {
             "profile": profile,
             "disable": names_in(disabled),
             "enable": names_in(enabled),
             "max_length": max_length,
+            "min_confidence": min_confidence,
         }
         loaded._recipe = None if path is None else Path(path).absolute(), tuple(options.items())
         return loaded
@@ -103,25 +116,51 @@ class Normalizer:
             CHARACTERS_PER_CALL, max(CHARACTERS_PER_SMALL_CALL, int(lengths.sum()) // CALLS_PER_INPUT)
         )
         changes: dict[int, Result] = {}
-        # The optimizing executor takes seconds over the first calls and gains nothing here.
-        with _fork_safety(), torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
-            doubtful = self._screen(texts, lengths, limit)
-            lengths = lengths[doubtful]
+        with _running():
             for start, end in _calls(lengths, limit):
-                indexes = doubtful[start:end].tolist()
-                found = self._run([texts[index] for index in indexes], lengths[start:end])
-                changes.update((indexes[post], result) for post, result in found)
+                changes.update(
+                    (start + post, result) for post, result in self._run(texts[start:end], lengths[start:end])
+                )
         return changes
 
-    def _screen(self, texts: Sequence[str], lengths: NDArray[np.int64], limit: int) -> NDArray[np.int64]:
-        """The indexes of the texts that may change."""
-        may_change = np.ones(len(texts), bool)
-        # A model file need not have a screen.
-        if lengths.sum() >= FEWEST_SCREENED_CHARACTERS and hasattr(self._module, "may_change"):
-            for start, end in _calls(lengths, limit):
-                verdicts = self._module.may_change(*_flat(texts[start:end], lengths[start:end]))
-                may_change[start:end] = verdicts.numpy()
-        return np.flatnonzero(may_change)
+    def signals(self, texts: Sequence[str], results: Mapping[int, Result] | None = None) -> list[Signals]:
+        """One for each text. Pass what `changes(texts)` returned, if you have it, to save a second run."""
+        texts = texts if isinstance(texts, str | list) else list(texts)
+        results = self.changes(texts) if results is None else results
+        seen = [
+            (index, each)
+            for index, result in results.items()
+            for each in self._terms.sightings(texts[index], result)
+        ]
+        revealed = defaultdict(list)
+        for (index, sighting), languages in zip(
+            seen, self._languages([each.context for _, each in seen]), strict=True
+        ):
+            if term := self._terms.revealed(sighting, languages):
+                revealed[index].append(term)
+        signals = [Signals()] * len(texts)
+        for index, result in results.items():
+            signals[index] = signals_of(result, revealed[index])
+        return signals
+
+    @cached_property
+    def _terms(self) -> TermLists:
+        if hasattr(self._module, "term_lists"):
+            return TermLists(json.loads(self._module.term_lists))
+        # A file without lists repairs English alone.
+        listed = language(FIRST_LANGUAGE).terms
+        return TermLists(
+            [{}, {term: category for category, terms in listed.items() for term in terms.split()}]
+        )
+
+    def _languages(self, texts: list[str]) -> list[list[int]]:
+        """The model's languages that each text may be in, likeliest first."""
+        if not texts or not hasattr(self._module, "languages"):
+            return [[] for _ in texts]
+        with _running():
+            costs, order = self._module.languages(*_flat(texts, _lengths(texts))).sort(dim=1, stable=True)
+        counts = (costs <= LANGUAGE_MARGIN).sum(1).tolist()
+        return [languages[:count] for languages, count in zip(order.tolist(), counts, strict=True)]
 
     def _run(self, texts: Sequence[str], lengths: NDArray[np.int64]) -> Iterator[tuple[int, Result]]:
         outputs = self._module.changes(*_flat(texts, lengths))
@@ -137,7 +176,13 @@ class Normalizer:
             if text != texts[post]:
                 yield (
                     post,
-                    Result(text, names_in(mask), too_long, partial(log.edits, post, text, offset)),
+                    Result(
+                        text,
+                        names_in(mask),
+                        too_long,
+                        partial(log.edits, post, text, offset),
+                        partial(log.confidences, post),
+                    ),
                 )
             elif too_long:
                 yield post, Result(text, too_long=True)
@@ -176,17 +221,18 @@ def _load_again(
 
 
 @contextmanager
-def _fork_safety() -> Iterator[None]:
-    """A forked child lacks its parent's OpenMP threads, and would wait for them for ever."""
-    threads = torch.get_num_threads()
-    if os.getpid() == IMPORTING_PROCESS or threads == 1:
-        yield
-        return
-    torch.set_num_threads(1)
+def _running() -> Iterator[None]:
+    # A forked child lacks its parent's OpenMP threads, and would wait for them for ever.
+    threads = torch.get_num_threads() if os.getpid() != IMPORTING_PROCESS else 1
+    if threads > 1:
+        torch.set_num_threads(1)
     try:
-        yield
+        # The optimizing executor takes seconds over the first calls and gains nothing here.
+        with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
+            yield
     finally:
-        torch.set_num_threads(threads)
+        if threads > 1:
+            torch.set_num_threads(threads)
 
 
 def _names(names: Iterable[str]) -> Iterable[str]:

@@ -14,6 +14,7 @@ from normalizer.errors import ModelError
 # What decides a model's content.
 SOURCES = (
     "catalog.py",
+    "languages.py",
     "model_file.py",
     "pipeline.py",
     "build",
@@ -51,7 +52,7 @@ def default_model() -> Path:
         # Workers that start together wait for one build.
         with FileLock(path.with_suffix(".lock")):
             if not path.exists():
-                log.info("building the default model; this takes about half a minute, once")
+                log.info("building the default model; this takes about a minute, once")
                 build_model(path)
     except OSError as error:
         raise ModelError(

@@ -24,27 +24,36 @@ class Registration(NamedTuple):
 # Within a stage, defenses run in this order. A name that works in several stages has a line for each.
 REGISTRY = (
     Registration(0, "markup", "defenses.markup.Markup", BOTH),
+    Registration(18, "codes", "defenses.codes.ControlCodes", BOTH),
     Registration(1, "direction", "defenses.direction.Direction", BOTH),
     Registration(2, "tag_characters", "defenses.tag_characters.TagCharacters", BOTH, BOTH),
     Registration(3, "invisible", "defenses.invisible.Invisible", BOTH, BOTH),
     Registration(4, "fonts", "defenses.fonts.Fonts", BOTH, BOTH),
     Registration(5, "stacked_marks", "defenses.stacked_marks.StackedMarks", BOTH, BOTH),
     Registration(6, "upside_down", "defenses.upside_down.UpsideDown", BOTH),
-    Registration(7, "homoglyphs", "defenses.homoglyphs.Twins", BOTH, BOTH),
+    Registration(7, "homoglyphs", "defenses.twins.Twins", BOTH, BOTH),
     Registration(7, "homoglyphs", "defenses.homoglyphs.Homoglyphs"),
     Registration(8, "accents", "defenses.accents.Accents"),
     Registration(9, "leetspeak", "defenses.leetspeak.Leetspeak"),
     Registration(10, "censorship", "defenses.censorship.Censorship"),
     Registration(11, "separators", "defenses.separators.Separators"),
     Registration(11, "separators", "defenses.leftovers.Leftovers"),
+    Registration(11, "separators", "defenses.brackets.Brackets"),
+    Registration(18, "codes", "defenses.codes.TypedCodes"),
+    Registration(19, "fillers", "defenses.fillers.Fillers"),
     Registration(12, "split_words", "defenses.split_words.SplitWords"),
     Registration(13, "merged_words", "defenses.merged_words.MergedWords"),
     Registration(14, "repeats", "defenses.repeats.Repeats"),
     Registration(15, "typos", "defenses.typos.Typos"),
+    Registration(20, "reversed_words", "defenses.reversed_words.ReversedWords"),
+    Registration(21, "sound_alikes", "defenses.sound_alikes.SoundAlikes"),
     Registration(16, "mixed_case", "defenses.mixed_case.MixedCase"),
     Registration(7, "homoglyphs", "paper.homoglyphs.MappedLookAlikes", PAPER, PAPER),
     Registration(11, "separators", "paper.separators.InsertedCharacters", PAPER, PAPER),
     Registration(10, "censorship", "paper.censorship.MaskedTerms", PAPER, PAPER),
+    Registration(22, "aliases", "defenses.aliases.Aliases", BOTH),
+    Registration(23, "links", "defenses.links.Links", BOTH, ()),
+    Registration(24, "digits", "defenses.digits.Digits", BOTH, ()),
     Registration(17, "emoji_words", "defenses.emoji_words.EmojiWords", BOTH, ()),
 )
 
@@ -60,6 +69,8 @@ STANDARD_ONLY = tuple(
     name for name in DEFENSES if all(entry.runs_in == STANDARD for entry in REGISTRY if entry.name == name)
 )
 
+# The judge must be this sure of a repair. docs/quality.md plots the trade-off.
+DEFAULT_MIN_CONFIDENCE = 0.5
 # Word repair stops here. It is far above what platforms let a person post.
 DEFAULT_MAX_LENGTH = 100_000
 

@@ -18,21 +18,28 @@ class EditLog:
 
     def edits(self, post: int, text: str, offset: int) -> tuple[Edit, ...]:
         """`text` is the post's output, which starts at `offset` among all the outputs."""
-        # Changes that touch or overlap are one edit.
-        merged: list[list[int]] = []
-        for start, end, defenses in sorted(self._by_post().get(post, [])):
-            if merged and start <= merged[-1][1]:
-                merged[-1][1] = max(merged[-1][1], end)
-                merged[-1][2] |= defenses
-            else:
-                merged.append([start, end, defenses])
         origins = self._origins[offset : offset + len(text)].tolist()
         return tuple(
             Edit(
                 start, end, text[bisect_left(origins, start) : bisect_left(origins, end)], names_in(defenses)
             )
-            for start, end, defenses in merged
+            for start, end, defenses, _ in self._merged(post)
         )
+
+    def confidences(self, post: int) -> tuple[float, ...]:
+        return tuple((1000 - doubt) / 1000 for *_, doubt in self._merged(post))
+
+    def _merged(self, post: int) -> list[list[int]]:
+        """Changes that touch or overlap are one edit, which is as doubtful as the most doubtful of them."""
+        merged: list[list[int]] = []
+        # A model file without a judge has no column of doubts.
+        for start, end, defenses, *doubt in sorted(self._by_post().get(post, [])):
+            if merged and start <= merged[-1][1]:
+                _, last_end, last_defenses, last_doubt = merged[-1]
+                merged[-1][1:] = max(last_end, end), last_defenses | defenses, max([last_doubt, *doubt])
+            else:
+                merged.append([start, end, defenses, sum(doubt)])
+        return merged
 
     def _by_post(self) -> dict[int, list[list[int]]]:
         if self._rows_by_post is None:

@@ -10,8 +10,16 @@ class ModelError(NormalizerError):
 
 
 class OptionError(NormalizerError, ValueError):
-    """A profile or a defense has an unknown name, or a limit is out of range."""
+    """A profile, a defense or a language has an unknown name, or a limit is out of range."""
 
 
 class WordListError(NormalizerError):
-    """A file of terms, kept words or readings cannot be used."""
+    """A file of terms, aliases, kept words or readings cannot be used."""
+
+
+class FitError(NormalizerError):
+    """There are too few posts to fit on."""
+
+
+class WordListWarning(UserWarning):
+    """An entry of a list works, but probably not as its author hoped."""

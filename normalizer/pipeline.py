@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from normalizer.catalog import (
     DEFAULT_MAX_LENGTH,
+    DEFAULT_MIN_CONFIDENCE,
     DEFENSES,
     PROFILES,
     REGISTRY,
@@ -16,33 +17,36 @@ from normalizer.catalog import (
     switches_of,
 )
 from normalizer.decoder.decoder import Decoder
-from normalizer.decoder.proposers import WordDefense, of_kind
-from normalizer.defenses.base import CharacterDefense, Defense, FinalDefense
+from normalizer.decoder.proposers import of_kind
+from normalizer.defenses.base import CharacterDefense, Defense, FinalDefense, WordDefense
 from normalizer.model import chars
 from normalizer.model.alphabet import Alphabet
 from normalizer.model.batch import Batch, batch_of
-from normalizer.model.changes import Changes, History, changes_in, fired
+from normalizer.model.changes import Changes, History, changes_in, every_post, fired
 from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, expand, find, marked, totals_before
+from normalizer.model.tensors import at, find, marked
 from normalizer.tables.characters import alphabet_of
+from normalizer.tables.honest import honest_model
 from normalizer.tables.lexicon import lexicon_of
 from normalizer.tables.materials import Materials
-from normalizer.triage.screen import Screen
-from normalizer.triage.triage import Findings, Triage, odd_capitals
+from normalizer.triage.signs import Signs
+from normalizer.triage.triage import Triage
 
 
-def registered_defenses(materials: Materials) -> list[Defense]:
+def registered_defenses(materials: Materials, only_decoding: bool = False) -> list[Defense]:
     check_registry()
     defenses = []
     for line, entry in enumerate(REGISTRY):
         module, _, name = entry.path.rpartition(".")
-        defenses.append(getattr(import_module(f"normalizer.{module}"), name)(materials))
-        defenses[-1].switch = 1 << line
+        kind = getattr(import_module(f"normalizer.{module}"), name)
+        if not (only_decoding and issubclass(kind, CharacterDefense | FinalDefense)):
+            defenses.append(kind(materials))
+            defenses[-1].switch = 1 << line
     return defenses
 
 
 class TextNormalizer(nn.Module):
-    """`enabled` (a mask of defenses), `profile` and `max_length` may be set after loading."""
+    """`profile`, `enabled` (a mask of defenses), `max_length` and `min_confidence` may be set once loaded."""
 
     TRICKS: Final[int] = chars.TRICK
 
@@ -51,96 +55,82 @@ class TextNormalizer(nn.Module):
 
     def __init__(self, materials: Materials, profile: str) -> None:
         super().__init__()
-        self.enabled = mask_of(PROFILES[profile])
         self.profile = profile
-        self.switches = {name: switches_of(name) for name in PROFILES}
+        self.enabled = mask_of(PROFILES[profile])
         self.max_length = DEFAULT_MAX_LENGTH
+        self.min_confidence = DEFAULT_MIN_CONFIDENCE
+        self.switches = {name: switches_of(name) for name in PROFILES}
         self.defense_count = len(DEFENSES)
+        self.term_lists = materials.term_lists()
 
-        vocabulary, defenses = materials.vocabulary, registered_defenses(materials)
-        self.alphabet = alphabet_of(vocabulary.letters, materials.readings)
-        self.lexicon = lexicon_of(vocabulary)
-        self.screen = Screen(vocabulary, self.alphabet)
+        defenses = registered_defenses(materials)
+        self.alphabet = alphabet_of(materials.letters, materials.readings)
+        self.lexicon = lexicon_of(materials.words, self.alphabet, honest_model(materials.fitted.honest))
         self.character_defenses = nn.ModuleList(of_kind(defenses, CharacterDefense))
-        self.triage = Triage()
-        self.decoder = Decoder(materials.parameters, defenses)
+        self.triage = Triage(materials, self.alphabet)
+        self.decoder = Decoder(materials.fitted, defenses)
         self.decoder_switches = sum(defense.switch for defense in of_kind(defenses, WordDefense))
         self.final_defenses = nn.ModuleList(of_kind(defenses, FinalDefense))
 
     def forward(self, code_points: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Posts in, posts out; then for each the mask of the defenses that fired, and if it was too long."""
-        changes = self.changes(code_points, lengths)
-        new_starts = totals_before(changes.lengths)[:-1] + code_points.size(0)
-        starts = totals_before(lengths)[:-1].scatter(0, changes.posts, new_starts)
-        lengths = lengths.scatter(0, changes.posts, changes.lengths)
-        code_points = at(torch.cat([code_points, changes.code_points]), expand(starts, lengths))
-        defenses = torch.zeros_like(lengths).scatter_(0, changes.posts, changes.defenses)
-        return (
-            code_points,
-            lengths,
-            defenses,
-            marked(at(changes.posts, find(changes.is_too_long)), lengths.size(0)),
-        )
-
-    @torch.jit.export
-    def may_change(self, code_points: Tensor, lengths: Tensor) -> Tensor:
-        """By post: false if `changes` is sure to have nothing on it. This costs far less."""
-        if self._reads_every_post():
-            return lengths > 0
-        is_doubtful: Tensor = self.screen(code_points, lengths, self.alphabet, self.lexicon.trie)
-        return is_doubtful | (lengths > self.max_length)
+        return every_post(code_points, lengths, self.changes(code_points, lengths))
 
     @torch.jit.export
     def changes(self, code_points: Tensor, lengths: Tensor) -> Changes:
         """Only the posts that changed or were too long."""
+        # 1. Undo what needs no knowledge of words.
+        batch, first_boundaries = self.read_characters(code_points, lengths)
+        is_too_long = marked(at(batch.posts, find(batch.lengths() > self.max_length)), lengths.size(0) + 1)
+        # 2. Let ordinary posts go.
+        batch, signs, was_disguised = self.keep_doubtful(batch, first_boundaries)
+        if batch.post_count() > 0:
+            # 3. Find the spans that are worth decoding, and their languages.
+            findings, has_odd_case = self.triage(batch, signs, self.lexicon, was_disguised, self.max_length)
+            # 4. Read them, and make the repairs that the judge is sure enough of.
+            if self.switches[self.profile] & self.decoder_switches != 0:
+                self.decoder(
+                    batch, self.lexicon, findings, self.enabled, self.min_confidence, code_points.size(0)
+                )
+            # 5. Apply the rules that need whole words.
+            history = History(first_boundaries, has_odd_case, self.max_length)
+            for defense in self.final_defenses:
+                if self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
+                    defense(batch, self.lexicon, history)
+        return changes_in(batch, first_boundaries, is_too_long, self.defense_count)
+
+    @torch.jit.export
+    def may_change(self, code_points: Tensor, lengths: Tensor) -> Tensor:
+        """By post: false if it leaves `changes` at step 2."""
+        batch, first_boundaries = self.read_characters(code_points, lengths)
+        return marked(self.keep_doubtful(batch, first_boundaries)[0].posts, lengths.size(0) + 1)[:-1]
+
+    @torch.jit.export
+    def languages(self, code_points: Tensor, lengths: Tensor) -> Tensor:
+        """[post, language]: how much worse its words fit there than in the best language, listed or not."""
+        return self.triage.language_costs(batch_of(self.alphabet, code_points, lengths), self.lexicon)
+
+    def read_characters(self, code_points: Tensor, lengths: Tensor) -> tuple[Batch, Tensor]:
         batch = batch_of(self.alphabet, code_points, lengths)
         first_boundaries = batch.boundaries
         tricky = find(batch.count_by_post(batch.find(self.TRICKS)))
         if tricky.size(0) > 0:
             part = batch.select(tricky)
-            self._read_characters(part)
+            for defense in self.character_defenses:
+                if self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
+                    defense(part, self.lexicon)
             batch.move_to_end(tricky, part)
-        is_too_long = marked(at(batch.posts, find(batch.lengths() > self.max_length)), lengths.size(0) + 1)
+        return batch, first_boundaries
 
-        has_odd_case = torch.zeros([batch.post_count()], dtype=torch.bool)
-        if self.switches[self.profile] & self.decoder_switches != 0:
-            batch, has_odd_case = self._read_words(batch, first_boundaries)
-        history = History(first_boundaries, has_odd_case, self.max_length)
+    def keep_doubtful(self, batch: Batch, first_boundaries: Tensor) -> tuple[Batch, Signs, Tensor]:
+        """Also returns, by post, whether step 1 changed it."""
+        was_disguised = fired(batch, first_boundaries, -1)
+        is_kept = was_disguised | (batch.lengths() > self.max_length)
         for defense in self.final_defenses:
-            if self._runs(defense.bit, defense.switch) and batch.post_count() > 0:  # type: ignore[arg-type]
-                defense(batch, self.lexicon, history)
-        return changes_in(batch, first_boundaries, is_too_long, self.defense_count)
+            if defense.reads_every_post and self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
+                is_kept.fill_(True)
+        kept, part, signs = self.triage.doubtful(batch, self.lexicon, is_kept)
+        return part, signs, at(was_disguised, kept)
 
     def _runs(self, bit: int, switch: int) -> bool:
         return self.enabled & bit != 0 and self.switches[self.profile] & switch != 0
-
-    def _reads_every_post(self) -> bool:
-        does = False
-        for defense in self.final_defenses:
-            does = does or (defense.reads_every_post and self._runs(defense.bit, defense.switch))  # type: ignore
-        return does
-
-    def _read_characters(self, batch: Batch) -> None:
-        for defense in self.character_defenses:
-            if self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
-                defense(batch, self.lexicon)
-
-    def _read_words(self, batch: Batch, first_boundaries: Tensor) -> tuple[Batch, Tensor]:
-        """Returns a batch of only the posts that may have changed."""
-        was_disguised = fired(batch, first_boundaries, -1)
-        findings, oddities = self.triage(
-            batch, self.lexicon, was_disguised, self.max_length, odd_capitals(batch)
-        )
-        is_kept = was_disguised | (batch.lengths() > self.max_length)
-        has_odd_case = marked(batch.posts_at(oddities), batch.post_count())
-        is_kept |= marked(findings.posts, batch.post_count()) | has_odd_case
-        if self._reads_every_post():
-            is_kept.fill_(True)
-        kept = find(is_kept)
-        part = batch.select(kept)
-        _posts, starts, ends, passages, sizes, is_foreign = findings
-        findings = Findings(
-            at(totals_before(is_kept), findings.posts), starts, ends, passages, sizes, is_foreign
-        )
-        self.decoder(part, self.lexicon, findings, at(was_disguised, kept), self.enabled, batch.size())
-        return part, at(has_odd_case, kept)

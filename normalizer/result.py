@@ -17,7 +17,7 @@ class Edit(NamedTuple):
 class Result:
     """A post as a person would have read it."""
 
-    __slots__ = ("_find_edits", "defenses", "text", "too_long")
+    __slots__ = ("_find_confidences", "_find_edits", "defenses", "text", "too_long")
 
     def __init__(
         self,
@@ -25,11 +25,13 @@ class Result:
         defenses: tuple[str, ...] = (),
         too_long: bool = False,
         find_edits: Callable[[], tuple[Edit, ...]] = tuple,
+        find_confidences: Callable[[], tuple[float, ...]] | None = None,
     ) -> None:
         self.text = text
         self.defenses = defenses
         self.too_long = too_long
         self._find_edits = find_edits
+        self._find_confidences = find_confidences
 
     @property
     def changed(self) -> bool:
@@ -40,9 +42,20 @@ class Result:
         """In order and without overlap. Worked out on request, as most callers never look."""
         return self._find_edits()
 
+    @property
+    def confidences(self) -> tuple[float, ...]:
+        """For each edit, from 0 to 1. An edit that a rule made, and not the decoder, has 1."""
+        return self._find_confidences() if self._find_confidences else (1.0,) * len(self.edits)
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Without the log of the whole call, from which the edits are worked out."""
-        return Result, (self.text, self.defenses, self.too_long, partial(tuple, self.edits))
+        return Result, (
+            self.text,
+            self.defenses,
+            self.too_long,
+            partial(tuple, self.edits),
+            partial(tuple, self.confidences),
+        )
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Result):
@@ -51,3 +64,19 @@ class Result:
 
     def __repr__(self) -> str:
         return f"Result(text={self.text!r}, defenses={self.defenses!r}, too_long={self.too_long})"
+
+
+class Revealed(NamedTuple):
+    """A listed term that can be read only after repair. `original[start:end]` is where it was hidden."""
+
+    term: str
+    category: str
+    start: int
+    end: int
+
+
+class Signals(NamedTuple):
+    """What a post's disguises say about it."""
+
+    score: float = 0.0  # from 0 to 1: how sure it is that the post was disguised on purpose
+    revealed: tuple[Revealed, ...] = ()

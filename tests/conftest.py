@@ -12,3 +12,11 @@ def pytest_sessionfinish(session):
     if session.config.getoption("--forbid-skips") and reporter.stats.get("skipped"):
         reporter.write_line("\nSkipped tests count as failures here.", red=True)
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def eager_module():
+    """The default model before scripting."""
+    from normalizer.build.compiler import make_module
+
+    return make_module()

@@ -5,14 +5,22 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
+from collections.abc import Iterable
+from itertools import takewhile
 from pathlib import Path
 
-from normalizer.build.word_lists import read_kept, read_readings, read_terms
+from normalizer.build.word_lists import read_aliases, read_categories, read_kept, read_readings
 from normalizer.catalog import DEFAULT_PROFILE, check_profile
-from normalizer.errors import ModelError
+from normalizer.errors import ModelError, WordListWarning
+from normalizer.languages import check_codes, language
+from normalizer.tables.parameters import load_parameters
+from normalizer.tables.vocabulary import word_costs
 
 PACKAGE_PARENT = Path(__file__).parents[2]
-# A build takes well under a minute; this only ends one that hangs.
+# About one word in 50,000.
+COMMON_COST = 108
+# A build takes about a minute; this only ends one that hangs.
 TIMEOUT_SECONDS = 900
 
 
@@ -23,18 +31,28 @@ def build_model(
     keep: Path | None = None,
     readings: Path | None = None,
     profile: str = DEFAULT_PROFILE,
+    aliases: Path | None = None,
+    languages: Iterable[str] | None = None,
+    parameters: Path | None = None,
 ) -> str:
     """Writes a model file and returns its id. The same inputs give the same bytes.
 
     `output` is replaced in one step, so a worker that watches it never sees half a file.
     """
     output = Path(output)
+    codes, categories, meanings = check_codes(languages), read_categories(terms), read_aliases(aliases)
+    if parameters is not None:
+        load_parameters(parameters)
     request = {
-        "terms": read_terms(terms),
+        "terms": categories,
+        "aliases": meanings,
+        "languages": codes,
+        "parameters": parameters and str(parameters),
         "kept": read_kept(keep),
         "readings": read_readings(readings),
         "profile": check_profile(profile),
     }
+    _warn_of_common_words([*categories, *meanings], codes)
     if output.is_dir():
         raise ModelError(f"cannot write {output}: it is a folder; name a file such as {output / 'model.pt'}")
     try:
@@ -46,6 +64,15 @@ def build_model(
     except OSError as error:
         raise ModelError(f"cannot write {output}: {error.strerror}") from error
     return model_id
+
+
+def _warn_of_common_words(listed: list[str], codes: list[str]) -> None:
+    for code in codes if listed else ():
+        own = language(code)
+        common = dict(takewhile(lambda entry: entry[1] <= COMMON_COST, word_costs(code, "small")))
+        for word in sorted(common.keys() & set(listed) - set(" ".join(own.terms.values()).split())):
+            message = f"{word!r} is a common word in {own.name}, so honest posts will match it too"
+            warnings.warn(message, WordListWarning, stacklevel=3)
 
 
 def _compile(request: object, draft: Path) -> str:

@@ -9,14 +9,15 @@ from typing import Any
 
 import torch
 
-from normalizer.model.hashing import first_powers
+from normalizer.model.hashing import first_powers, scramblers
 from normalizer.model.tensors import ascii_table, first_indexes, int16, int32, single
 
 # Larger functions do enough work to be worth a call.
 MOST_INLINED_NODES = 20
 # A call of one of these with constant arguments is made now. Nothing may write to what they return.
 PRECOMPUTED = {
-    maker.__name__: maker for maker in (ascii_table, first_indexes, first_powers, int16, int32, single)
+    maker.__name__: maker
+    for maker in (ascii_table, first_indexes, first_powers, int16, int32, scramblers, single)
 }
 # For whole numbers, these treat a number and a tensor with no dimensions alike.
 ARITHMETIC = re.compile(r"aten::((add|sub|mul|bitwise_and)_?|eq|ne|lt|le|gt|ge|__(and|lshift|rshift)__)")

@@ -1,87 +1,155 @@
-"""Reads an operator's terms, kept words and readings: one entry a line."""
+"""Reads an operator's terms, aliases, kept words and readings: one entry a line."""
 
+import csv
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
+
+import regex
 
 from normalizer.errors import WordListError
 from normalizer.textfiles import read_lines
 
 Item = TypeVar("Item")
 
-TERM = re.compile(r"[a-z]+(?:'[a-z]+)?")
+TERM = regex.compile(r"[\p{L}\p{M}]+(?:['\- ][\p{L}\p{M}]+)*")
+ALIAS = regex.compile(r"[\p{L}\p{M}0-9]+(?:['\- ][\p{L}\p{M}0-9]+)*")
+# A category becomes a metric's label.
+CATEGORY = re.compile(r"\w[\w /&-]{0,39}")
+DEFAULT_CATEGORY = "custom"
 # The decoder reads no longer word.
 LONGEST_TERM = 24
+MOST_WORDS = 6
+LONGEST_MEANING = 100
 LONGEST_SEQUENCE = 8
 EMOJI_STYLE = "\N{VARIATION SELECTOR-16}"
 
+# What a spreadsheet's header may call the first and the second column, and how far down a title may push it.
+TERM_HEADINGS = ("term terms word words phrase keyword", "category categories type label class")
+ALIAS_HEADINGS = ("alias aliases code word term from", "meaning means reading replacement to")
+LAST_HEADER_ROW = 5
+
 
 def read_terms(path: Path | None) -> list[str]:
-    return _read(path, _term)
+    return list(read_categories(path))
+
+
+def read_categories(path: Path | None) -> dict[str, str]:
+    """Each term's category."""
+    return _read_pairs(path, TERM_HEADINGS, _term)
+
+
+def read_aliases(path: Path | None) -> dict[str, str]:
+    return _read_pairs(path, ALIAS_HEADINGS, _alias)
 
 
 def read_kept(path: Path | None) -> list[str]:
-    return _read(path, _kept_word)
+    return sorted({_parsed(path, number, _kept_word, entry) for number, entry in _entries(path)})
 
 
 def read_readings(path: Path | None) -> list[tuple[str, str]]:
-    readings = _read(path, _reading)
+    # `# h` says that `#` may be read as h.
+    entries = _entries(path, no_comment=r"\S+\s+[A-Za-z]")
+    readings = {_parsed(path, number, _reading, entry) for number, entry in entries}
     # Keyboards differ in whether they send an emoji's style selector.
     return sorted(
         {*readings, *((form.replace(EMOJI_STYLE, "") or form, letter) for form, letter in readings)}
     )
 
 
-def _read(path: Path | None, parse: Callable[[str], Item]) -> list[Item]:
+def _entries(path: Path | None, no_comment: str = "") -> Iterator[tuple[int, str]]:
     if path is None:
-        return []
+        return
     try:
         with Path(path).open("rb") as file:
             lines = list(read_lines(file))
     except OSError as error:
         raise WordListError(f"cannot read {path}: {error.strerror}") from error
-
-    items = set()
     for number, line in lines:
         try:
             entry = unicodedata.normalize("NFC", line.decode()).strip()
-            if entry and not _is_comment(entry, parse):
-                items.add(parse(entry))
         except UnicodeDecodeError:
             raise WordListError(f"{path}, line {number}: not UTF-8; save the file as UTF-8") from None
-        except ValueError as error:
-            raise WordListError(f"{path}, line {number}: {error}") from None
-    return sorted(items, key=str)
+        if entry.strip(',;\t "') and (not entry.startswith("#") or re.fullmatch(no_comment, entry)):
+            yield number, entry
 
 
-def _is_comment(entry: str, parse: Callable[[str], object]) -> bool:
-    # `# h` says that `#` may be read as h.
-    if parse is _reading:
-        return entry.startswith("#") and not re.fullmatch(r"\S+\s+[A-Za-z]", entry)
-    return entry.startswith("#")
+def _parsed(path: Path | None, number: int, parse: Callable[..., Item], *cells: str) -> Item:
+    try:
+        return parse(*cells)
+    except ValueError as error:
+        raise WordListError(f"{path}, line {number}: {error}") from None
 
 
-def _unquoted(entry: str) -> str:
-    """A spreadsheet adds quotes and empty cells."""
-    entry = entry.rstrip(",;\t ")
-    return entry[1:-1].strip() if len(entry) > 2 and entry[0] == entry[-1] == '"' else entry
+def _read_pairs(
+    path: Path | None, headings: tuple[str, str], parse: Callable[..., tuple[str, str]]
+) -> dict[str, str]:
+    rows = [(number, _cells(entry)) for number, entry in _entries(path) if not re.fullmatch("sep=.", entry)]
+    for place, (_, cells) in enumerate(rows[:LAST_HEADER_ROW]):
+        columns = [
+            [column for column, cell in enumerate(cells) if cell.lower() in names.split()]
+            for names in headings
+        ]
+        if all(columns):
+            rows = [
+                (number, [*(" ".join(row[found[0] : found[0] + 1]) for found in columns)])
+                for number, row in rows[place + 1 :]
+            ]
+            break
+    pairs: dict[str, str] = {}
+    for number, cells in rows:
+        key, value = _parsed(path, number, parse, *cells)
+        if pairs.setdefault(key, value) != value:
+            raise WordListError(
+                f"{path}, line {number}: {key!r} is listed above with {pairs[key]!r}; keep one"
+            )
+    return dict(sorted(pairs.items()))
 
 
-def _term(entry: str) -> str:
-    term = _unquoted(entry).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    if not TERM.fullmatch(term) or len(term) > LONGEST_TERM:
-        raise ValueError(
-            f"{entry!r} is not one word of up to {LONGEST_TERM} letters from a to z; "
-            "put each word on its own line"
-        )
-    return term
+def _cells(entry: str) -> list[str]:
+    """Without the quotes and the empty last cells that a spreadsheet adds."""
+    found = re.search(r'^(?:"[^"]*"|[^",;\t=])*([,;\t=])', entry)
+    [cells] = csv.reader([entry], delimiter=found[1] if found else ",", skipinitialspace=True)
+    cells = [" ".join(cell.split()).strip("“”") for cell in cells]
+    while len(cells) > 1 and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _phrase(text: str, pattern: "regex.Pattern[str]", allowed: str) -> str:
+    phrase = text.replace("İ", "i").lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    if not pattern.fullmatch(phrase):
+        raise ValueError(f"{text!r} is not a word or a phrase of {allowed}")
+    parts = re.split("[ -]", phrase)
+    if len(parts) > MOST_WORDS or max(map(len, parts)) > LONGEST_TERM:
+        raise ValueError(f"{text!r} has more than {MOST_WORDS} words, or one of over {LONGEST_TERM} letters")
+    return phrase
+
+
+def _term(term: str, category: str = "", *rest: str) -> tuple[str, str]:
+    if rest:
+        raise ValueError("a line holds a term and at most its category; name more columns in a header")
+    if category and not CATEGORY.fullmatch(category):
+        raise ValueError(f"{category!r} is no category; use up to 40 letters, digits, spaces and hyphens")
+    return _phrase(
+        term, TERM, "letters; list it as it is meant, not as it is disguised"
+    ), category.lower() or DEFAULT_CATEGORY
+
+
+def _alias(alias: str, meaning: str = "", *rest: str) -> tuple[str, str]:
+    if not meaning and " = " in alias:  # a spreadsheet's one quoted cell
+        alias, _, meaning = alias.partition(" = ")
+    meaning = meaning.rstrip(",; ")
+    if rest or not meaning or len(meaning) > LONGEST_MEANING or not meaning.isprintable():
+        raise ValueError("a line holds an alias, `=` and its meaning, such as `unalive = kill`")
+    return _phrase(alias, ALIAS, "letters and digits"), meaning
 
 
 def _kept_word(entry: str) -> str:
     # The model looks a word up without the punctuation around it.
-    word = re.sub(r"^[\W_]+|[\W_]+$", "", _unquoted(entry))
+    word = re.sub(r"^[\W_]+|[\W_]+$", "", entry)
     if len(word.split()) != 1:
         raise ValueError(f"{entry!r} is not one word; put each word on its own line")
     return word

@@ -10,11 +10,11 @@ from normalizer.decoder.proposers import WordDefense, bits_of
 from normalizer.decoder.readings import Candidates, concatenate_candidates, no_candidates, select_candidates
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
-from normalizer.model import chars, words
+from normalizer.model import chars, costs, words
 from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.lexicon import cost_of, has_trait
+from normalizer.model.lexicon import cost_of, has_trait, words_in
 from normalizer.model.parameters import AsTypedCosts, Parameters
-from normalizer.model.tensors import at, between, find, following, previous, sum_by, totals_before
+from normalizer.model.tensors import at, between, find, following, marked, previous, sum_by, totals_before
 
 
 class Spelling(NamedTuple):
@@ -43,25 +43,56 @@ class AsTyped(nn.Module):
         prices = torch.where(word_ids == words.UNKNOWN, spelling.whole, cost_of(spans.lexicon, word_ids))
         prices = torch.where(is_number, self.costs.number + self.costs.digit * (ends - starts), prices)
 
+        prices = torch.where(spans.is_rare_word & ~is_number, prices.clamp_max(self.costs.rare_word), prices)
+        # A word of another language is priced by that language.
+        borrowed = at(
+            spans.lexicon.common.least_costs, look_up(spans.lexicon.common.table, spans.piece_hashes)
+        ).long()
+        is_borrowed = (borrowed > 0) & ((ends - starts > 3) | (spelling.oddities > 0) & (ends - starts > 1))
+        borrowed += torch.where(spelling.oddities > 0, self.costs.borrowing, self.costs.plain_borrowing)
+
         odd = find(spelling.oddities)
         if odd.size(0) > 0:
             odd_words, odd_costs = self._odd_pieces(spans, odd, at(prices, odd), at(spelling.oddities, odd))
             word_ids, prices = word_ids.scatter(0, odd, odd_words), prices.scatter(0, odd, odd_costs)
+        prices = torch.where(is_borrowed, torch.minimum(prices, borrowed), prices)
         unknown = torch.zeros_like(starts)
         pieces = Candidates(starts, ends, word_ids.masked_fill(is_number, words.NUMBER), prices, unknown)
 
         tails = self._tails(spans, skipping, spelling, is_number)
-        return concatenate_candidates([pieces, tails, self._possessives(spans, skipping)])
+        return concatenate_candidates([pieces, self._cores(spans), tails, self._possessives(spans, skipping)])
+
+    def _cores(self, spans: Spans) -> Candidates:
+        """Cores as one honest thing: `don't`, `PS5`, `U.S.A`, `plss`. A stronger disguise still wins."""
+        starts, ends, word_ids = spans.chunks.core_starts, spans.chunks.core_ends, spans.core_words
+        pieces_before = totals_before(marked(spans.piece_starts, spans.text.size()))
+        has_pieces = between(pieces_before, starts, ends) > 1
+        prices = (
+            self.costs.odd_token
+            + between(spans.honest_totals, starts, ends) * self.costs.odd_token_share // 100
+        )
+        prices = torch.where(word_ids == words.UNKNOWN, prices, cost_of(spans.lexicon, word_ids))
+        prices.masked_fill_(~has_pieces, costs.IMPOSSIBLE)
+        is_habit = spans.habit_costs > 0
+        prices = torch.where(is_habit, torch.minimum(prices, spans.habit_costs + self.costs.habit), prices)
+        is_number = spans.text.has_at(starts, chars.DIGIT) & spans.text.has_at(starts + 1, chars.DIGIT)
+        word_ids = word_ids.masked_fill(is_number & (word_ids == words.UNKNOWN), words.NUMBER)
+        cores = Candidates(starts, ends, word_ids, prices, torch.zeros_like(starts))
+        return select_candidates(cores, find(has_pieces | is_habit))
 
     def _spelling(self, spans: Spans, enabled: int) -> Spelling:
         text, starts, ends = spans.text, spans.piece_starts, spans.piece_ends
         table = spans.lexicon.letter_pair_costs
-        width, pair_costs = table.size(1), table.view(-1)
-        letters = at(text.alphabet.nearest_letters, text.codes).long()
-        firsts, lasts = at(letters, starts), at(letters, ends - 1)
-        inner = between(totals_before(at(pair_costs, letters * width + following(letters))), starts, ends - 1)
+        width, pair_costs = table.size(2), table.view(-1)
+        letters, rows = spans.nearest_letters, at(spans.letter_rows, starts)
+        firsts, lasts = at(letters, starts), rows + at(letters, ends - 1)
+        inner = between(
+            totals_before(at(pair_costs, (spans.letter_rows + letters) * width + following(letters))),
+            starts,
+            ends - 1,
+        )
         closing = at(pair_costs, lasts * width)
-        whole = self.costs.unknown_word + at(pair_costs, firsts) + inner + closing
+        whole = self.costs.unknown_word + at(pair_costs, rows * width + firsts) + inner + closing
         is_name = text.has_at(starts, chars.UPPER) | (
             between(totals_before(spans.opens_hump), starts, ends) > 0
         )
@@ -105,12 +136,14 @@ class AsTyped(nn.Module):
         prices = torch.where(latin == 0, torch.minimum(prices, other_script), prices)
 
         # A name or a listed word with accents is about as likely as without them, and has the same company.
-        bare_codes = at(text.alphabet.lower_codes, at(text.alphabet.nearest_letters, text.codes).long())
+        bare_codes = at(text.alphabet.lower_codes, at(spans.nearest_letters, text.origins))
         solids = find(~text.has(chars.MARK))
         bare_lengths = lengths - text.count_flag_by_post(chars.MARK)
         bare_ends = (bare_lengths + 1).cumsum(0)
-        bare_words = look_up(
-            spans.lexicon.table, TextHashes(at(bare_codes, solids)).of(bare_ends - bare_lengths, bare_ends)
+        bare_words = words_in(
+            spans.lexicon,
+            TextHashes(at(bare_codes, solids)).of(bare_ends - bare_lengths, bare_ends),
+            at(spans.languages, at(spans.piece_starts, odd)),
         )
         is_spelled_so = (foreign == 0) & (
             ~is_unknown | text.has_at(starts, chars.UPPER) | (bare_lengths < lengths)
@@ -147,8 +180,9 @@ class AsTyped(nn.Module):
 
     def _possessives(self, spans: Spans, skipping: Skipping) -> Candidates:
         """An `'s` may follow any word, with or without separators around its apostrophe."""
+        endings = at(spans.lexicon.scripts.possessives, at(spans.languages, spans.piece_starts))
         lone = find(
-            (spans.piece_ends - spans.piece_starts == 1) & (at(spans.folded, spans.piece_starts) == ord("s"))
+            (spans.piece_ends - spans.piece_starts == 1) & (at(spans.folded, spans.piece_starts) == endings)
         )
         if lone.size(0) == 0:
             return no_candidates()

@@ -33,7 +33,7 @@ class Evidence(nn.Module):
             self.least_shares[slot] = -100 * defense.doubts_listed_words
             self.is_spelling[slot] = defense.is_spelling
             self.kin[slot] = DEFENSES.index(defense.kin) if defense.kin else slot
-        self.share_by_points = torch.tensor([100, 65, 35, 25, 15, 8, 3, 0, -4, -8, -11])
+        self.share_by_points = torch.tensor(self.costs.shares_by_points)
 
     def opening(self, spans: Spans) -> Tensor:
         """Doubts, by passage and defense."""
@@ -66,5 +66,4 @@ class Evidence(nn.Module):
 
     def _doubts(self, spans: Spans, shares: Tensor) -> Tensor:
         shares = torch.maximum(shares, self.least_shares)
-        foreign_doubts = self.costs.foreign_doubt * self.is_spelling * spans.is_foreign.unsqueeze(1)
-        return (self.doubts * shares // 100 + foreign_doubts).view(-1)
+        return (self.doubts * shares // 100).view(-1)

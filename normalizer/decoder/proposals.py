@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from normalizer.decoder.as_typed import AsTyped
 from normalizer.decoder.crowding import within_budget
-from normalizer.decoder.honest_forms import HonestForms
 from normalizer.decoder.proposers import (
     CutDefense,
     GuessDefense,
@@ -18,21 +17,34 @@ from normalizer.decoder.proposers import (
 )
 from normalizer.decoder.readings import (
     Candidates,
+    Readings,
     Skips,
     concatenate,
     concatenate_candidates,
     letter_readings,
     no_readings,
     select_candidates,
+    select_readings,
 )
 from normalizer.decoder.respelling import Respelling
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
 from normalizer.decoder.walk import Walk
 from normalizer.model import chars, costs, words
+from normalizer.model.hashing import look_up
 from normalizer.model.lexicon import has_trait
 from normalizer.model.parameters import Parameters, ProposalsCosts, SkippingCosts
-from normalizer.model.tensors import at, find, has, holds_anywhere, previous
+from normalizer.model.tensors import (
+    at,
+    between,
+    expand,
+    find,
+    has,
+    marked,
+    members,
+    previous,
+    totals_before,
+)
 
 
 class Proposals(nn.Module):
@@ -55,7 +67,6 @@ class Proposals(nn.Module):
         self.walk = Walk(parameters)
         self.respelling = Respelling(parameters)
         self.as_typed = AsTyped(parameters, defenses)
-        self.honest_forms = HonestForms(parameters)
 
     def forward(self, spans: Spans, enabled: int) -> tuple[Candidates, Tensor]:
         """The candidates, and by position the letter that those with no word read there."""
@@ -66,12 +77,12 @@ class Proposals(nn.Module):
         for letter_defense in self.letter_defenses:
             if enabled & letter_defense.bit != 0:  # type: ignore[operator]
                 readings.append(letter_defense(spans))
-        disguises = concatenate(readings)
+        disguises = self._in_language(spans, concatenate(readings))
         skips: list[Skips] = []
         for skip_defense in self.skip_defenses:
             if enabled & skip_defense.bit != 0:  # type: ignore[operator]
                 skips.append(skip_defense(spans))
-        skipping = Skipping(skips, text, spans.gap_starts, self.skipping_costs)
+        skipping = Skipping(skips, text, spans.gap_starts, spans.gap_ends, self.skipping_costs)
 
         is_letter = text.has(chars.LETTER | chars.MARK)
         is_inside_word = is_letter & previous(is_letter)
@@ -84,20 +95,43 @@ class Proposals(nn.Module):
         candidates = [
             self._plausible(spans, found, may_part, is_inside_word),
             self.as_typed(spans, skipping, enabled),
-            self.honest_forms(spans),
             respelled,
         ]
         for guess_defense in self.guess_defenses:
             if enabled & guess_defense.bit != 0:  # type: ignore[operator]
                 candidates.append(guess_defense(spans))
 
-        proposed = concatenate_candidates(candidates)
-        if not holds_anywhere(spans.is_foreign):
-            return proposed, first_choices
-        # In another language only sensitive terms are repaired.
-        is_foreign = at(spans.is_foreign, at(spans.passages, proposed.starts)) & (proposed.defenses != 0)
-        allowed = find(~is_foreign | has_trait(spans.lexicon, proposed.words, words.SENSITIVE))
-        return select_candidates(proposed, allowed), first_choices
+        return self._keeping_terms(spans, concatenate_candidates(candidates)), first_choices
+
+    def _in_language(self, spans: Spans, readings: Readings) -> Readings:
+        """Each reading for every letter of its span's language that it may be: `3` for `e` and for `é`."""
+        scripts = spans.lexicon.scripts
+        rows, variants = members(
+            scripts.first_variants, at(spans.letter_rows, readings.starts) + readings.letters
+        )
+        starts, ends, _letters, prices, defenses = select_readings(readings, rows)
+        prices += self.costs.hidden_accent * at(scripts.is_accented_variant, variants)
+        return Readings(starts, ends, at(scripts.variants, variants), prices, defenses)
+
+    def _keeping_terms(self, spans: Spans, proposed: Candidates) -> Candidates:
+        """A term that stands there plainly is never read away, unless into another term: `die t` stays."""
+        text, lexicon = spans.text, spans.lexicon
+        in_first_language = look_up(lexicon.table, spans.piece_hashes)
+        traits = at(lexicon.traits, spans.piece_words) | at(lexicon.traits, in_first_language)
+        terms = find(has(traits, words.SENSITIVE))
+        if terms.size(0) == 0:
+            return proposed
+        starts, ends = at(spans.piece_starts, terms), at(spans.piece_ends, terms)
+        is_apart = text.has_at(starts - 1, chars.SPACE | chars.OPENER | chars.CLOSER)
+        is_apart &= text.has_at(ends, chars.SPACE | chars.CLOSER) & ~text.has_at(ends, chars.APOSTROPHE)
+        is_term = marked(expand(starts, (ends - starts) * is_apart), text.size())
+        follows_term = previous(is_term)
+        # A word that starts right after a term would be more of it.
+        touches = between(totals_before(is_term | follows_term), proposed.starts, proposed.ends) > 0
+        is_inside = is_term & follows_term
+        cuts = at(is_inside, proposed.starts) | at(is_inside, proposed.ends)
+        rewrites = touches & (proposed.defenses != 0) & ~has_trait(lexicon, proposed.words, words.SENSITIVE)
+        return select_candidates(proposed, find(~(cuts | rewrites)))
 
     def _plausible(
         self, spans: Spans, found: Candidates, may_part: Tensor, is_inside_word: Tensor

@@ -16,8 +16,6 @@ class WordDefense(Defense):
     is_spelling = False
     # In a post full of this attack even a listed word is likely one, so its doubt may fall below 0.
     doubts_listed_words = False
-    # With no evidence at all, it leaves ordinary words alone.
-    needs_evidence = False
     # It changes only what stands between letters, so their case stays as typed.
     keeps_letters = False
     # People do this mostly to profanity and slurs.

@@ -39,8 +39,9 @@ class Respelling(nn.Module):
         lengths = between(totals_before(letters > 0), starts, ends)
         offsets = totals_before(lengths)
         table = spans.lexicon.letter_pair_costs
-        pairs = previous(spelled).index_fill_(0, offsets[:-1], 0) * table.size(1) + spelled
-        closing = at(table[:, 0], at(spelled, offsets[1:] - 1))
+        rows = at(spans.letter_rows, solid)
+        pairs = (previous(spelled).index_fill_(0, offsets[:-1], 0) + rows) * table.size(2) + spelled
+        closing = at(table.view(-1), at(rows + spelled, offsets[1:] - 1) * table.size(2))
         prices = (
             at(totals_before(at(table.view(-1), pairs)), offsets).diff() + closing + self.costs.unknown_word
         ).clamp(min=self.costs.cheapest_unknown)

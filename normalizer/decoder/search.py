@@ -9,12 +9,25 @@ from torch import Tensor, nn
 from normalizer.decoder.evidence import Evidence
 from normalizer.decoder.junctions import Junctions
 from normalizer.decoder.lattice import Lattice
-from normalizer.decoder.proposers import CutDefense, WordDefense, of_kind
+from normalizer.decoder.proposers import CutDefense, GuessDefense, WordDefense, bits_of, of_kind
 from normalizer.decoder.readings import Candidates, concatenate_candidates, select_candidates
 from normalizer.decoder.spans import Spans
 from normalizer.model import chars, costs, words
+from normalizer.model.lexicon import has_trait, pair_costs
 from normalizer.model.parameters import Parameters, SearchCosts
-from normalizer.model.tensors import at, find, has, last_true, marked, previous, set_bits, sum_by
+from normalizer.model.tensors import (
+    at,
+    between,
+    find,
+    has,
+    last_true,
+    marked,
+    previous,
+    set_bits,
+    spread,
+    sum_by,
+    totals_before,
+)
 
 
 class Path(NamedTuple):
@@ -23,6 +36,19 @@ class Path(NamedTuple):
     chosen: Candidates
     gap_starts: Tensor  # where the word before ended
     needs_space: Tensor
+    costs: Tensor  # of each word in its place, with its doubts
+    # [word, 3]: how much dearer in its place the same range is as typed, as another word, as an innocent one.
+    margins: Tensor
+
+
+def is_deliberate(spans: Spans, starts: Tensor, ends: Tensor) -> Tensor:
+    """Whether each range holds more than letters of its own script: a mask, a digit, a gap, a look-alike.
+
+    A letter three times in a row is no slip either.
+    """
+    is_double = spans.folded == previous(spans.folded)
+    is_odd = ~spans.text.has(chars.LATIN | chars.MARK | chars.APOSTROPHE) | is_double & previous(is_double)
+    return between(totals_before(is_odd), starts, ends) > 0
 
 
 class Search(nn.Module):
@@ -33,12 +59,10 @@ class Search(nn.Module):
         self.costs = parameters.search
         self.junctions = Junctions(parameters)
         self.evidence = Evidence(parameters, defenses)
+        self.guessers = bits_of(of_kind(defenses, GuessDefense))
         [cutter] = of_kind(defenses, CutDefense)
         self.missing_space_cost = cutter.missing_space
         self.cutter, self.cutter_slot = cutter.bit, cutter.bit.bit_length() - 1
-        # With no evidence at all, a slip in an ordinary word stays, however plain it is.
-        [guesser] = [defense for defense in defenses if defense.needs_evidence]
-        self.guesser, self.full_guess_doubt = guesser.bit, guesser.doubt
 
     def forward(self, spans: Spans, proposed: Candidates, enabled: int) -> Path:
         exits = spans.text.boundaries[1:]
@@ -57,9 +81,11 @@ class Search(nn.Module):
         traits = at(spans.lexicon.traits, candidates.words)
         is_tail = (candidates.words == words.TAIL) | (candidates.words == words.NUMBER_TAIL)
         is_unlisted = is_tail | (candidates.words == words.UNKNOWN)
+        is_favoured = has(traits, words.SENSITIVE) & ~has(candidates.defenses, self.guessers)
+        is_favoured &= is_deliberate(spans, candidates.starts, candidates.ends)
         shares = (
             100
-            + (self.costs.sensitive_share - 100) * has(traits, words.SENSITIVE)
+            + (self.costs.sensitive_share - 100) * is_favoured
             + (self.costs.unlisted_share - 100) * is_unlisted
         )
         users, used = set_bits(candidates.defenses)
@@ -74,15 +100,13 @@ class Search(nn.Module):
             > self.costs.everyday_cost
         )
         merge_shares += (self.costs.coinage_share - 100) * (is_coinage & (merge_shares == 100))
-        is_plain_guess = (candidates.defenses == self.guesser) & ~has(traits, words.SENSITIVE)
 
         doubts = self.evidence.opening(spans)
-        edges = merges[:0]
+        edges, prices, surcharges = merges[:0], edge_costs, shares
         for reading in range(self.costs.most_passes):
             surcharges = sum_by(users, at(doubts, use_slots), passages.size(0)) * shares // 100
             # Evidence can favour a listed word, but never an unlisted one.
             surcharges = torch.maximum(surcharges, surcharges * ~is_unlisted)
-            surcharges += costs.IMPOSSIBLE * (is_plain_guess & (surcharges >= self.full_guess_doubt))
             prices = at(surcharges, lattice.targets).add_(edge_costs)
             edges = lattice.cheapest_edges(
                 prices.scatter_add_(0, merges, at(doubts, merge_slots) * merge_shares // 100)
@@ -93,8 +117,47 @@ class Search(nn.Module):
                     spans, select_candidates(candidates, rows), at(is_merge, edges), at(is_tail, rows)
                 )
 
-        chosen = select_candidates(candidates, at(lattice.targets, edges))
-        return Path(chosen, at(lattice.ends, at(lattice.sources, edges)), at(is_merge, edges))
+        rows = at(lattice.targets, edges)
+        return Path(
+            select_candidates(candidates, rows),
+            at(lattice.ends, at(lattice.sources, edges)),
+            at(is_merge, edges),
+            at(prices, edges),
+            self._margins(spans, candidates, candidates.costs + surcharges, rows),
+        )
+
+    def _margins(self, spans: Spans, candidates: Candidates, prices: Tensor, rows: Tensor) -> Tensor:
+        """`rows` are the chosen candidates. Only the repaired ones get margins."""
+        repaired = find(at(candidates.defenses, rows))
+        ranges = (candidates.starts << 16) + candidates.ends - candidates.starts
+        own_ranges = at(ranges, at(rows, repaired))
+        firsts = torch.searchsorted(ranges, own_ranges)
+        places, rivals = spread(firsts, torch.searchsorted(ranges, own_ranges, right=True) - firsts)
+        places = at(repaired, places)
+
+        # A span's first word comes after the exit of another span, which is no word.
+        chosen_words, rival_words = at(candidates.words, rows), at(candidates.words, rivals)
+        word_ids = torch.cat([rival_words, at(previous(chosen_words), places), at(chosen_words, places + 1)])
+        own = torch.arange(rivals.size(0))
+        pairs = pair_costs(
+            spans.lexicon,
+            word_ids,
+            torch.cat([own + own.size(0), own]),
+            torch.cat([own, own + 2 * own.size(0)]),
+        )
+        scores = at(prices, rivals) + pairs.view(2, -1).sum(0)
+        is_own = rivals == at(rows, places)
+        scores -= at(sum_by(places, scores * is_own, rows.size(0)), places)
+
+        is_other = rival_words != at(chosen_words, places)
+        is_typed = at(candidates.defenses, rivals) == 0
+        is_repair = is_other & ~is_typed
+        kinds = torch.stack(
+            [is_typed, is_repair, is_repair & ~has_trait(spans.lexicon, rival_words, words.SENSITIVE)], 1
+        )
+        margins = torch.full([rows.size(0), 3], self.costs.widest_margin, dtype=torch.int64)
+        scores = scores.unsqueeze(1).masked_fill(~kinds, self.costs.widest_margin)
+        return margins.scatter_reduce_(0, places.unsqueeze(1).expand_as(scores), scores, "amin")
 
     def _weigh(self, spans: Spans, chosen: Candidates, is_merge: Tensor, is_tail: Tensor) -> Tensor:
         # An unknown word's repair follows from the evidence, and is none itself.
@@ -108,7 +171,7 @@ class Search(nn.Module):
 
     def _best_rivals(self, candidates: Candidates) -> Candidates:
         """The candidates in order of their starts, without the hopeless and the repeated."""
-        length_bits, cost_bits = 11, 12
+        length_bits, cost_bits = 16, 12
         ranges = (candidates.starts << length_bits) + candidates.ends - candidates.starts
         keys, order = ((ranges << cost_bits) + candidates.costs.clamp(0, (1 << cost_bits) - 1)).sort(
             stable=True

@@ -12,14 +12,15 @@ from normalizer.model.tensors import at, between, find, following, indexes_below
 
 class Skipping:
     def __init__(
-        self, proposals: list[Skips], text: Batch, gap_starts: Tensor, limits: SkippingCosts
+        self, proposals: list[Skips], text: Batch, gap_starts: Tensor, gap_ends: Tensor, limits: SkippingCosts
     ) -> None:
         size = text.size()
         prices = torch.full([size], costs.IMPOSSIBLE, dtype=torch.int64)
         self.defenses = torch.zeros([size], dtype=torch.int64)
         for skips in proposals:
-            prices.scatter_(0, skips.positions, skips.costs)
-            self.defenses.scatter_(0, skips.positions, skips.defenses)
+            cheaper = find(skips.costs <= at(prices, skips.positions))
+            prices.scatter_(0, at(skips.positions, cheaper), at(skips.costs, cheaper))
+            self.defenses.scatter_(0, at(skips.positions, cheaper), at(skips.defenses, cheaper))
         # A capital after a gap most likely starts a word of its own: `Van Zant`, `Jiu-Jitsu`.
         lasts = find(following(text.has(chars.UPPER)) & (prices < costs.IMPOSSIBLE))
         if lasts.size(0) > 0:
@@ -28,9 +29,10 @@ class Skipping:
             is_title |= text.has_at(before, chars.UPPER) & text.has_at(lasts + 2, chars.LOWER)
             prices.index_add_(0, lasts, limits.capital_after_gap * is_title)
         self.totals = totals_before(prices)
-        # By position: the furthest one that can be reached by skipping.
+        # By position: the furthest one that can be reached by skipping. One gap may have any length.
         self.reach = torch.minimum(
-            next_true(prices == costs.IMPOSSIBLE), indexes_below(size) + limits.longest_skip
+            next_true(prices == costs.IMPOSSIBLE),
+            torch.maximum(indexes_below(size) + limits.longest_skip, gap_ends),
         )
 
     def cost(self, starts: Tensor, ends: Tensor) -> Tensor:

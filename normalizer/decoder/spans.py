@@ -3,11 +3,12 @@
 import torch
 from torch import Tensor
 
-from normalizer.model import chars
+from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.chunks import Chunks
 from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.lexicon import Lexicon
+from normalizer.model.honest import character_costs
+from normalizer.model.lexicon import Lexicon, keys_of, words_in
 from normalizer.model.tensors import (
     at,
     between,
@@ -19,35 +20,54 @@ from normalizer.model.tensors import (
     previous,
     totals_before,
 )
+from normalizer.model.word_filter import holds
 from normalizer.triage.shapes import pieces_of
 
 
 class Spans:
-    """`text` holds one span a post. The spans of one passage share their evidence."""
+    """`text` holds one span a post. The spans of one passage share their evidence and language."""
 
     def __init__(
         self,
         text: Batch,
         lexicon: Lexicon,
         span_passages: Tensor,
-        passage_sizes: Tensor,
-        is_foreign: Tensor,
-        was_disguised: Tensor,
+        passage_languages: Tensor,
+        surroundings: Tensor,
         opens_post: Tensor,
     ) -> None:
         self.text = text
         self.lexicon = lexicon
         self.opens_post = opens_post  # by span
-        # By passage. A size counts chunks, those outside the spans too.
-        self.passage_sizes = passage_sizes
-        self.is_foreign = is_foreign
-        self.was_disguised = was_disguised
+        # By passage; see `Findings`. A size counts chunks, those outside the spans too.
+        self.passage_languages = passage_languages
+        self.surroundings = surroundings
+        self.passage_sizes = surroundings[:, 0].contiguous()
+        self.was_disguised = surroundings[:, 1]
 
         # By position. A boundary belongs to the span before it.
         self.span_indexes = torch.cat([span_passages.new_zeros([1]), owners(text.boundaries.diff())])
         self.passages = at(torch.cat([span_passages, span_passages.new_zeros([1])]), self.span_indexes)
-        self.folded = at(text.alphabet.folded, text.codes)
-        self.letters = at(text.alphabet.letters, text.codes)
+        self.languages = at(passage_languages, self.passages)
+        # From here on, what is plain and what is foreign depends on the span's language.
+        own_codes = text.codes.clamp_max(chars.OWN_CODES - 1).add_(
+            self.languages.int(), alpha=chars.OWN_CODES
+        )
+        text.flags = torch.where(
+            text.codes < chars.OWN_CODES, at(lexicon.scripts.flags, own_codes), text.flags
+        )
+        self.letters = at(lexicon.scripts.letters, own_codes).long()
+        is_letter = self.letters.to(torch.bool)
+        self.folded = torch.where(
+            is_letter, at(text.alphabet.lower_codes, self.letters), at(text.alphabet.folded, text.codes)
+        )
+        # Where the language's row starts in a table by language and letter.
+        self.letter_rows = self.languages * text.alphabet.lower_codes.size(0)
+        # The letter itself, or the likeliest one that a look-alike stands for.
+        likeness = at(
+            lexicon.scripts.kindred, self.letter_rows + at(text.alphabet.nearest_letters, text.codes)
+        )
+        self.nearest_letters = torch.where(is_letter, self.letters, likeness.long())
         is_stop = text.has(chars.SOLID | chars.BOUNDARY)
         # A gap is what lies between two pieces. These give the gap around each of its positions.
         self.gap_starts = last_true(is_stop) + 1
@@ -65,11 +85,17 @@ class Spans:
         self.chunk_indexes = (marked(self.chunks.starts, text.size()).cumsum(0) - 1).clamp(
             min=0
         )  # by position
-        self.core_words = look_up(
-            lexicon.table, self.hashes.of(self.chunks.core_starts, self.chunks.core_ends)
-        )
+        self.core_hashes = self.hashes.of(self.chunks.core_starts, self.chunks.core_ends)
+        self.core_words = words_in(lexicon, self.core_hashes, at(self.languages, self.chunks.starts))
         self.piece_starts, self.piece_ends = pieces_of(text)
-        self.piece_words = look_up(lexicon.table, self.hashes.of(self.piece_starts, self.piece_ends))
+        self.piece_hashes = self.hashes.of(self.piece_starts, self.piece_ends)
+        piece_keys = keys_of(self.piece_hashes, at(self.languages, self.piece_starts))
+        self.piece_words = look_up(lexicon.table, piece_keys)
+        self.is_rare_word = holds(lexicon.rare_words, piece_keys) & (self.piece_words == words.UNKNOWN)
+        # Running totals of what the characters cost as honest text that no list has.
+        self.honest_totals = totals_before(character_costs(lexicon.honest, text.codes))
+        # By chunk: the cost of its core, if honest posts often hold it, or else 0.
+        self.habit_costs = look_up(lexicon.honest.tokens, self.core_hashes)
         self.piece_has_latin = (
             between(totals_before(text.has(chars.LATIN)), self.piece_starts, self.piece_ends) > 0
         )

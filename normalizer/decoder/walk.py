@@ -35,7 +35,7 @@ class Walk(nn.Module):
             is_opener &= ~is_wildcard | text.has_at(readings.starts - 1, chars.SPACE | chars.OPENER)
         openers = find(is_opener)
         starts, ends, letters, spent, defenses = select_readings(readings, openers)
-        roots = torch.ones_like(openers, dtype=torch.int32)
+        roots = at(spans.languages, starts).int() + 1
         nodes, rows = self._children(trie, roots, letters.int(), defenses, has_wildcards)
         if rows is not None:
             starts, ends, spent, defenses = (

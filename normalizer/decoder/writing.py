@@ -29,18 +29,19 @@ from normalizer.model.tensors import (
 
 
 class Replacements(NamedTuple):
-    """The arguments of `Batch.replace`."""
+    """The arguments of `Batch.repair`."""
 
     starts: Tensor
     ends: Tensor
     codes: Tensor
     lengths: Tensor
     defenses: Tensor
+    doubts: Tensor
 
 
 def no_replacements() -> Replacements:
     none = nothing()
-    return Replacements(none, none, none.int(), none, none)
+    return Replacements(none, none, none.int(), none, none, none)
 
 
 class Writing(nn.Module):
@@ -54,8 +55,8 @@ class Writing(nn.Module):
         self.cutters = bits_of(of_kind(defenses, CutDefense))
         self.only_gaps = bits_of(defense for defense in defenses if defense.keeps_letters)
 
-    def forward(self, spans: Spans, path: Path, first_choices: Tensor) -> Replacements:
-        """`first_choices` is, by position, the letter that `Respelling` reads there."""
+    def forward(self, spans: Spans, path: Path, first_choices: Tensor, doubts: Tensor) -> Replacements:
+        """`first_choices` is, by position, the letter that `Respelling` reads there. `doubts` are by word."""
         starts, ends, word_ids, prices, defenses = path.chosen
         defenses = defenses | self.cutters * (path.needs_space | following(path.needs_space))
         changed = find(defenses)
@@ -78,7 +79,9 @@ class Writing(nn.Module):
         spaces = at(path.needs_space, changed).long()
         pool = torch.cat([typed.new_full([1], ord(" ")), typed, spelled])
         codes = at(pool, expand(interleave(torch.zeros_like(sources), sources), interleave(spaces, lengths)))
-        return Replacements(repaired.starts, repaired.ends, codes, lengths + spaces, repaired.defenses)
+        return Replacements(
+            repaired.starts, repaired.ends, codes, lengths + spaces, repaired.defenses, at(doubts, changed)
+        )
 
     def _case(self, spans: Spans, repaired: Candidates) -> tuple[Tensor, Tensor]:
         """Whether each word starts with a capital, and whether it is all capitals."""
@@ -138,14 +141,12 @@ class Writing(nn.Module):
         kept = find(torch.where(is_same | is_tail, text.has_at(positions, chars.SOLID), letters > 0))
         positions, rows = at(positions, kept), at(rows, kept)
         codes = at(text.codes, positions)
-        letters = torch.where(
-            at(is_tail, kept), at(text.alphabet.nearest_letters, codes).long(), at(letters, kept)
-        )
+        letters = torch.where(at(is_tail, kept), at(spans.nearest_letters, positions), at(letters, kept))
         is_capital = at(is_shouted, rows) | at(is_titled, rows) & (positions == at(repaired.starts, rows))
         is_same = at(is_same, kept) | (at(spans.letters, positions) == letters)
-        return torch.where(is_same, codes, self._codes(spans, letters, is_capital)), torch.bincount(
-            rows, minlength=lengths.size(0)
-        )
+        return torch.where(
+            is_same, codes, self._codes(spans, letters, is_capital, positions, rows)
+        ), torch.bincount(rows, minlength=lengths.size(0))
 
     def _spelled(
         self, spans: Spans, repaired: Candidates, is_titled: Tensor, is_shouted: Tensor
@@ -157,20 +158,25 @@ class Writing(nn.Module):
         rows, offsets = spread(firsts, lengths)
         letters = at(lexicon.spellings, offsets).long()
 
-        is_alone = (lengths == 1) | (near(lexicon.spellings, firsts + 1) == spans.letter_count())
-        is_pronoun = is_alone & (
-            at(text.alphabet.lower_codes, self._first_letters(spans, repaired).long()) == ord("i")
-        )
-        is_titled = is_titled | is_pronoun & (at(text.codes, repaired.starts) != ord("i"))
+        is_small = text.has_at(repaired.starts, chars.PLAIN) & text.has_at(repaired.starts, chars.LOWER)
+        is_titled = is_titled | has_trait(lexicon, repaired.words, words.CAPITALIZED) & ~is_small
         is_capital = at(is_shouted, rows).index_fill_(
             0, at(totals_before(lengths), find(is_titled & (lengths > 0))), True
         )
         is_curly = (
             between(totals_before(text.codes == self.CURLY_APOSTROPHE), repaired.starts, repaired.ends) > 0
         )
-        is_curly = at(is_curly, rows) & (letters == spans.letter_count())
-        return self._codes(spans, letters, is_capital).masked_fill_(is_curly, self.CURLY_APOSTROPHE), lengths
+        is_curly = at(is_curly, rows) & (letters == chars.APOSTROPHE_LETTER)
+        codes = self._codes(spans, letters, is_capital, at(repaired.starts, rows), rows)
+        return codes.masked_fill_(is_curly, self.CURLY_APOSTROPHE), lengths
 
-    def _codes(self, spans: Spans, letters: Tensor, is_capital: Tensor) -> Tensor:
-        alphabet = spans.text.alphabet
-        return torch.where(is_capital, at(alphabet.upper_codes, letters), at(alphabet.lower_codes, letters))
+    def _codes(
+        self, spans: Spans, letters: Tensor, is_capital: Tensor, positions: Tensor, rows: Tensor
+    ) -> Tensor:
+        """`positions` tell each letter's language, and `rows` its word."""
+        scripts, own_letters = spans.lexicon.scripts, at(spans.letter_rows, positions) + letters
+        is_last = rows != following(rows, -1)
+        small = torch.where(
+            is_last, at(scripts.finals, own_letters), at(spans.text.alphabet.lower_codes, letters)
+        )
+        return torch.where(is_capital, at(scripts.capitals, own_letters), small)

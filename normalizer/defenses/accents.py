@@ -10,7 +10,7 @@ from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
 from normalizer.model.parameters import AccentsCosts
-from normalizer.model.tensors import at, filled, find, following, near
+from normalizer.model.tensors import at, find, following, near
 from normalizer.tables import look_alikes
 from normalizer.tables.materials import Materials
 
@@ -25,11 +25,11 @@ class Accents(WordDefense):
     def __init__(self, materials: Materials) -> None:
         super().__init__("accents", materials.parameters.accents.doubt)
         self.costs = materials.parameters.accents
-        self.bare_letters = look_alikes.bare_letters(materials.vocabulary.letters)
+        self.bare_letters = look_alikes.bare_letters()
 
     def forward(self, spans: Spans) -> Readings:
         text = spans.text
-        is_accented = text.has(chars.LATIN) & (~text.has(chars.PLAIN) | following(text.has(chars.MARK)))
+        is_accented = text.has(chars.LATIN) & ((text.codes > ord("z")) | following(text.has(chars.MARK)))
         starts = find(is_accented)
         if starts.size(0) == 0:
             return no_readings()
@@ -37,4 +37,10 @@ class Accents(WordDefense):
         known = find(letters > 0)
         starts = at(starts, known)
         ends = torch.where(text.has_at(starts + 1, chars.MARK), starts + 2, starts + 1)
-        return letter_readings(starts, ends, at(letters, known), filled(starts, self.costs.accent), self.bit)
+        return letter_readings(
+            starts,
+            ends,
+            at(letters, known),
+            self.costs.accent + self.costs.own_accent * text.has_at(starts, chars.PLAIN),
+            self.bit,
+        )

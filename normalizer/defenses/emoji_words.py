@@ -11,12 +11,12 @@ from normalizer.defenses.base import FinalDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.changes import History
-from normalizer.model.chunks import is_in_address
 from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import at, expand, filled, find, following, previous
 from normalizer.tables import emoji_meanings
 from normalizer.tables.materials import Materials
+from normalizer.triage.addresses import is_in_address
 
 
 class EmojiWords(FinalDefense):
@@ -47,7 +47,7 @@ class EmojiWords(FinalDefense):
         hashes = TextHashes(codes)
         whole = look_up(self.meanings, hashes.of(starts, ends))
         meanings = torch.where(whole > 0, whole, look_up(self.meanings, hashes.of(starts, starts + 1)))
-        known = find((meanings > 0) & ~is_in_address(batch, starts))
+        known = find((meanings > 0) & ~is_in_address(batch, starts, lexicon))
         starts, ends, meanings = at(starts, known), at(ends, known), at(meanings, known)
         opens_row = (starts != previous(ends)) | (meanings != previous(meanings))
         firsts = find(opens_row)

@@ -10,9 +10,10 @@ import torch
 from torch import Tensor
 
 from normalizer.defenses.base import CharacterDefense
-from normalizer.model import chars
+from normalizer.model import chars, words
 from normalizer.model.batch import Batch
-from normalizer.model.lexicon import Lexicon
+from normalizer.model.hashing import TextHashes, look_up
+from normalizer.model.lexicon import Lexicon, has_trait
 from normalizer.model.tensors import (
     at,
     consecutive,
@@ -23,6 +24,7 @@ from normalizer.model.tensors import (
     owners,
     previous,
     sum_by,
+    totals_before,
 )
 from normalizer.tables import fonts
 from normalizer.tables.materials import Materials
@@ -50,11 +52,12 @@ class Fonts(CharacterDefense):
         starts, ends = consecutive(positions)
         runs = owners(ends - starts)
         is_letter = styles != fonts.NUMERAL
-        in_word = batch.has_at(positions - 1, chars.LATIN) | batch.has_at(positions + 1, chars.LATIN)
+        nexts = positions + 1 + (at(batch.codes, positions + 1) == self.EMOJI_STYLE)
+        in_word = batch.has_at(positions - 1, chars.LATIN) | batch.has_at(nexts, chars.LATIN)
         letters_in_run = at(sum_by(runs, is_letter, starts.size(0)), runs)
         in_word |= letters_in_run > 1
 
-        is_honest = self._is_honest_style(batch, positions, codes, styles, posts)
+        is_honest = self._is_honest_style(batch, lexicon, positions, codes, styles, posts)
         is_inside = batch.has_at(at(starts, runs) - 1, chars.PLAIN) & batch.has_at(
             at(ends, runs), chars.PLAIN
         )
@@ -82,7 +85,7 @@ class Fonts(CharacterDefense):
         batch.delete(selectors, selectors + 1, self.bit)
 
     def _is_honest_style(
-        self, batch: Batch, positions: Tensor, codes: Tensor, styles: Tensor, posts: Tensor
+        self, batch: Batch, lexicon: Lexicon, positions: Tensor, codes: Tensor, styles: Tensor, posts: Tensor
     ) -> Tensor:
         is_wide, is_small, is_regional = (
             styles == fonts.WIDE,
@@ -94,7 +97,7 @@ class Fonts(CharacterDefense):
         if holds_anywhere(is_small):
             is_small &= at(self._is_phonetic(batch), posts)
         if holds_anywhere(is_regional):
-            is_regional &= self._is_flag(positions, codes, styles, posts, batch.post_count())
+            is_regional &= self._is_flag(lexicon, positions, codes, styles, posts, batch.post_count())
         return is_wide | is_small | is_regional
 
     def _is_east_asian(self, batch: Batch) -> Tensor:
@@ -109,7 +112,13 @@ class Fonts(CharacterDefense):
         return is_bracketed & (batch.count_by_post(signs) * 3 >= batch.count_flag_by_post(chars.FONT))
 
     def _is_flag(
-        self, positions: Tensor, codes: Tensor, styles: Tensor, posts: Tensor, post_count: int
+        self,
+        lexicon: Lexicon,
+        positions: Tensor,
+        codes: Tensor,
+        styles: Tensor,
+        posts: Tensor,
+        post_count: int,
     ) -> Tensor:
         """Regional indicators are flags when, throughout the post, they pair up into countries."""
         regional = find(styles == fonts.REGIONAL)
@@ -120,4 +129,12 @@ class Fonts(CharacterDefense):
         is_country = at(self.is_country, letters * 26 + following(letters)) & (following(runs, -1) == runs)
         # One half pair is a flag that was cut off.
         weights = (opens_pair & ~is_country) * (1 + (following(runs, -1) == runs).long())
+        # Flags that spell a term were chosen for their letters, and so was a half pair that ends a word.
+        offsets = totals_before(ends - starts)
+        spelled = look_up(lexicon.table, TextHashes(letters + ord("a")).of_parts(offsets[:-1]))
+        is_word = has_trait(lexicon, spelled, words.SENSITIVE) & (ends - starts > 2)
+        is_word |= (
+            has_trait(lexicon, spelled, words.STANDALONE) & ((ends - starts) % 2 == 1) & (ends - starts > 3)
+        )
+        weights += 2 * at(is_word, runs)
         return at(sum_by(at(posts, regional), weights, post_count) <= 1, posts)

@@ -5,7 +5,7 @@ Left alone: numbers, prices and product codes, which cost less as they are.
 
 from torch import Tensor
 
-from normalizer.decoder.readings import Readings, letter_readings
+from normalizer.decoder.readings import Readings, letter_readings, select_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model import chars
@@ -35,17 +35,18 @@ class Leetspeak(WordDefense):
     def __init__(self, materials: Materials) -> None:
         super().__init__("leetspeak", materials.parameters.leetspeak.doubt)
         self.costs = materials.parameters.leetspeak
-        tables = leet.tables(materials.vocabulary.letters, materials.readings, self.costs)
-        self.opens_form, self.prefixes, self.first_rows, self.letters, self.form_costs, self.longest_form = (
-            tables
-        )
+        tables = leet.tables(materials.words, materials.readings, self.costs)
+        self.opens_form, self.prefixes, self.first_rows, self.rows, self.longest_form = tables
 
     def forward(self, spans: Spans) -> Readings:
         starts, ends, prefixes = self._prefixes(spans.text)
         forms, rows = members(self.first_rows, prefixes)
         starts = at(starts, forms)
-        prices = at(self.form_costs, rows) + at(self._surcharges(spans), starts)
-        return letter_readings(starts, at(ends, forms), at(self.letters, rows), prices, self.bit)
+        letters, prices, languages = self.rows.index_select(1, rows).unbind(0)
+        readings = letter_readings(
+            starts, at(ends, forms), letters, prices + at(self._surcharges(spans), starts), self.bit
+        )
+        return select_readings(readings, find((languages >> at(spans.languages, starts)) & 1))
 
     def _prefixes(self, text: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """The ranges that are a form or the start of one, and their numbers."""

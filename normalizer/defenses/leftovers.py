@@ -100,7 +100,9 @@ class Leftovers(TidyDefense):
         changed = find(is_spare | is_mark & ~is_meant | becomes_space)
         starts, new_lengths = at(positions, changed), at(becomes_space, changed).long()
         new_codes = torch.full([int(new_lengths.sum())], ord(" "), dtype=torch.int32)
-        return Replacements(starts, starts + 1, new_codes, new_lengths, filled(starts, self.bit))
+        return Replacements(
+            starts, starts + 1, new_codes, new_lengths, filled(starts, self.bit), filled(starts, 0)
+        )
 
     def _is_common(self, spans: Spans, passages: Tensor, condition: Tensor) -> Tensor:
         counts = sum_by(passages, condition, spans.passage_count())

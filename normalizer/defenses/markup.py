@@ -1,6 +1,7 @@
 """HTML inside a word: `id<b></b>iot` and `&#105;diot` read `idiot`.
 
-Left alone: tags around whole words, tags that break a line, and entities that are no letters (`&amp;`).
+Left alone: tags around whole words, tags that break a line or hold words, and
+ entities that are no letters (`&amp;`).
 """
 
 from typing import Final
@@ -9,6 +10,7 @@ import torch
 from torch import Tensor
 
 from normalizer.defenses.base import CharacterDefense
+from normalizer.defenses.plain_terms import fuses_term
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.hashing import TextHashes, look_up
@@ -19,6 +21,7 @@ from normalizer.model.tensors import (
     filled,
     find,
     following,
+    holds_anywhere,
     in_group_with,
     near,
     next_true,
@@ -31,8 +34,8 @@ from normalizer.tables.materials import Materials
 
 
 class Markup(CharacterDefense):
-    # Room for a tag with an attribute or two.
-    LONGEST_TAG: Final[int] = 200
+    # `<!-- x -->` has no room for a word.
+    LONGEST_COMMENT: Final[int] = len("<!-- x --")
     # `&#x0001D422;` with zeros to spare.
     LONGEST_ENTITY: Final[int] = 16
 
@@ -46,7 +49,7 @@ class Markup(CharacterDefense):
         if openers.size(0) == 0:
             return
         self._decode_entities(batch, at(openers, find(at(batch.codes, openers) == ord("&"))))
-        self._delete_tags(batch, find(batch.codes == ord("<")))
+        self._delete_tags(batch, lexicon, find(batch.codes == ord("<")))
 
     def _decode_entities(self, batch: Batch, starts: Tensor) -> None:
         window = windows(batch.codes, starts, self.LONGEST_ENTITY).long()
@@ -83,7 +86,7 @@ class Markup(CharacterDefense):
         numbers = (digits * base.pow((lengths.unsqueeze(1) - 1 - columns).clamp(min=0))).sum(1)
         return numbers * (is_valid & (numbers < chars.BOUNDARY_CODE))
 
-    def _delete_tags(self, batch: Batch, starts: Tensor) -> None:
+    def _delete_tags(self, batch: Batch, lexicon: Lexicon, starts: Tensor) -> None:
         if starts.size(0) == 0:
             return
         is_stop = (batch.codes == ord(">")) | (batch.codes == ord("<")) | batch.has(chars.LINE_BREAK)
@@ -91,17 +94,23 @@ class Markup(CharacterDefense):
         name_starts = starts + 1 + (batch.codes_at(starts + 1) == ord("/"))
         name_ends = near(next_true(~batch.has(chars.SOLID)), name_starts)
         names = TextHashes(at(batch.alphabet.folded, batch.codes)).of(name_starts, name_ends)
-        is_comment = (batch.codes_at(starts + 1) == ord("!")) & (batch.codes_at(starts + 2) == ord("-"))
-        # `a<b and c>d` is no tag: it has neither an attribute nor its end after its name.
-        is_complete = (closers - name_ends <= len(" /")) | (
-            between(totals_before(batch.codes == ord("=")), starts, closers) > 0
+        # The post may be shown as plain text, so only a tag with no words in it may go.
+        is_bare = (closers == name_ends) | (closers - name_ends <= len(" /")) & (
+            batch.codes_at(closers - 1) == ord("/")
         )
-        is_tag = (look_up(self.inline_tags, names) > 0) & is_complete | is_comment
-        tags = find(is_tag & (at(batch.codes, closers) == ord(">")) & (closers - starts < self.LONGEST_TAG))
+        is_comment = (batch.codes_at(starts + 1) == ord("!")) & (closers - starts <= self.LONGEST_COMMENT)
+        is_comment &= between(totals_before(batch.has(chars.SOLID)), starts, closers) <= 1
+        is_tag = (look_up(self.inline_tags, names) > 0) & is_bare | is_comment
+        tags = find(is_tag & (at(batch.codes, closers) == ord(">")))
         starts, ends = at(starts, tags), at(closers, tags) + 1
 
         # Tags in a row count as one. One inside a word gives away its partners at the word's edges.
         starts, ends = at(starts, find(starts != previous(ends))), at(ends, find(ends != following(starts)))
         is_inside = batch.has_at(starts - 1, chars.SOLID) & batch.has_at(ends, chars.SOLID)
-        chosen = find(in_group_with(batch.posts_at(starts), is_inside, batch.post_count()))
+        if not holds_anywhere(is_inside):
+            return
+        is_spare = ~is_inside | ~fuses_term(batch, lexicon, starts, ends)
+        chosen = find(
+            in_group_with(batch.posts_at(starts), is_inside & is_spare, batch.post_count()) & is_spare
+        )
         batch.delete(at(starts, chosen), at(ends, chosen), self.bit)

@@ -14,7 +14,6 @@ from normalizer.defenses.base import FinalDefense
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.changes import History, fired
-from normalizer.model.chunks import is_in_address
 from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.lexicon import Lexicon, cost_of, has_trait
 from normalizer.model.tensors import (
@@ -24,13 +23,15 @@ from normalizer.model.tensors import (
     find,
     following,
     is_one_of,
+    next_true,
     previous,
     runs,
     sum_by,
     totals_before,
 )
 from normalizer.tables.materials import Materials
-from normalizer.triage.triage import odd_capitals
+from normalizer.triage.addresses import is_in_address
+from normalizer.triage.signs import odd_capitals
 
 
 class MixedCase(FinalDefense):
@@ -59,10 +60,11 @@ class MixedCase(FinalDefense):
         is_upper, is_solid = text.has(chars.UPPER), text.has(chars.SOLID)
         starts, ends = runs(is_solid | text.has(chars.APOSTROPHE) & previous(is_solid) & following(is_solid))
         folded = at(batch.alphabet.folded, text.codes)
-        word_ids = look_up(lexicon.table, TextHashes(folded).of(starts, ends))
+        hashes = TextHashes(folded)
+        word_ids = look_up(lexicon.table, hashes.of(starts, ends))
         capitals = between(totals_before(is_upper), starts, ends)
         smalls = between(totals_before(text.has(chars.LOWER)), starts, ends)
-        is_free = ~is_in_address(text, starts) & ~has_trait(lexicon, word_ids, words.KEPT)
+        is_free = ~is_in_address(text, starts, lexicon) & ~has_trait(lexicon, word_ids, words.KEPT)
         is_free &= ~is_one_of(text.codes_at(starts - 1), "/\\_=") & ~is_one_of(text.codes_at(ends), "/\\_=")
         is_mixed = is_free & (smalls > 0) & (capitals > at(is_upper, starts).long())
 
@@ -70,19 +72,30 @@ class MixedCase(FinalDefense):
         is_ordinary = is_known & ~has_trait(lexicon, word_ids, words.NAMELIKE)
         is_common = is_ordinary & (cost_of(lexicon, word_ids) < self.COMMON_COST)
         is_everyday = cost_of(lexicon, word_ids) < self.EVERYDAY_COST
-        is_humped, has_ending = self._name_shapes(text, starts, ends, capitals, smalls)
+        is_hump = is_upper & previous(text.has(chars.LOWER))
+        rises = between(totals_before(is_hump), starts, ends)
+        is_humped, has_ending = self._name_shapes(text, starts, ends, capitals, smalls, rises)
         is_wild = is_mixed & ~is_humped & ~has_ending & (is_common | is_ordinary & (ends - starts > 4))
-        is_term = has_trait(lexicon, word_ids, words.SENSITIVE) & (is_ordinary | ~has_ending)
+        is_term = has_trait(lexicon, word_ids, words.SENSITIVE) & (is_ordinary | ~has_ending & ~is_humped)
+        # `PayPal` is a term, and is written that way.
+        humps = torch.minimum(at(next_true(is_hump), starts), ends)
+        halves = look_up(lexicon.table, hashes.of(torch.cat([starts, humps]), torch.cat([humps, ends])))
+        is_term &= ~(is_humped & has_trait(lexicon, halves, words.STANDALONE).view(2, -1).all(0))
+        # In `THere`, the shift key was let go late.
+        is_late = (capitals == 2) & at(is_upper, starts) & at(is_upper, starts + 1) & (smalls > 1)
 
         word_posts = text.posts_at(starts)
         count = posts.size(0)
-        is_scrambled = sum_by(word_posts, is_wild.long() + (is_mixed & is_known), count) >= self.SCRAMBLED
+        is_scrambled = (
+            sum_by(word_posts, (is_wild & ~is_late).long() + (is_mixed & is_known), count) >= self.SCRAMBLED
+        )
         is_scrambled &= sum_by(word_posts, is_mixed, count) * self.SPARSEST_ATTACK >= torch.bincount(
             word_posts, minlength=count
         )
         in_scrambled = at(is_scrambled & (sum_by(word_posts, is_wild, count) > 0), word_posts)
         among_stand_ins = at(at(fired(batch, history.first_boundaries, self.stand_ins), posts), word_posts)
-        is_repaired = in_scrambled | is_term | is_wild & (ends - starts > 3)
+        # On its own, one rise is a slip or a nickname.
+        is_repaired = in_scrambled | is_term | is_wild & is_common & (rises > 1)
         is_unlike_name = ~is_humped & (is_ordinary | is_known & ~has_ending & (smalls > capitals))
         is_repaired |= among_stand_ins & (is_unlike_name | is_everyday)
         is_repaired &= is_mixed
@@ -101,11 +114,10 @@ class MixedCase(FinalDefense):
         batch.substitute(at(text.origins, positions), at(folded, positions), self.bit)
 
     def _name_shapes(
-        self, text: Batch, starts: Tensor, ends: Tensor, capitals: Tensor, smalls: Tensor
+        self, text: Batch, starts: Tensor, ends: Tensor, capitals: Tensor, smalls: Tensor, rises: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Whether each word has a hump (`YouTube`), and whether it is capitals with an ending (`DVDs`)."""
         is_upper, is_lower = text.has(chars.UPPER), text.has(chars.LOWER)
-        rises = between(totals_before(is_upper & previous(is_lower)), starts, ends)
         lone_capitals = between(totals_before(is_upper & following(is_lower)), starts, ends)
         opens_like_name = at(is_upper, starts) | is_one_of(text.codes_at(starts), "ie") & at(
             is_upper, starts + 1

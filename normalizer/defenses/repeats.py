@@ -27,21 +27,19 @@ class Repeats(WordDefense):
         starts, lasts = runs(
             (spans.letters == following(spans.letters))
             & (spans.letters > 0)
-            & (spans.letters < spans.letter_count())
+            & (spans.letters != chars.APOSTROPHE_LETTER)
         )
         if starts.size(0) == 0:
             return no_readings()
         letters = at(spans.letters, starts)
         is_stretched = lasts - starts > 1
-        as_one = letter_readings(
-            starts,
-            lasts + 1,
-            letters,
-            torch.where(is_stretched, self.costs.stretched, self.costs.doubled),
-            self.bit,
-        )
+        # `iiddiioott`: so many doubles in one word are no accident either.
+        pieces = at(spans.piece_indexes(), starts)
+        is_plain = is_stretched | (at(torch.bincount(pieces), pieces) > self.costs.most_honest_doubles)
+        prices = torch.where(is_plain, self.costs.stretched, self.costs.doubled)
+        as_one = letter_readings(starts, lasts + 1, letters, prices, self.bit)
         # `Aamir` and `USS` are spelled that way.
-        as_one = select_readings(as_one, find(is_stretched | spans.text.has_at(starts, chars.LOWER)))
+        as_one = select_readings(as_one, find(is_plain | spans.text.has_at(starts, chars.LOWER)))
         # All but the last as one letter leaves a double letter.
         stretched = find(is_stretched)
         if stretched.size(0) == 0:

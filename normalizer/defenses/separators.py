@@ -11,7 +11,17 @@ from normalizer.defenses.base import SkipDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.parameters import SeparatorsCosts
-from normalizer.model.tensors import at, between, filled, find, is_one_of, marked, totals_before
+from normalizer.model.tensors import (
+    at,
+    between,
+    filled,
+    find,
+    following,
+    is_one_of,
+    marked,
+    previous,
+    totals_before,
+)
 from normalizer.tables.materials import Materials
 
 
@@ -26,13 +36,18 @@ class Separators(SkipDefense):
 
     def forward(self, spans: Spans) -> Skips:
         text = spans.text
-        positions = find(~text.has(chars.SOLID | chars.BOUNDARY) & ~spans.is_plain_split)
+        # Some dashes and strokes are letters to Unicode: `iーdーiーoーt`.
+        is_plain = text.has(chars.PLAIN)
+        is_stray = text.has(chars.LETTER) & ~text.has(chars.LATIN) & previous(is_plain) & following(is_plain)
+        positions = find(~text.has(chars.SOLID | chars.BOUNDARY) & ~spans.is_plain_split | is_stray)
         if positions.size(0) == 0:
             return Skips(positions, positions, positions)
         codes = at(text.codes, positions)
         is_space = text.has_at(positions, chars.SPACE)
         prices = filled(positions, self.costs.separator)
-        is_letter_like = is_one_of(codes, "()[]{}<>@$|^+&\\") | text.has_at(positions, chars.LOOK_ALIKE)
+        is_letter_like = is_one_of(codes, "()[]{}<>@$|^+&\\") | text.has_at(
+            positions, chars.LOOK_ALIKE | chars.LETTER
+        )
         is_letter_like |= text.has_at(positions, chars.APOSTROPHE) & (
             text.codes_at(positions + 1) == ord("s")
         )
@@ -41,10 +56,15 @@ class Separators(SkipDefense):
             prices.index_fill_(
                 0, at(rows, find(~self._is_regular(text, at(positions, rows)))), self.costs.letter_like
             )
-        prices.masked_fill_(
-            (codes == text.codes_at(positions - 1)) & ~is_space & ~is_letter_like, self.costs.repeated
-        )
+        is_repeat = (codes == text.codes_at(positions - 1)) & ~is_space
+        prices.masked_fill_(is_repeat & (~is_letter_like | (codes == ord("|"))), self.costs.repeated)
         prices += self.costs.wide_gap * (is_space & self._widens_gap(spans, positions, codes))
+        # Past its first few characters, a gap gets no dearer; one that comes back, past its first.
+        depths = positions - at(spans.gap_starts, positions)
+        is_recurring = at(self._recurring_gaps(spans), at(spans.gap_starts, positions))
+        prices = prices.masked_fill_(is_recurring, self.costs.separator) * ~(
+            is_recurring & (depths > 0) | is_repeat & (depths > 3)
+        )
         return Skips(positions, prices, filled(positions, self.bit))
 
     def _is_regular(self, text: Batch, positions: Tensor) -> Tensor:
@@ -72,23 +92,20 @@ class Separators(SkipDefense):
             )
             > 0
         )
-        is_spelled_out = self._is_spelled_out(text, gap_starts, gap_ends)
         is_beside_apostrophe = text.has_at(gap_starts + 1, chars.APOSTROPHE) & text.has_at(
             gap_starts, chars.SPACE
         )
-        is_wide = (
+        return (
             text.has_at(positions - 1, chars.SPACE) | (codes == ord(" ")) & has_marks & ~is_beside_apostrophe
         )
-        return is_wide & ~is_spelled_out
 
-    def _is_spelled_out(self, text: Batch, gap_starts: Tensor, gap_ends: Tensor) -> Tensor:
-        """`k - i - l - l`: the same gap again and again is no punctuation."""
-        period = len("k - ")
-        rows = find((gap_ends - gap_starts == period - 1) & (at(text.codes, gap_starts) == ord(" ")))
-        if rows.size(0) > 0:
-            middles = at(gap_starts, rows) + 1
-            codes = at(text.codes, middles)
-            recurs = at(text.codes, text.stepped(middles, period)) == codes
-            recurs |= at(text.codes, text.stepped(middles, -period)) == codes
-            rows = at(rows, find(recurs & ~text.has_at(middles, chars.SPACE)))
-        return marked(rows, gap_starts.size(0))
+    def _recurring_gaps(self, spans: Spans) -> Tensor:
+        """By position: whether a gap starts there that comes back after one letter, as in `k - i - l - l`."""
+        starts, ends = spans.piece_ends[:-1], spans.piece_starts[1:]
+        hashes = spans.hashes.of(starts, ends)
+        is_inner = (ends - starts > 1) & (at(spans.gap_ends, starts) == ends)
+        recurs = (hashes == following(hashes)) & (following(starts) - ends == 1) & is_inner
+        # Two wide gaps around one letter may just set off a word: `I  a m  a  c a t`.
+        is_blank = between(totals_before(spans.text.has(chars.SPACE)), starts, ends) == ends - starts
+        recurs &= ~is_blank | previous(recurs) | following(recurs)
+        return marked(at(starts, find(recurs | previous(recurs))), spans.text.size() + 1)

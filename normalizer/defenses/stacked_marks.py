@@ -24,6 +24,7 @@ class StackedMarks(CharacterDefense):
         self.is_accent = characters.accent_marks()
 
     def forward(self, batch: Batch, lexicon: Lexicon) -> None:
+        self._delete_script_marks(batch)
         positions = batch.find(chars.MARK)
         if positions.size(0) == 0:
             return
@@ -33,7 +34,7 @@ class StackedMarks(CharacterDefense):
         is_decorated |= ends - starts > self.MOST_HONEST_MARKS
 
         is_keycap = (batch.codes_at(starts) == self.KEYCAP) & ~batch.has_at(starts - 1, chars.LETTER)
-        is_attack = is_decorated & batch.has_at(starts - 1, chars.PLAIN)
+        is_attack = is_decorated & batch.has_at(starts - 1, chars.PLAIN | chars.OTHER_ALPHABET)
         is_attack |= is_decorated & batch.has_at(starts - 1, chars.LATIN | chars.DIGIT) & (ends - starts > 1)
         # A lone letter under a bar or an arrow is maths.
         is_attack &= (
@@ -48,3 +49,14 @@ class StackedMarks(CharacterDefense):
         in_attacked_post = in_group_with(posts, is_attack & ~is_keycap, batch.post_count())
         stacks = find(in_attacked_post & ~is_foreign_spelling & ~is_keycap)
         batch.delete(at(starts, stacks), at(ends, stacks), self.bit)
+
+    def _delete_script_marks(self, batch: Batch) -> None:
+        """Hebrew points, Thai tone marks and the like have no business on the letters of a Latin word."""
+        positions = batch.find(chars.SCRIPT_MARK)
+        if positions.size(0) == 0:
+            return
+        starts, ends = consecutive(positions)
+        alphabets = chars.LATIN | chars.OTHER_ALPHABET
+        is_in_word = batch.has_at(ends, alphabets) | batch.has_at(starts - 2, alphabets | chars.SCRIPT_MARK)
+        strays = find(batch.has_at(starts - 1, alphabets) & is_in_word)
+        batch.delete(at(starts, strays), at(ends, strays), self.bit)

@@ -1,7 +1,7 @@
-"""Typos, where the post is full of them or the word is sensitive: `augmentde texht` reads `augmented text`.
+"""Typos as a disguise: `augmentde texht` reads `augmented text`.
 
-Left alone: a slip or two in an ordinary post, names, and sensitive terms, which must never be
-"corrected" into an innocent word.
+Left alone: names; sensitive terms, which must never be "corrected" into an innocent word; and a slip or
+two in an ordinary post, which the judge turns down.
 
 A typed word and a listed one are a slip apart when they match after each has lost at most one letter.
 So the lexicon's words are indexed by all such remainders, and a typed word needs one look-up a letter.
@@ -13,9 +13,10 @@ from torch import Tensor
 from normalizer.decoder.readings import Candidates, concatenate_candidates, no_candidates, select_candidates
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import GuessDefense
-from normalizer.model import chars, words
+from normalizer.model import chars, slip_kinds, words
 from normalizer.model.hashing import look_up
-from normalizer.model.lexicon import cost_of, has_trait
+from normalizer.model.index import Index, values_of
+from normalizer.model.lexicon import cost_of, keys_of, unfavoured_cost
 from normalizer.model.pairs import first_keys
 from normalizer.model.parameters import TyposCosts
 from normalizer.model.tensors import (
@@ -25,7 +26,6 @@ from normalizer.model.tensors import (
     find,
     has,
     is_one_of,
-    members,
     spread,
     sum_by,
     totals_before,
@@ -37,23 +37,25 @@ from normalizer.tables.materials import Materials
 class Typos(GuessDefense):
     is_spelling = True
     doubts_listed_words = True
-    needs_evidence = True
+    kin = "sound_alikes"
 
     costs: TyposCosts
 
-    remainders: slips.Remainders
+    remainders: Index
 
     def __init__(self, materials: Materials) -> None:
         super().__init__("typos", materials.parameters.typos.doubt)
         self.costs = materials.parameters.typos
-        vocabulary = materials.vocabulary
-        self.remainders = slips.remainders(vocabulary, self.costs)
-        self.anagrams = slips.anagrams(vocabulary)
-        self.letter_keys = first_keys(torch.arange(len(vocabulary.letters) + 1))
-        self.wrong_key_costs = slips.wrong_key_costs(vocabulary, self.costs)
+        self.remainders = slips.remainders(materials.words)
+        self.anagrams = slips.anagrams(materials.words)
+        self.letter_keys = first_keys(torch.arange(len(materials.letters) + 1))
+        self.wrong_key_costs = slips.wrong_key_costs(materials.words, self.costs)
+        self.loss_costs = torch.tensor(
+            [0, self.costs.lost_letter, self.costs.lost_vowel, self.costs.lost_double]
+        )
 
     def forward(self, spans: Spans) -> Candidates:
-        text, lexicon, index = spans.text, spans.lexicon, self.remainders
+        text, lexicon = spans.text, spans.lexicon
         starts, ends, typed_words = self._tokens(spans)
         if starts.size(0) == 0:
             return no_candidates()
@@ -63,58 +65,58 @@ class Typos(GuessDefense):
         tokens, gaps = spread(starts, lengths + 1)
         probe_starts, probe_ends = at(starts, tokens), at(ends, tokens)
         tails = spans.hashes.of(torch.minimum(gaps + 1, probe_ends), probe_ends)
-        groups = look_up(
-            index.table,
-            spans.hashes.concatenated(spans.hashes.of(probe_starts, gaps), gaps - probe_starts, tails),
-        )
-        probes, rows = members(index.first_rows, groups)
+        hashes = spans.hashes.concatenated(spans.hashes.of(probe_starts, gaps), gaps - probe_starts, tails)
+        probes, losses = values_of(self.remainders, keys_of(hashes, at(spans.languages, probe_starts)))
 
         # Most words are too rare to win whatever the slip, so they go before any is priced.
         limits = (
             cost_of(lexicon, typed_words).masked_fill_(typed_words == words.UNKNOWN, self.costs.unknown_cost)
             + self.costs.slack
         )
-        tokens, word_ids = at(tokens, probes), at(index.words, rows).long()
-        prices = cost_of(lexicon, word_ids)
+        tokens, word_ids = at(tokens, probes), losses & slip_kinds.WORD
+        prices = unfavoured_cost(lexicon, word_ids)
         likely = find(
             (prices < at(limits - self.costs.swapped, tokens)) & (word_ids != at(typed_words, tokens))
         )
         tokens, word_ids, prices = at(tokens, likely), at(word_ids, likely), at(prices, likely)
         slip_costs = self._slip_costs(
-            spans, at(rows, likely), at(gaps, at(probes, likely)), at(starts, tokens), at(ends, tokens)
+            spans, at(losses, likely), at(gaps, at(probes, likely)), at(starts, tokens), at(ends, tokens)
         )
 
         is_capital = text.has_at(starts, chars.UPPER)
-        is_title = is_capital & text.has_at(ends - 1, chars.LOWER)
         is_acronym = is_capital & text.has_at(ends - 1, chars.UPPER) & (lengths <= self.costs.longest_acronym)
-        is_accident = (slip_costs >= self.costs.accidental) | at(is_title, tokens) & (
-            prices > self.costs.common_term_cost
-        )
-        is_accident &= has_trait(lexicon, word_ids, words.SENSITIVE)
-        prices += slip_costs + self.costs.accident_into_term * is_accident
+        prices += slip_costs
         prices += at(self.costs.name * is_capital + self.costs.acronym * is_acronym, tokens)
         found = Candidates(at(starts, tokens), at(ends, tokens), word_ids, prices, filled(tokens, self.bit))
         found = select_candidates(found, find(prices < at(limits, tokens)))
+        is_letters = between(totals_before(text.has(chars.PLAIN)), starts, ends) == lengths
         unknown = find(
-            (typed_words == words.UNKNOWN) & (lengths >= self.costs.shortest_for_two_slips) & ~is_acronym
+            is_letters
+            & (typed_words == words.UNKNOWN)
+            & (lengths >= self.costs.shortest_for_two_slips)
+            & ~is_acronym
         )
         return concatenate_candidates([found, self._shuffled(spans, at(starts, unknown), at(ends, unknown))])
 
     def _shuffled(self, spans: Spans, starts: Tensor, ends: Tensor) -> Candidates:
-        """Words with the right letters and two swaps: `nkwo`."""
+        """Words with the right letters and two swaps, `nkwo`; or more, if both ends stay: `itgllneneit`."""
         lexicon = spans.lexicon
-        letter_keys = at(self.letter_keys, spans.letters.int())
-        word_ids = look_up(self.anagrams, between(totals_before(letter_keys), starts, ends))
+        sums = between(totals_before(at(self.letter_keys, spans.letters)), starts, ends)
+        word_ids = look_up(self.anagrams, keys_of(sums, at(spans.languages, starts)))
         found = find(word_ids)
         if found.size(0) == 0:
             return no_candidates()
         starts, ends, word_ids = at(starts, found), at(ends, found), at(word_ids, found)
         rows, positions = spread(starts, ends - starts)
         meant = at(lexicon.spellings, at(at(lexicon.spelling_starts, word_ids) - starts, rows) + positions)
-        moved = sum_by(rows, meant != at(spans.letters, positions), starts.size(0))
-        prices = cost_of(lexicon, word_ids) + self.costs.two_swaps
+        is_moved = meant != at(spans.letters, positions)
+        is_end = (positions == at(starts, rows)) | (positions == at(ends, rows) - 1)
+        is_legible = (sum_by(rows, is_moved, starts.size(0)) <= 4) | (
+            sum_by(rows, is_moved & is_end, starts.size(0)) == 0
+        )
+        prices = unfavoured_cost(lexicon, word_ids) + self.costs.two_swaps
         return select_candidates(
-            Candidates(starts, ends, word_ids, prices, filled(starts, self.bit)), find(moved <= 4)
+            Candidates(starts, ends, word_ids, prices, filled(starts, self.bit)), find(is_legible)
         )
 
     def _tokens(self, spans: Spans) -> tuple[Tensor, Tensor, Tensor]:
@@ -168,10 +170,9 @@ class Typos(GuessDefense):
             torch.cat([spans.core_words, torch.zeros_like(wider), at(spans.piece_words, parts)]),
         )
 
-    def _slip_costs(self, spans: Spans, rows: Tensor, gaps: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
-        """The typed word lost the character at `gaps`, if any, and the listed one lost what `rows` says."""
-        index = self.remainders
-        lost_offsets, lost_letters = at(index.lost_offsets, rows).long(), at(index.lost_letters, rows).long()
+    def _slip_costs(self, spans: Spans, losses: Tensor, gaps: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+        """The typed word lost the character at `gaps`, if any, and the listed one lost what `losses` says."""
+        lost_offsets, lost_letters = losses >> slip_kinds.OFFSET_BIT, (losses >> slip_kinds.LETTER_BIT) & 0xFF
         typed = at(spans.folded, gaps).long()
         is_extra, is_missing = gaps < ends, lost_letters > 0
         is_double = (typed == at(spans.folded, gaps - 1)) | (
@@ -180,13 +181,17 @@ class Typos(GuessDefense):
         extra_costs = (
             self.costs.inserted - (self.costs.inserted - self.costs.doubled) * is_double
         ) * is_extra
-        prices = extra_costs + at(index.loss_costs, rows)
+        prices = extra_costs + at(self.loss_costs, (losses >> slip_kinds.KIND_BIT) & 3)
 
         distances = (gaps - starts - lost_offsets).abs()
         is_both = is_extra & is_missing
         is_swap = is_both & (distances == 1) & (at(spans.letters, gaps) == lost_letters)
         prices += 1000 * (is_both & (ends - starts < self.costs.shortest_for_two_slips))
-        wrong_keys = at(self.wrong_key_costs.view(-1), lost_letters * 129 + typed.clamp(max=128))
+        letters, table = at(spans.letters, gaps), self.wrong_key_costs
+        keys = torch.where(letters > 0, 128 + letters, typed.clamp(max=128))
+        wrong_keys = at(
+            table.view(-1), (at(spans.letter_rows, starts) + lost_letters) * table.size(2) + keys
+        ).long()
         return torch.where(is_both & (distances == 0), wrong_keys, prices).masked_fill_(
             is_swap, self.costs.swapped
         )

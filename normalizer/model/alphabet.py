@@ -6,11 +6,11 @@ from torch import Tensor
 
 
 class Alphabet(NamedTuple):
-    # By code point. Letters are numbered from 1; 0 is any character that the lexicon does not spell with.
+    # By code point. Letters are numbered from 1; 0 is any character that no language spells with.
     flags: Tensor
     folded: Tensor  # lower case, and one apostrophe for all
     letters: Tensor
-    nearest_letters: Tensor  # the letter itself, or the likeliest one that a look-alike stands for
+    nearest_letters: Tensor  # the likeliest of a to z and the apostrophe that it is or stands for
     # By letter.
     lower_codes: Tensor
     upper_codes: Tensor

@@ -26,7 +26,8 @@ class Batch:
     """A boundary, then each post followed by a boundary: no character lacks a neighbour.
 
     `codes`, `flags` and `origins` are indexed by position. An origin is the position that a character,
-    or the one it replaced, had before any edit. `log` gathers rows of (first origin, end origin, defenses).
+    or the one it replaced, had before any edit. `log` gathers rows of (first origin, end origin, defenses,
+    doubt), where a doubt is what the judge's confidence lacks to 1, in thousandths.
     """
 
     def __init__(
@@ -36,10 +37,11 @@ class Batch:
         origins: Tensor,
         log: list[Tensor],
         boundaries: Tensor | None = None,
+        flags: Tensor | None = None,
     ) -> None:
         self.alphabet = alphabet
         self.codes = codes
-        self.flags = at(alphabet.flags, codes)
+        self.flags = at(alphabet.flags, codes) if flags is None else flags
         self.origins = origins
         self.boundaries = find(has(self.flags, chars.BOUNDARY)) if boundaries is None else boundaries
         self.log = log
@@ -104,7 +106,10 @@ class Batch:
         positions, boundaries = torch.cat([single(0), expand(starts, lengths)]), totals_before(lengths)
         codes = at(self.codes, positions).index_fill_(0, boundaries, chars.BOUNDARY_CODE)
         log: list[Tensor] = []
-        return Batch(self.alphabet, codes, positions, log, boundaries)
+        flags = at(self.flags, positions).index_fill_(
+            0, boundaries, chars.BOUNDARY | chars.SPACE | chars.LINE_BREAK
+        )
+        return Batch(self.alphabet, codes, positions, log, boundaries, flags)
 
     def posts_excerpt(self, posts: Tensor) -> "Batch":
         return self.excerpt(at(self.boundaries, posts) + 1, at(self.boundaries, posts + 1))
@@ -136,7 +141,7 @@ class Batch:
         if positions.size(0) == 0:
             return
         starts, ends = consecutive(positions)
-        self._record(starts, ends, filled(starts, defense))
+        self._record(starts, ends, filled(starts, defense), torch.zeros_like(starts))
         self.codes.scatter_(0, positions, codes.int())
         self.flags.scatter_(0, positions, at(self.alphabet.flags, codes))
 
@@ -144,10 +149,15 @@ class Batch:
         self.replace(starts, ends, self.codes[:0], torch.zeros_like(starts), filled(starts, defense))
 
     def replace(self, starts: Tensor, ends: Tensor, codes: Tensor, lengths: Tensor, defenses: Tensor) -> None:
+        self.repair(starts, ends, codes, lengths, defenses, torch.zeros_like(starts))
+
+    def repair(
+        self, starts: Tensor, ends: Tensor, codes: Tensor, lengths: Tensor, defenses: Tensor, doubts: Tensor
+    ) -> None:
         """Gives each range `lengths` of the new `codes`. Ranges are sorted, apart, and not empty."""
         if starts.size(0) == 0:
             return
-        self._record(starts, ends, defenses)
+        self._record(starts, ends, defenses, doubts)
         kept_starts = torch.cat([single(0), ends])
         kept_lengths = torch.cat([starts, starts.new_full([1], self.size())]) - kept_starts
         new_starts = totals_before(lengths) + self.size()
@@ -160,10 +170,20 @@ class Batch:
         self.flags = at(self.alphabet.flags, self.codes)
         self.boundaries = find(self.has(chars.BOUNDARY))
 
-    def _record(self, starts: Tensor, ends: Tensor, defenses: Tensor) -> None:
+    def _record(self, starts: Tensor, ends: Tensor, defenses: Tensor, doubts: Tensor) -> None:
         self.knows_landmarks = False
         end_origins = torch.maximum(at(self.origins, ends), at(self.origins, ends - 1) + 1)
-        self.log.append(torch.stack([at(self.origins, starts), end_origins, defenses], 1))
+        self.log.append(
+            torch.stack(
+                [
+                    at(self.origins, starts),
+                    end_origins,
+                    defenses,
+                    doubts,
+                ],
+                1,
+            )
+        )
 
 
 def batch_of(alphabet: Alphabet, code_points: Tensor, lengths: Tensor) -> Batch:
@@ -173,5 +193,5 @@ def batch_of(alphabet: Alphabet, code_points: Tensor, lengths: Tensor) -> Batch:
     steps = torch.ones([size], dtype=torch.int32).index_fill_(0, boundaries, 0)
     codes = at(torch.cat([code_points.new_zeros([1]), code_points]), steps.cumsum_(0))
     codes.index_fill_(0, boundaries, chars.BOUNDARY_CODE)
-    log = [torch.zeros([0, 3], dtype=torch.int64)]
+    log = [torch.zeros([0, 4], dtype=torch.int64)]
     return Batch(alphabet, codes, torch.arange(size, dtype=torch.int32), log, boundaries)

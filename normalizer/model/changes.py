@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from normalizer.model.batch import Batch
-from normalizer.model.tensors import at, find, has, marked, set_bits, spread, sum_by
+from normalizer.model.tensors import at, expand, find, has, marked, set_bits, spread, sum_by, totals_before
 
 
 class Changes(NamedTuple):
@@ -18,7 +18,7 @@ class Changes(NamedTuple):
     # By character of those posts' new text.
     code_points: Tensor
     origins: Tensor  # the offset in the original post
-    # Rows of (post, start, end, defenses), with offsets in the original post. They may overlap.
+    # Rows of (post, start, end, defenses, doubt), with offsets in the original post. They may overlap.
     edits: Tensor
 
 
@@ -56,7 +56,7 @@ def changes_in(batch: Batch, first_boundaries: Tensor, is_too_long: Tensor, defe
     in_posts, positions = spread(at(batch.boundaries, changed) + 1, lengths)
     origins = at(batch.origins, positions) - at(at(first_boundaries, changed_posts) + 1, in_posts)
     offsets = at(first_boundaries, posts) + 1
-    edits = torch.stack([posts, rows[:, 0] - offsets, rows[:, 1] - offsets, rows[:, 2]], 1)
+    edits = torch.stack([posts, rows[:, 0] - offsets, rows[:, 1] - offsets, rows[:, 2], rows[:, 3]], 1)
     return Changes(
         changed_posts,
         lengths,
@@ -65,4 +65,19 @@ def changes_in(batch: Batch, first_boundaries: Tensor, is_too_long: Tensor, defe
         at(batch.codes, positions),
         origins,
         edits,
+    )
+
+
+def every_post(
+    code_points: Tensor, lengths: Tensor, changes: Changes
+) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The posts with their changes made; then by post the defenses that fired, and if it was too long."""
+    new_starts = totals_before(changes.lengths)[:-1] + code_points.size(0)
+    starts = totals_before(lengths)[:-1].scatter(0, changes.posts, new_starts)
+    lengths = lengths.scatter(0, changes.posts, changes.lengths)
+    return (
+        at(torch.cat([code_points, changes.code_points]), expand(starts, lengths)),
+        lengths,
+        torch.zeros_like(lengths).scatter_(0, changes.posts, changes.defenses),
+        marked(at(changes.posts, find(changes.is_too_long)), lengths.size(0)),
     )

@@ -4,6 +4,10 @@
 BOUNDARY_CODE = 0x110000
 # Tables of letter shapes end here: the planes above hold only ideographs, tags and private use.
 LAST_SHAPED_CODE = 0x1FFFF
+# A language's own tables of characters end here, after its letters and the curly apostrophe.
+OWN_CODES = 0x2100
+# The letters of all languages share one numbering, which starts with a to z and the apostrophe.
+APOSTROPHE_LETTER = 27
 
 BOUNDARY = 1 << 0
 SPACE = 1 << 1  # a boundary is one too
@@ -13,8 +17,9 @@ DIGIT = 1 << 4  # 0 to 9
 MARK = 1 << 5  # a combining mark that belongs to no one script
 UPPER = 1 << 6
 LOWER = 1 << 7
-PLAIN = 1 << 8  # a letter of the lexicon's alphabet, in either case
-LATIN = 1 << 9
+# These three speak of a to z and the Latin script; inside the decoder, of the language that is being read.
+PLAIN = 1 << 8  # a letter of the alphabet, in either case
+LATIN = 1 << 9  # a letter of its script
 FOREIGN = 1 << 10  # a letter, digit or sign of another script
 RIGHT_TO_LEFT = 1 << 11
 EAST_ASIAN = 1 << 12
@@ -31,10 +36,12 @@ FONT = 1 << 20
 TURNED = 1 << 21
 TWIN = 1 << 22  # of another script, and drawn exactly like a plain letter
 MARKUP = 1 << 23
+SCRIPT_MARK = 1 << 25  # a combining mark of one script, such as a Hebrew point
+OTHER_ALPHABET = 1 << 26  # a letter of a script that has twins of Latin letters
 
 ADDRESS_SIGN = 1 << 24  # it makes or ends a link, an e-mail address or a handle
 
 SOLID = LETTER | DIGIT | MARK
-TRICK = INVISIBLE | FONT | MARK | TURNED | TWIN | MARKUP
+TRICK = INVISIBLE | FONT | MARK | TURNED | TWIN | MARKUP | SCRIPT_MARK | OTHER_ALPHABET
 # Rare in ordinary text, and looked for in every post.
 LANDMARK = TRICK | ADDRESS_SIGN | UPPER

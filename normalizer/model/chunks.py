@@ -1,16 +1,12 @@
 """Text cut at whitespace. A chunk's core runs from its first letter or digit to its last."""
 
-import torch
 from torch import Tensor
 
 from normalizer.model import chars
-from normalizer.model.addresses import handle_edges, link_edges, tag_edges
 from normalizer.model.batch import Batch
 from normalizer.model.tensors import (
     at,
     find,
-    is_one_of,
-    marked,
     runs,
     spread,
 )
@@ -46,45 +42,3 @@ class Chunks:
 
     def count(self) -> int:
         return self.starts.size(0)
-
-
-def address_edges(batch: Batch) -> Tensor:
-    """The marks that glue a link or a handle to other words: cut there, each shields only itself."""
-    signs = batch.find(chars.ADDRESS_SIGN)
-    if signs.size(0) == 0:
-        return signs
-    codes = at(batch.codes, signs).long()
-    return torch.cat(
-        [
-            tag_edges(batch, signs, codes),
-            link_edges(batch, signs, codes),
-            handle_edges(batch, signs, codes),
-        ]
-    )
-
-
-def is_in_address(batch: Batch, positions: Tensor) -> Tensor:
-    """Whether each position is in a link, an e-mail address, a mention or a hashtag."""
-    signs = batch.find(chars.ADDRESS_SIGN)
-    signs = at(signs, find(is_one_of(at(batch.codes, signs), ":@#")))
-    if signs.size(0) == 0:
-        return marked(signs, positions.size(0))
-    codes = at(batch.codes, signs)
-    is_link = (codes == ord(":")) & (batch.codes_at(signs + 1) == ord("/"))
-    is_handle = (
-        ((codes == ord("@")) | (codes == ord("#")))
-        & ~batch.has_at(signs - 1, chars.SOLID)
-        & batch.has_at(signs + 1, chars.SOLID)
-    )
-    breaks = find(batch.has(chars.SPACE).index_fill_(0, address_edges(batch), True))
-    chunks = torch.searchsorted(breaks, signs)
-    ends = at(breaks, chunks)
-    is_mail = torch.zeros_like(is_link)
-    for ending_length in range(2, 5):
-        is_mail |= (
-            (codes == ord("@"))
-            & (ends - ending_length > signs + 2)
-            & (batch.codes_at(ends - ending_length - 1) == ord("."))
-        )
-    is_address = marked(at(chunks, find(is_link | is_handle | is_mail)), breaks.size(0))
-    return at(is_address, torch.searchsorted(breaks, positions))

@@ -8,12 +8,16 @@ INVERSE_BASE = (pow(BASE, -1, 1 << 64) + (1 << 63)) % (1 << 64) - (1 << 63)
 # The model file holds this many powers of each base.
 STORED_POWERS = 1 << 14
 
+# A word's key is its hash plus this for each language before its own.
+LANGUAGE_SALT = 0x1B03738712FAD5C9
+
 # Room for two million values leaves 42 bits to check: one false hit in two trillion look-ups.
 VALUE_BITS = 21
 WITHOUT_SIGN = (1 << 63) - 1
-# The bits of a scrambled key from which its two slots are read.
-FIRST_SLOT_BIT, SECOND_SLOT_BIT = 40, 18
 
 # A pair's slot has 9 bits for its cost, stored above the offset, and 22 to check.
 PAIR_FINGERPRINT = 0x7FFFFE00
 PAIR_OFFSET = 400
+
+# A row of an index has this many bits for its value; the rest are checked against the key.
+INDEX_VALUE_BITS = 36

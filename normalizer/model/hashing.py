@@ -47,23 +47,23 @@ def slot_of(scrambled_keys: Tensor, size: int) -> Tensor:
     return (scrambled_keys >> 33).bitwise_and_(0x7FFFFFFF).mul_(size).bitwise_right_shift_(31)
 
 
-# A cuckoo table, whose size is a power of two. A slot holds `key ^ value`.
+# A cuckoo table. A slot holds `key ^ value`.
 HashTable = Tensor
 
 
-def slots_of(keys: Tensor, size: int) -> tuple[Tensor, Tensor]:
-    scrambled = keys * hash_constants.FIRST_SCRAMBLER
-    return (
-        (scrambled >> hash_constants.FIRST_SLOT_BIT).bitwise_and_(size - 1),
-        scrambled.bitwise_right_shift_(hash_constants.SECOND_SLOT_BIT).bitwise_and_(size - 1),
-    )
+def scramblers() -> Tensor:
+    return torch.tensor([[hash_constants.FIRST_SCRAMBLER], [hash_constants.SECOND_SCRAMBLER]])
+
+
+def slots_of(keys: Tensor, size: int) -> Tensor:
+    """Two rows: each key's two places."""
+    return slot_of(keys * scramblers(), size)
 
 
 def look_up(table: HashTable, keys: Tensor) -> Tensor:
     """The value of each key, or 0."""
-    first, second = slots_of(keys, table.size(0))
-    keys = keys & hash_constants.WITHOUT_SIGN
+    entries = at(table, slots_of(keys, table.size(0)).view(-1)).view(2, -1)
     # The key's own slot leaves its value. Any other leaves a larger number, which is turned into 0.
-    values = at(table, first).bitwise_xor_(keys).clamp_max_(at(table, second).bitwise_xor_(keys))
+    values = entries.bitwise_xor_(keys & hash_constants.WITHOUT_SIGN).amin(0)
     too_large = 1 << hash_constants.VALUE_BITS
     return values.clamp_max_(too_large).bitwise_and_(too_large - 1)

@@ -19,6 +19,8 @@ class RoundsCosts(NamedTuple):
 class ProposalsCosts(NamedTuple):
     # A word that was masked is far more likely one that people mask.
     masked_but_not_taboo: int
+    # For a disguised letter that stands for an accented one.
+    hidden_accent: int
     # Edges grow with the square of the words at a position, so a span has only so many places for words.
     words_per_character: int
     spare_words: int
@@ -64,24 +66,16 @@ class AsTypedCosts(NamedTuple):
     longest_familiar_tail: int
     # No lexicon vouches for a tail, so the gap before it counts this many times.
     tail_gap_weight: int
-
-
-class HonestFormsCosts(NamedTuple):
-    # Any string at all, at so much a character.
-    gibberish: int
-    gibberish_character: int
-    code: int
-    capital_code: int
-    code_character: int
-    mixed_code_character: int
-    # `90s`, `22nd`, `5pm`.
-    quantity: int
-    quantity_character: int
-    abbreviation: int
-    # What `e-mail` or `y'all` costs over the word without its mark.
-    one_mark: int
-    mark_in_term: int
-    dots: int
+    # For a word of another language, if it has letters that this one lacks and if it has none.
+    borrowing: int
+    plain_borrowing: int
+    # For a token that no list has, and the share that it pays of its cost by the model of honest text.
+    odd_token: int
+    odd_token_share: int
+    # For a token that honest posts often hold, over its own cost. Many of those are slips.
+    habit: int
+    # For a word that the frequency list has, but that is too rare for the lexicon.
+    rare_word: int
 
 
 class RespellingCosts(NamedTuple):
@@ -116,7 +110,8 @@ class EvidenceCosts(NamedTuple):
     sparsest_attack: int
     # Another word read by the same defense is worth two points; one read by another defense, one.
     most_points_from_others: int
-    foreign_doubt: int
+    # The share of its doubt that a defense meets, by its points. Not all doubts may fall below 0.
+    shares_by_points: list[int]
 
 
 class SearchCosts(NamedTuple):
@@ -125,7 +120,8 @@ class SearchCosts(NamedTuple):
     # Of the words for one range, only the best few are worth their edges.
     most_rivals: int
     beam: int
-    # A sensitive term meets this share of the doubt, in percent.
+    widest_margin: int
+    # A sensitive term behind a deliberate disguise meets this share of the doubt.
     sensitive_share: int
     # Any two pieces, or letters and digits, make an unknown word, so that takes far more evidence.
     unlisted_share: int
@@ -158,6 +154,8 @@ class HomoglyphsCosts(NamedTuple):
 class AccentsCosts(NamedTuple):
     doubt: int
     accent: int
+    # More for an accent that the language has.
+    own_accent: int
 
 
 class LeetspeakCosts(NamedTuple):
@@ -220,6 +218,7 @@ class RepeatsCosts(NamedTuple):
     # No word has a letter three times in a row, but many unlisted ones have a letter twice.
     stretched: int
     doubled: int
+    most_honest_doubles: int
 
 
 class TyposCosts(NamedTuple):
@@ -239,12 +238,6 @@ class TyposCosts(NamedTuple):
     name: int
     acronym: int
     longest_acronym: int
-    # People disguise a term by swapping, dropping or doubling, which all cost less than this.
-    # A wrong or extra key that leads to one is as doubtful as any other typo.
-    accidental: int
-    accident_into_term: int
-    # So is a name that lies one slip from a rarer term than this.
-    common_term_cost: int
     most_wrong_keys: int
     unknown_cost: int
     lost_vowel: int
@@ -260,8 +253,50 @@ class TyposCosts(NamedTuple):
 class SkippingCosts(NamedTuple):
     # A capital after a gap most likely starts a word of its own: `Van Zant`, `Jiu-Jitsu`.
     capital_after_gap: int
-    # The longest run of separators that a word may hold.
+    # The most characters that are skipped at once, unless they are one gap.
     longest_skip: int
+
+
+class CodesCosts(NamedTuple):
+    doubt: int
+    colour_character: int
+    tag_character: int
+
+
+class FillersCosts(NamedTuple):
+    doubt: int
+    # For a character that stands at every other place three times or more, and only twice.
+    regular: int
+    twice: int
+    digit_in_row: int
+
+
+class ReversedWordsCosts(NamedTuple):
+    doubt: int
+    reversal: int
+    shortest_word: int
+
+
+class SoundAlikesCosts(NamedTuple):
+    doubt: int
+    same_sound: int
+    other_letter: int
+    no_vowels: int
+    lost_vowel: int
+    shortest_word: int
+    longest_word: int
+
+
+class JudgeCosts(NamedTuple):
+    # What each honest explanation of a passage costs, and what it saves on each token of its kind.
+    unlisted_language: int
+    unlisted_word_relief: int
+    notation: int
+    notation_token_relief: int
+    # A slip is not read as a term if an innocent word is this close.
+    near_tie: int
+    # For a token that no list has, on top of what the model of honest text charges.
+    odd_token: int
 
 
 class Parameters(NamedTuple):
@@ -269,7 +304,6 @@ class Parameters(NamedTuple):
     proposals: ProposalsCosts
     walk: WalkCosts
     as_typed: AsTypedCosts
-    honest_forms: HonestFormsCosts
     respelling: RespellingCosts
     gaps: GapsCosts
     junctions: JunctionsCosts
@@ -287,3 +321,8 @@ class Parameters(NamedTuple):
     repeats: RepeatsCosts
     typos: TyposCosts
     skipping: SkippingCosts
+    codes: CodesCosts
+    fillers: FillersCosts
+    reversed_words: ReversedWordsCosts
+    sound_alikes: SoundAlikesCosts
+    judge: JudgeCosts

@@ -13,9 +13,12 @@ TABOO = 1 << 1  # sensitive, and what people mean when they mask a word
 ESTABLISHED = 1 << 2  # a dictionary word, a name or slang; the rest of the lexicon includes common slips
 STANDALONE = 1 << 3  # may be cut out of a run of letters
 KEPT = 1 << 4  # the operator wants it left as typed
-FOREIGN = 1 << 5  # far more common in another language
+CAPITALIZED = 1 << 5  # written with a capital wherever it stands: `I`
 NAMELIKE = 1 << 6  # not in the dictionary of common words
-ACCENTED = 1 << 7  # has a letter outside the alphabet
 CLITIC = 1 << 8  # what follows the apostrophe of a contraction
 MERE_SLIP = 1 << 9  # listed, and near an ordinary word: no sign of attack on its own
 NAME = 1 << 10  # in a list of names, and not in the dictionary
+
+# Abuse is commoner in what is sent for moderation than in the sources of the word lists, so a term costs
+# this much less. A defense that reads slips adds it again: only a deliberate disguise favours a term.
+TERM_BONUS = 15

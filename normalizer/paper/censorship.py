@@ -8,10 +8,10 @@ from normalizer.defenses.base import FinalDefense
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.changes import History
-from normalizer.model.chunks import Chunks, address_edges, is_in_address
 from normalizer.model.lexicon import Lexicon, cost_of, has_trait, step
 from normalizer.model.tensors import at, between, expand, find, is_one_of, owners, totals_before
 from normalizer.tables.materials import Materials
+from normalizer.triage.addresses import chunks_of, is_in_address
 
 
 class MaskedTerms(FinalDefense):
@@ -23,7 +23,7 @@ class MaskedTerms(FinalDefense):
 
     def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:
         is_mask = is_one_of(batch.codes, "*#!@$%&")
-        starts, ends = self._masked_words(batch, is_mask)
+        starts, ends = self._masked_words(batch, is_mask, lexicon)
         within_limit = find(ends - at(batch.boundaries, batch.posts_at(starts)) <= history.max_length + 1)
         starts, ends = at(starts, within_limit), at(ends, within_limit)
         terms = self._likeliest_terms(batch, lexicon, starts, ends, is_mask)
@@ -43,8 +43,10 @@ class MaskedTerms(FinalDefense):
         masks = find(at(is_mask, positions))
         batch.substitute(at(positions, masks), at(codes, masks), self.bit)
 
-    def _masked_words(self, batch: Batch, is_mask: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        chunks = Chunks(batch, address_edges(batch))
+    def _masked_words(
+        self, batch: Batch, is_mask: torch.Tensor, lexicon: Lexicon
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        chunks = chunks_of(batch)
         starts, ends = chunks.core_starts, chunks.core_ends
         # A mask may run on past the last letter, but `!` alone there is punctuation, and `*so*` is emphasis.
         runs_on = is_one_of(batch.codes_at(ends), "*#@$%&") & (batch.codes_at(starts - 1) != ord("*"))
@@ -61,13 +63,13 @@ class MaskedTerms(FinalDefense):
             & (ends - starts > 2)
             & (ends - starts <= self.LONGEST_TERM)
         )
-        chosen = at(chosen, find(~is_in_address(batch, at(starts, chosen))))
+        chosen = at(chosen, find(~is_in_address(batch, at(starts, chosen), lexicon)))
         return at(starts, chosen), at(ends, chosen)
 
     def _likeliest_terms(
         self, batch: Batch, lexicon: Lexicon, starts: torch.Tensor, ends: torch.Tensor, is_mask: torch.Tensor
     ) -> torch.Tensor:
-        letter_count = batch.alphabet.lower_codes.size(0) - 2
+        letter_count = chars.APOSTROPHE_LETTER - 1
         no_term = 1 << 40
         best = torch.full_like(starts, no_term)
         rows, positions, nodes = (

@@ -8,10 +8,10 @@ from normalizer.defenses.base import FinalDefense
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.changes import History
-from normalizer.model.chunks import is_in_address
 from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import at, find
 from normalizer.tables.materials import Materials
+from normalizer.triage.addresses import is_in_address
 
 
 class MappedLookAlikes(FinalDefense):
@@ -46,7 +46,11 @@ class MappedLookAlikes(FinalDefense):
         is_in_word = batch.has_at(positions - 1, chars.LETTER) | batch.has_at(positions + 1, chars.LETTER)
         positions = at(
             positions,
-            find(at(is_attacked, batch.posts_at(positions)) & is_in_word & ~is_in_address(batch, positions)),
+            find(
+                at(is_attacked, batch.posts_at(positions))
+                & is_in_word
+                & ~is_in_address(batch, positions, lexicon)
+            ),
         )
 
         alphabet = batch.alphabet

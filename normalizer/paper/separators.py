@@ -12,7 +12,6 @@ from normalizer.defenses.base import FinalDefense
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.changes import History
-from normalizer.model.chunks import Chunks, address_edges, is_in_address
 from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import (
     at,
@@ -27,8 +26,8 @@ from normalizer.model.tensors import (
     totals_before,
 )
 from normalizer.tables.materials import Materials
+from normalizer.triage.addresses import chunks_of, is_address
 from normalizer.triage.shapes import Shapes
-from normalizer.triage.shields import Shields
 
 
 class InsertedCharacters(FinalDefense):
@@ -39,7 +38,6 @@ class InsertedCharacters(FinalDefense):
 
     def __init__(self, materials: Materials) -> None:
         super().__init__("separators", reads_every_post=True)
-        self.shields = Shields()
 
     def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:
         positions = torch.cat([self._inner_marks(batch, lexicon), self._inner_spaces(batch)]).sort()[0]
@@ -48,7 +46,7 @@ class InsertedCharacters(FinalDefense):
         batch.delete(starts, ends, self.bit)
 
     def _inner_marks(self, batch: Batch, lexicon: Lexicon) -> Tensor:
-        chunks = Chunks(batch, address_edges(batch))
+        chunks = chunks_of(batch)
         is_mark = is_one_of(batch.codes, ".,;:!?") | (batch.codes == self.ELLIPSIS) | batch.has(chars.EMOJI)
         run_counts = between(
             totals_before(is_mark & ~previous(is_mark)), chunks.core_starts, chunks.core_ends
@@ -66,13 +64,12 @@ class InsertedCharacters(FinalDefense):
         is_word = (
             (shapes.count_flag(chars.PLAIN) == shapes.solids)
             & ~is_abbreviation
-            & ~self.shields(shapes, lexicon)
+            & ~is_address(batch, shapes, lexicon)
         )
         # `well...I...think` is three words.
         is_word &= (
             (shapes.strange_pieces > 0) | (shapes.lone_letters > 1) | (shapes.joined_words != words.UNKNOWN)
         )
-        is_word &= ~is_in_address(batch, at(text.origins, shapes.core_starts))
         positions = expand(shapes.core_starts, shapes.lengths * is_word)
         return at(text.origins, at(positions, find(~text.has_at(positions, chars.SOLID))))
 

@@ -10,7 +10,8 @@ from normalizer.model.alphabet import Alphabet
 from normalizer.tables import fonts, leet, look_alikes, turned
 from normalizer.tables.unicode import by_code, characters_matching, matching
 
-APOSTROPHES = "'\N{RIGHT SINGLE QUOTATION MARK}"
+# Some keyboards offer one of the last two in its place.
+APOSTROPHES = "'\N{RIGHT SINGLE QUOTATION MARK}\N{LEFT SINGLE QUOTATION MARK}\N{ACUTE ACCENT}"
 # Blank, though Unicode does not call it ignorable.
 BLANKS = "\N{BRAILLE PATTERN BLANK}"
 INVISIBLE = rf"[\p{{Default_Ignorable_Code_Point}}{BLANKS}\x00-\x08\x0e-\x1f\x7f]"
@@ -36,7 +37,8 @@ CLASSES = {
     chars.CLOSER: rf"[\p{{Pe}}\p{{Terminal_Punctuation}}°²³ªº{EITHER_SIDE}--[}}]]",
     chars.INVISIBLE: INVISIBLE,
     chars.ADDRESS_SIGN: "[:@#,;?<>]",
-    chars.MARKUP: "[<&]",
+    chars.OTHER_ALPHABET: r"[[\p{Cyrillic}\p{Greek}]&&\p{L}]",
+    chars.MARKUP: "[<&§]",
 }
 # Marks of a script that are written above Arabic letters and the like belong to their words.
 SCRIPT_MARKS = r"\p{M}"
@@ -52,6 +54,8 @@ def folding() -> dict[int, int]:
         for upper in capitals
         if upper.isascii() or not upper.lower()[0].isascii()
     }
+    # The word lists write a Greek word's last sigma like any other.
+    pairs[ord("\N{GREEK SMALL LETTER FINAL SIGMA}")] = ord("\N{GREEK SMALL LETTER SIGMA}")
     return pairs | {ord(apostrophe): ord("'") for apostrophe in APOSTROPHES}
 
 
@@ -67,14 +71,14 @@ def alphabet_of(letters: str, extra_readings: list[tuple[str, str]]) -> Alphabet
     folded = torch.arange(size, dtype=torch.int32)
     folded[list(folding())] = torch.tensor(list(folding().values()), dtype=torch.int32)
     numbers = {letter: number for number, letter in enumerate(letters, 1)}
-    numbers |= {letter.upper(): number for letter, number in numbers.items() if len(letter.upper()) == 1}
-    numbers |= dict.fromkeys(APOSTROPHES, numbers["'"])
-    look_alike = look_alikes.nearest_letters(letters)
+    numbers |= {chr(code): numbers[chr(small)] for code, small in folding().items() if chr(small) in numbers}
+    basic = {character: number for character, number in numbers.items() if number <= chars.APOSTROPHE_LETTER}
+    look_alike = look_alikes.nearest_letters()
     nearest = {
         character: numbers[letter] for character, letter in (leet.nearest_letters() | look_alike).items()
     }
 
-    flags = _flags(set(numbers) - set(APOSTROPHES), set(look_alike))
+    flags = _flags(set(basic) - set(APOSTROPHES), set(look_alike))
     for form, _letter in extra_readings:
         # An operator's form at a word's edge must draw attention to the word.
         if not form[0].isascii():
@@ -82,8 +86,8 @@ def alphabet_of(letters: str, extra_readings: list[tuple[str, str]]) -> Alphabet
     return Alphabet(
         flags=flags,
         folded=folded,
-        letters=by_code(numbers, torch.int8, size),
-        nearest_letters=by_code(nearest | numbers, torch.int8, size),
+        letters=by_code(numbers, torch.uint8, size),
+        nearest_letters=by_code(nearest | basic, torch.uint8, size),
         lower_codes=torch.tensor([0, *map(ord, letters)], dtype=torch.int32),
         upper_codes=torch.tensor([0, *(ord(letter.upper()[0]) for letter in letters)], dtype=torch.int32),
     )
@@ -95,6 +99,7 @@ def _flags(plain: set[str], look_alike: set[str]) -> Tensor:
 
     classes = {flag: matching(pattern) for flag, pattern in CLASSES.items()}
     classes[chars.LETTER] |= matching(SCRIPT_MARKS) & ~classes[chars.MARK] & ~classes[chars.INVISIBLE]
+    classes[chars.SCRIPT_MARK] = matching(SCRIPT_MARKS) & classes[chars.LETTER]
     classes[chars.FOREIGN] = classes[chars.LETTER] & ~matching(r"[\p{Script=Latin}\p{Script=Common}]")
     classes[chars.PLAIN] = listed(plain)
     classes[chars.LOOK_ALIKE] = listed(look_alike)

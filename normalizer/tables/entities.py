@@ -1,9 +1,11 @@
-"""The HTML that can sit inside a word."""
+"""The names in markup and in addresses."""
 
+from collections import Counter
 from html.entities import html5
 
 import torch
 
+from normalizer.model import address_kinds
 from normalizer.model.hashing import HashTable
 from normalizer.tables.hash_tables import hashes_of, table_of, table_of_words
 
@@ -12,6 +14,19 @@ INLINE_TAGS = (
     "a abbr b bdi bdo big cite code del em font i ins kbd mark s small span strike strong sub sup tt u "
     "var wbr"
 )
+OTHER_TAGS = "blockquote body br div h1 h2 h3 h4 h5 h6 head hr html img li ol p pre table td th tr ul"
+# Only endings that are no word or common word ending: `wel.co.me` is no address.
+NAME_ENDINGS = (
+    "com org net edu gov info biz io uk eu tv fm xyz html htm php pdf txt csv json xml yaml yml jpg jpeg png "
+    "gif svg wav zip gz exe dll apk py js css cpp docx xlsx pptx"
+)
+
+
+def address_parts() -> HashTable:
+    parts: Counter[str] = Counter({"www": address_kinds.WEB_PREFIX})
+    parts.update(dict.fromkeys(NAME_ENDINGS.split(), address_kinds.ENDING))
+    parts.update(dict.fromkeys(f"{INLINE_TAGS} {OTHER_TAGS}".split(), address_kinds.TAG))
+    return table_of(hashes_of(list(parts)), torch.tensor(list(parts.values())))
 
 
 def inline_tags() -> HashTable:

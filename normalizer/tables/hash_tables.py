@@ -1,6 +1,6 @@
 """Builds the tables that `normalizer.model.hashing` reads."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -8,11 +8,16 @@ from torch import Tensor
 
 from normalizer.model import hash_constants
 from normalizer.model.hashing import HashTable, TextHashes, slots_of
+from normalizer.model.index import Index, slots_and_fingerprints
+from normalizer.model.phrases import Phrases
 from normalizer.model.tensors import totals_before
+from normalizer.model.word_filter import cells_and_bits
 
 # Cuckoo hashing with two choices works up to half full.
-SLOTS_PER_KEY = 2.1
+SLOTS_PER_KEY = 2.2
 MOST_EVICTIONS = 500
+ROWS_PER_SLOT = 2
+KEYS_PER_CELL = 2
 
 
 def codes_of(texts: Sequence[str]) -> tuple[Tensor, Tensor]:
@@ -37,9 +42,9 @@ def table_of(keys: Tensor, values: Tensor) -> HashTable:
     """Keys are distinct; values are positive."""
     if len(values) and int(values.max()) >> hash_constants.VALUE_BITS:
         raise ValueError("a value does not fit its slot")
-    size = 1 << int(len(keys) * SLOTS_PER_KEY).bit_length()
-    while (slots := _place(torch.stack(slots_of(keys, size)), size)) is None:
-        size *= 2
+    size = int(len(keys) * SLOTS_PER_KEY) + 1
+    while (slots := _place(slots_of(keys, size), size)) is None:
+        size += size // 8 + 1
     entries = (keys & hash_constants.WITHOUT_SIGN) ^ values
     return torch.zeros(size, dtype=torch.int64).scatter_(0, slots, entries)
 
@@ -58,3 +63,26 @@ def _place(choices: Tensor, size: int) -> Tensor | None:
         homeless = torch.cat([homeless[tenants[wanted] != homeless], evicted[evicted >= 0]])
         sides[homeless] ^= 1
     return None
+
+
+def index_of(keys: Tensor, values: Tensor) -> Index:
+    """A key's values keep their order."""
+    size = len(keys) // ROWS_PER_SLOT + 1
+    slots, fingerprints = slots_and_fingerprints(keys, size)
+    slots, order = slots.sort(stable=True)
+    return Index(totals_before(torch.bincount(slots, minlength=size)).int(), (fingerprints + values)[order])
+
+
+def phrases_of(replacements: Mapping[str, str]) -> Phrases:
+    codes, starts = codes_of(["", *replacements.values()])
+    return Phrases(table_of_words(list(replacements)), starts, codes)
+
+
+def filter_of(keys: Tensor) -> Tensor:
+    size = len(keys) // KEYS_PER_CELL + 1
+    places, bits = cells_and_bits(keys, size)
+    cells = np.zeros(size, np.uint32)
+    np.bitwise_or.at(
+        cells, places.numpy(), ((1 << bits[0]) | (1 << bits[1]) | (1 << bits[2])).numpy().astype(np.uint32)
+    )
+    return torch.from_numpy(cells.view(np.int32))

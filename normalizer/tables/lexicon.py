@@ -1,20 +1,28 @@
-"""Compiles a vocabulary into the model's lexicon."""
+"""Compiles the word list into the model's lexicon."""
+
+from itertools import count
 
 import torch
 from torch import Tensor
 
 from normalizer.model import hash_constants, words
+from normalizer.model.alphabet import Alphabet
+from normalizer.model.hashing import slot_of
+from normalizer.model.honest import HonestModel
 from normalizer.model.lexicon import Lexicon
 from normalizer.model.pairs import first_keys, second_keys, slots_and_fingerprints
-from normalizer.model.tensors import filled, following, has, marked, owners, previous, sum_by
-from normalizer.tables.hash_tables import codes_of, hashes_of, table_of
+from normalizer.model.tensors import filled, find, following, has, marked, owners, previous, sum_by
+from normalizer.tables.common_words import common_words
+from normalizer.tables.english import SUSPECT_PENALTY
+from normalizer.tables.entities import address_parts
+from normalizer.tables.hash_tables import table_of
+from normalizer.tables.materials import WordList
+from normalizer.tables.scripts import scripts_of
+from normalizer.tables.sounds import disguised_terms
 from normalizer.tables.trie import trie_of
-from normalizer.tables.unicode import by_code
-from normalizer.tables.vocabulary import UNKNOWN_WORD_COST, Entry, Vocabulary
+from normalizer.tables.vocabulary import UNKNOWN_WORD_COST
+from normalizer.tables.word_pairs import WordPairs
 
-# What a chunk that is no listed word is taken to cost, until the decoder spells it out.
-UNKNOWN_COST = 220
-POSSESSIVE_COST = 45
 # Numbers keep the company that this word keeps.
 NUMBER_STAND_IN = "two"
 # The pairs come from other text than the words, so they are trusted a little less than fully.
@@ -24,64 +32,82 @@ PAIR_SLOTS = 1 << 21
 # Even if a fingerprint matches it, its cost is too high to be used.
 EMPTY_SLOT = 0x7FFFFFFF
 MOST_TAIL_COST = 130
+LEAST_COST_SLOTS = 1 << 21
 
 
-def lexicon_of(vocabulary: Vocabulary) -> Lexicon:
-    listed = vocabulary.writable + sorted(vocabulary.entries.keys() - set(vocabulary.writable))
-    specials = [Entry(UNKNOWN_COST)] * words.POSSESSIVE + [Entry(POSSESSIVE_COST)]
-    entries = specials + [vocabulary.entries[word] for word in listed]
-    costs = torch.tensor([entry.cost for entry in entries], dtype=torch.int16)
-    traits = torch.tensor([entry.traits for entry in entries], dtype=torch.int16)
-
-    spellings, starts = spellings_of(vocabulary)
-    writable_count = len(starts) - 1
+def lexicon_of(listed: WordList, alphabet: Alphabet, honest: HonestModel) -> Lexicon:
+    costs, traits, starts, writable = (
+        listed.costs.clone(),
+        listed.traits.clone(),
+        listed.starts,
+        listed.writable_count,
+    )
+    disguised = disguised_terms(listed)
+    costs[disguised] += SUSPECT_PENALTY * has(traits[disguised], words.ESTABLISHED)
+    traits[disguised] &= ~(words.ESTABLISHED | words.STANDALONE | words.MERE_SLIP)
+    languages = listed.word_languages[:writable]
     trie_starts = starts.clamp(min=int(starts[words.FIRST_ORDINARY]))
-    letter_pair_costs, unknown_costs = _spelling_model(spellings, starts, len(vocabulary.letters))
-    tail_costs = torch.zeros_like(costs)
-    tail_costs[:writable_count] = (unknown_costs - costs[:writable_count]).clamp(0, MOST_TAIL_COST)
+    letter_pair_costs, unknown_costs = _spelling_model(listed)
+    tail_costs = torch.zeros(len(costs), dtype=torch.uint8)
+    tail_costs[:writable] = (unknown_costs - costs[:writable]).clamp(0, MOST_TAIL_COST)
     tail_costs[: words.FIRST_ORDINARY] = 0
-    pairs, backoff_costs = _pairs(vocabulary, len(entries))
+    pairs, backoff_costs = _pairs(listed)
+    is_term = has(traits, words.SENSITIVE)
+    established = find(has(traits, words.ESTABLISHED))
+    least_costs = torch.full([LEAST_COST_SLOTS], 255).scatter_reduce_(
+        0, slot_of(listed.keys[established], LEAST_COST_SLOTS), costs[established].long(), "amin"
+    )
     return Lexicon(
-        table=table_of(hashes_of(listed), torch.arange(words.FIRST_ORDINARY, len(entries))),
+        table=table_of(listed.keys[words.FIRST_ORDINARY :], torch.arange(words.FIRST_ORDINARY, len(costs))),
         costs=costs,
         traits=traits,
-        languages=torch.tensor([entry.languages for entry in entries], dtype=torch.int32),
         tail_costs=tail_costs,
         backoff_costs=backoff_costs,
         spelling_starts=starts.int(),
-        spellings=spellings.to(torch.int8),
-        trie=trie_of(spellings, trie_starts, costs, has(traits, words.SENSITIVE), len(vocabulary.letters)),
+        spellings=listed.spellings.to(torch.uint8),
+        trie=trie_of(listed.spellings, trie_starts, languages, costs, is_term, len(listed.letters)),
         pairs=pairs,
         letter_pair_costs=letter_pair_costs,
+        least_costs=least_costs.byte(),
+        rare_words=listed.rare_words,
+        scripts=scripts_of(listed, alphabet.flags),
+        common=common_words(listed),
+        honest=honest,
+        address_parts=address_parts(),
     )
 
 
-def spellings_of(vocabulary: Vocabulary) -> tuple[Tensor, Tensor]:
-    """The letter numbers of the writable words end to end, and where each word's start, by word number."""
-    codes, starts = codes_of([""] * words.POSSESSIVE + ["'s", *vocabulary.writable])
-    numbers = by_code({letter: number for number, letter in enumerate(vocabulary.letters, 1)}, torch.int64)
-    return numbers[codes.long()], starts
-
-
-def _spelling_model(spellings: Tensor, starts: Tensor, letter_count: int) -> tuple[Tensor, Tensor]:
+def _spelling_model(listed: WordList) -> tuple[Tensor, Tensor]:
     """The cost of each letter after each other, and what each word would cost as an unknown one."""
-    width = letter_count + 1
+    spellings, starts = listed.spellings, listed.starts
+    width, language_count = len(listed.letters) + 1, len(listed.languages)
+    in_words = owners(starts.diff())
+    rows = listed.word_languages[in_words] * width
     is_first = marked(starts[:-1], len(spellings))
     is_last = following(is_first, 1)
-    inner, closing = previous(spellings) * ~is_first * width + spellings, spellings * width
-    counts = (
-        torch.bincount(torch.cat([inner, closing[is_last]]), minlength=width * width).view(width, width) + 1
-    )
-    table = (-10 * (counts / counts.sum(1, keepdim=True)).log()).round().long()
+    inner, closing = (rows + previous(spellings) * ~is_first) * width + spellings, (rows + spellings) * width
+    counts = torch.bincount(torch.cat([inner, closing[is_last]]), minlength=language_count * width * width)
+    counts = counts.view(language_count, width, width) + 1
+    table = (-10 * (counts / counts.sum(2, keepdim=True)).log()).round().long()
     letter_costs = table.view(-1)[inner] + table.view(-1)[closing] * is_last
     # A character with no letter at all is as likely as an average one.
-    table[0, 0] = int(letter_costs.float().mean())
-    return table, UNKNOWN_WORD_COST + sum_by(owners(starts.diff()), letter_costs, len(starts) - 1)
+    table[:, 0, 0] = int(letter_costs.float().mean())
+    return table.short(), UNKNOWN_WORD_COST + sum_by(in_words, letter_costs, len(starts) - 1)
 
 
-def _pairs(vocabulary: Vocabulary, word_count: int) -> tuple[Tensor, Tensor]:
-    source = vocabulary.pairs
-    numbers = {word: number for number, word in enumerate(vocabulary.writable, words.FIRST_ORDINARY)}
+def _pairs(listed: WordList) -> tuple[Tensor, Tensor]:
+    """Of the one language that has them, if any."""
+    word_count, first_word = len(listed.costs), words.FIRST_ORDINARY
+    for vocabulary in listed.vocabularies:
+        if vocabulary.pairs is not None:
+            return _pair_table(
+                vocabulary.pairs, dict(zip(vocabulary.writable, count(first_word))), word_count
+            )
+        first_word += len(vocabulary.writable)
+    return torch.tensor([EMPTY_SLOT], dtype=torch.int32), torch.zeros(word_count, dtype=torch.int8)
+
+
+def _pair_table(source: WordPairs, numbers: dict[str, int], word_count: int) -> tuple[Tensor, Tensor]:
     word_ids = torch.tensor([numbers.get(word, words.UNKNOWN) for word in source.words])
     own_costs = torch.from_numpy(source.costs)
     backoffs = torch.from_numpy(source.backoff_costs).mul(PAIR_WEIGHT).clamp(0, MOST_BACKOFF_COST)

@@ -1,6 +1,7 @@
 """Which letters a character can pass for, from Unicode's confusables and names and from `data/shapes.txt`."""
 
 import re
+import string
 import unicodedata
 from collections import defaultdict
 from functools import cache
@@ -20,6 +21,10 @@ from normalizer.tables.unicode import by_code, characters_matching
 
 # How unlike its letter a shape is. The parameters price each grade.
 CONFUSABLE, DRAWN_ALIKE, SAME_SOUND = 5, 10, 25
+GLYPH_GRADES = {"close": 12, "loose": 22}
+
+# Shapes are filed under these. A language in another script says which of its letters each one resembles.
+LETTERS = string.ascii_lowercase
 
 NAMED_AFTER_LETTER = re.compile(
     r"LATIN (?:\w+ )*?(?:LETTER|LIGATURE) (?:\w+ )*?([A-Z])(?: (?:WITH|PRECEDED|BAR)\b.*)?"
@@ -38,41 +43,48 @@ def twin_codes() -> Tensor:
     return by_code({twin: ord(letter) for twin, letter in TWINS.items()}, torch.int32)
 
 
+def twins_of_latin() -> Tensor:
+    """By ASCII code: its Cyrillic twin; and 128 further on, its Greek one. Some are twins only in a word."""
+    cyrillic = zip("aeopcyxkABEKMHOPCTXY", "аеорсухкАВЕКМНОРСТХУ", strict=True)
+    greek = zip("aoviukpxABEZHIKMNOPTYX", "αονιυκρχΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", strict=True)
+    return torch.cat(
+        [
+            by_code({latin: ord(twin) for latin, twin in pairs}, torch.int32, 128)
+            for pairs in (cyrillic, greek)
+        ]
+    )
+
+
 def _base(character: str) -> str:
     return unicodedata.normalize("NFKD", character)[0]
 
 
 @cache
-def _bare(letters: str) -> dict[str, str]:
-    """Latin letters with an accent, a stroke or a hook, and the letter underneath."""
+def _bare() -> dict[str, str]:
+    """Latin LETTERS with an accent, a stroke or a hook, and the letter underneath."""
     bare = {}
     for character in characters_matching(r"[\p{Script=Latin}&&\p{L}]"):
         named = NAMED_AFTER_LETTER.fullmatch(unicodedata.name(character, ""))
         letter = unicodedata.normalize("NFD", character)[0].lower()
-        letter = letter if letter in letters or not named else named[1].lower()
-        if letter in letters:
+        letter = letter if letter in LETTERS or not named else named[1].lower()
+        if letter in LETTERS:
             bare[character] = letter
     return bare
 
 
-def bare_letters(letters: str) -> Tensor:
+def bare_letters() -> Tensor:
     return by_code(
-        {character: letters.index(letter) + 1 for character, letter in _bare(letters).items()}, torch.int8
+        {character: LETTERS.index(letter) + 1 for character, letter in _bare().items()}, torch.int8
     )
 
 
 @cache
-def _shapes(letters: str) -> dict[str, dict[str, int]]:
+def _shapes() -> dict[str, dict[str, int]]:
     """For each character, what it costs to read it as each letter that it resembles."""
     shapes: dict[str, dict[str, int]] = defaultdict(dict)
 
     def add(character: str, letter: str, cost: int) -> None:
-        if (
-            len(character) == 1
-            and not character.isascii()
-            and character not in letters + letters.upper()
-            and letter in set(letters)
-        ):
+        if len(character) == 1 and not character.isascii() and letter in set(LETTERS):
             shapes[character][letter] = min(cost, shapes[character].get(letter, cost))
 
     for twin, letter in TWINS.items():
@@ -80,7 +92,7 @@ def _shapes(letters: str) -> dict[str, dict[str, int]]:
     for letter, characters in rows_of("shapes.txt"):
         for character in characters:
             add(character, letter, DRAWN_ALIKE)
-    for letter in letters[:-1] + letters[:-1].upper():
+    for letter in string.ascii_letters:
         for confusable in confusables_data.get(letter, []):
             # Right-to-left ones come wrapped in direction marks.
             character = confusable["c"].strip("\N{LEFT-TO-RIGHT MARK}")
@@ -99,25 +111,40 @@ def _shapes(letters: str) -> dict[str, dict[str, int]]:
                 for letter, cost in list(shapes.get(relative, {}).items()):
                     add(character, letter, cost + extra)
     for character, readings in shapes.items():
-        if character in _bare(letters):
-            readings.pop(_bare(letters)[character], None)
+        if character in _bare():
+            readings.pop(_bare()[character], None)
     return {character: readings for character, readings in shapes.items() if readings}
 
 
-def nearest_letters(letters: str) -> dict[str, str]:
+def nearest_letters() -> dict[str, str]:
     nearest = {
-        character: min(readings, key=readings.__getitem__) for character, readings in _shapes(letters).items()
+        character: min(readings, key=readings.__getitem__) for character, readings in _shapes().items()
     }
-    return nearest | {
-        character: letter
-        for character, letter in _bare(letters).items()
-        if character not in letters + letters.upper()
-    }
+    return nearest | {character: letter for character, letter in _bare().items() if not character.isascii()}
 
 
-def shape_tables(letters: str, prices: HomoglyphsCosts) -> tuple[Tensor, Tensor, Tensor]:
+def shape_tables(prices: HomoglyphsCosts) -> tuple[Tensor, Tensor, Tensor]:
     """The first row of each code point, and the letter and cost of each row."""
-    readings = {character: dict(costs) for character, costs in _shapes(letters).items()}
+    first_rows, letters, grades = _graded_shapes()
+    steps = [0, prices.confusable, prices.drawn_alike, prices.same_sound, 4 * prices.same_sound]
+    costs = np.interp(grades, [0, CONFUSABLE, DRAWN_ALIKE, SAME_SOUND, 4 * SAME_SOUND], steps)
+    return first_rows, letters, torch.from_numpy(costs).round().to(torch.int8)
+
+
+@cache
+def readings_by_character() -> dict[str, dict[str, int]]:
+    """The grade of each letter that a character may stand for. In another script, a to z do too."""
+    readings = {character: dict(costs) for character, costs in _shapes().items()}
+    for letter, grade, characters in rows_of("glyphs.txt"):
+        for character in characters:
+            if character not in TWINS and letter != _bare().get(character):
+                known = readings.setdefault(character, {})
+                # A glyph is second to any shape that a list gives.
+                known.setdefault(
+                    letter,
+                    GLYPH_GRADES[grade] + DRAWN_ALIKE * (character in _shapes() or character in _bare()),
+                )
+    readings |= {letter: {letter.lower(): CONFUSABLE} for letter in string.ascii_letters}
     for character in characters_matching(
         r"[[\p{L}\p{S}]--[\x00-\x7f\p{Han}\p{Hangul}\p{Emoji_Presentation}]]"
     ):
@@ -125,27 +152,21 @@ def shape_tables(letters: str, prices: HomoglyphsCosts) -> tuple[Tensor, Tensor,
         if (
             character not in TWINS
             and sound.isalpha()
-            and sound in letters
-            and sound != _bare(letters).get(character)
+            and sound in LETTERS
+            and sound != _bare().get(character)
         ):
             readings.setdefault(character, {}).setdefault(sound, SAME_SOUND)
+    return readings
+
+
+@cache
+def _graded_shapes() -> tuple[Tensor, Tensor, list[int]]:
+    readings = readings_by_character()
     rows = [row for character in sorted(readings) for row in readings[character].items()]
     counts = by_code(
         {character: len(costs) for character, costs in readings.items()},
         torch.int64,
         chars.LAST_SHAPED_CODE + 1,
     )
-    row_letters = torch.tensor([letters.index(letter) + 1 for letter, _ in rows], dtype=torch.int8)
-    return (
-        totals_before(counts).int(),
-        row_letters,
-        torch.from_numpy(
-            np.interp(
-                [grade for _, grade in rows],
-                [0, CONFUSABLE, DRAWN_ALIKE, SAME_SOUND, 4 * SAME_SOUND],
-                [0, prices.confusable, prices.drawn_alike, prices.same_sound, 4 * prices.same_sound],
-            )
-        )
-        .round()
-        .to(torch.int8),
-    )
+    row_letters = torch.tensor([LETTERS.index(letter) + 1 for letter, _ in rows], dtype=torch.int8)
+    return totals_before(counts).int(), row_letters, [grade for _, grade in rows]

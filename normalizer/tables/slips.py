@@ -1,113 +1,120 @@
-"""The tables of the `typos` defense."""
+"""The tables of the defenses that guess whole words: `typos` and `sound_alikes`."""
 
-from typing import NamedTuple
+from functools import cache
 
 import torch
 from torch import Tensor
 
-from normalizer.model import words
+from normalizer.languages import Language
+from normalizer.model import chars, costs, slip_kinds
 from normalizer.model.hashing import HashTable, TextHashes
+from normalizer.model.index import Index
+from normalizer.model.lexicon import keys_of
 from normalizer.model.pairs import first_keys
 from normalizer.model.parameters import TyposCosts
-from normalizer.model.tensors import (
-    between,
-    expand,
-    following,
-    last_true,
-    near,
-    owners,
-    previous,
-    totals_before,
-)
-from normalizer.tables.hash_tables import codes_of, table_of
-from normalizer.tables.lexicon import spellings_of
-from normalizer.tables.vocabulary import Vocabulary
+from normalizer.model.tensors import between, following, last_true, near, previous, spread, totals_before
+from normalizer.tables.hash_tables import index_of, table_of
+from normalizer.tables.materials import WordList
+from normalizer.tables.vocabulary import unaccented
 
-# A typo is corrected to no rarer word.
-RAREST_COST = 148
+# A typo is corrected only to one of so many words: of the first language, and of each other.
+TARGETS = (45_000, 32_000)
 # Of the words that leave the same remainder, only the commonest are tried.
 MOST_WORDS = 10
 
 
-class Remainders(NamedTuple):
-    table: HashTable  # from the hash of a word less one letter, or whole, to its group
-    first_rows: Tensor  # by group
-    # By row.
-    words: Tensor
-    lost_offsets: Tensor
-    lost_letters: Tensor  # 0 for the whole word
-    loss_costs: Tensor
+def ranks_within(keys: Tensor) -> tuple[Tensor, Tensor]:
+    """The order that brings equal keys together, and in that order each one's place among its equals."""
+    keys, order = keys.sort(stable=True)
+    return order, torch.arange(len(keys)) - last_true(keys != previous(keys))
 
 
-def _targets(vocabulary: Vocabulary) -> Tensor:
-    """The words that a typo may be corrected to. Word numbers rise with cost, so they are the first ones."""
-    count = sum(vocabulary.entries[word].cost <= RAREST_COST for word in vocabulary.writable)
-    return torch.arange(count) + words.FIRST_ORDINARY
+def is_vowel(listed: WordList) -> Tensor:
+    """[language, letter]"""
+    return torch.tensor(
+        [
+            [letter.translate(unaccented(language)) in language.vowels for letter in " " + listed.letters]
+            for language in listed.languages
+        ]
+    )
 
 
-def anagrams(vocabulary: Vocabulary) -> HashTable:
+@cache
+def anagrams(listed: WordList) -> HashTable:
     """From the sum of a word's letter keys to the commonest word with those letters."""
-    targets = _targets(vocabulary)
-    spellings, starts = spellings_of(vocabulary)
-    keys, order = between(totals_before(first_keys(spellings)), starts[targets], starts[targets + 1]).sort(
-        stable=True
+    targets = listed.commonest(*TARGETS)
+    sums = between(
+        totals_before(first_keys(listed.spellings)), listed.starts[targets], listed.starts[targets + 1]
     )
-    is_first = keys != previous(keys)
-    return table_of(keys[is_first], targets[order][is_first])
+    keys = keys_of(sums, listed.word_languages[targets])
+    order, ranks = ranks_within(keys)
+    return table_of(keys[order[ranks == 0]], targets[order[ranks == 0]])
 
 
-def remainders(vocabulary: Vocabulary, prices: TyposCosts) -> Remainders:
-    targets = _targets(vocabulary)
-    spellings, all_starts = spellings_of(vocabulary)
-    hashes = TextHashes(codes_of(["'s", *vocabulary.writable])[0])
-
-    lengths = all_starts.diff()[targets]
-    word_ids, gaps = targets[owners(lengths + 1)], expand(all_starts[targets], lengths + 1)
-    starts, ends = all_starts[word_ids], all_starts[word_ids + 1]
-    keys = hashes.concatenated(
-        hashes.of(starts, gaps), gaps - starts, hashes.of(torch.minimum(gaps + 1, ends), ends)
+@cache
+def remainders(listed: WordList) -> Index:
+    """From the key of a word less one letter, or whole, to the word and what it lost; see `slip_kinds`."""
+    targets = listed.commonest(*TARGETS)
+    spellings, hashes = listed.spellings, TextHashes(listed.codes)
+    rows, gaps = spread(listed.starts[targets], listed.starts.diff()[targets] + 1)
+    word_ids = targets[rows]
+    starts, ends, languages = (
+        listed.starts[word_ids],
+        listed.starts[word_ids + 1],
+        listed.word_languages[word_ids],
     )
+    heads, tails = hashes.of(starts, gaps), hashes.of(torch.minimum(gaps + 1, ends), ends)
+    keys = keys_of(hashes.concatenated(heads, gaps - starts, tails), languages)
+
     letters = near(spellings, gaps) * (gaps < ends)
     is_double = (letters == previous(letters)) | (letters == following(letters))
-    is_vowel = torch.isin(
-        letters, torch.tensor([vocabulary.letters.index(vowel) + 1 for vowel in vocabulary.vowels])
-    )
-    costs = torch.where(
-        is_double, prices.lost_double, torch.where(is_vowel, prices.lost_vowel, prices.lost_letter)
-    )
+    kinds = torch.where(is_vowel(listed)[languages, letters], slip_kinds.VOWEL, slip_kinds.LETTER)
+    kinds = kinds.masked_fill(is_double, slip_kinds.DOUBLE) * (letters > 0)
+    values = word_ids + (kinds << slip_kinds.KIND_BIT) + (letters << slip_kinds.LETTER_BIT)
+    values += (gaps - starts).clamp(max=31) << slip_kinds.OFFSET_BIT
 
-    # Word numbers rise with cost, so a stable sort leaves each group's commonest first.
-    keys, order = keys.sort(stable=True)
-    ranks = torch.arange(len(keys)) - last_true(keys != previous(keys))
-    is_kept = ((ranks < MOST_WORDS) | (letters[order] == 0)) & (keys != 0)
+    order, ranks = ranks_within(keys)
+    kept = order[(ranks < MOST_WORDS) | (letters[order] == 0)]
     # `dont` reads as well as `don't`.
-    is_kept &= letters[order] != len(vocabulary.letters)
-    order = order[is_kept]
-    group_keys, counts = torch.unique_consecutive(keys[is_kept], return_counts=True)
-    return Remainders(
-        table=table_of(group_keys, torch.arange(1, len(group_keys) + 1)),
-        first_rows=totals_before(torch.cat([counts.new_zeros(1), counts])).int(),
-        words=word_ids[order].int(),
-        lost_offsets=(gaps - starts)[order].to(torch.int8),
-        lost_letters=letters[order].to(torch.int8),
-        loss_costs=(costs * (letters > 0))[order].to(torch.int8),
-    )
+    kept = kept[(letters[kept] != chars.APOSTROPHE_LETTER) & (ends - starts > (letters > 0))[kept]]
+    return index_of(keys[kept], values[kept])
 
 
-def wrong_key_costs(vocabulary: Vocabulary, prices: TyposCosts) -> Tensor:
-    """By the letter that was meant, and the ASCII code that was typed; 128 is any other character."""
-    costs = torch.full([len(vocabulary.letters) + 1, 129], prices.not_a_letter)
-    costs[:, [ord(letter) for letter in vocabulary.letters if letter.isascii()] + [128]] = prices.other_key
-    # The shifted digits share a row with the digits.
-    places = {
-        key: (max(row, 1), column)
-        for row, keys in enumerate(vocabulary.keyboard)
-        for column, key in enumerate(keys)
-    }
-    for number, meant in enumerate(vocabulary.letters, 1):
-        for typed, (row, column) in places.items():
-            if meant in places and abs(row - places[meant][0]) <= 1 and abs(column - places[meant][1]) <= 1:
-                costs[number, min(ord(typed), 128)] = prices.neighbouring_key
-            elif meant in vocabulary.vowels and typed in vocabulary.vowels:
-                costs[number, min(ord(typed), 128)] = prices.other_vowel
-    return costs
+def wrong_key_costs(listed: WordList, prices: TyposCosts) -> Tensor:
+    """[language, the letter that was meant, what was typed]: an ASCII code, or 128 plus a letter's number."""
+    by_kind = [
+        prices.not_a_letter,
+        prices.other_key,
+        prices.other_vowel,
+        prices.neighbouring_key,
+        costs.IMPOSSIBLE,
+    ]
+    return torch.tensor(by_kind, dtype=torch.int16)[_wrong_keys(listed)]
+
+
+@cache
+def _wrong_keys(listed: WordList) -> Tensor:
+    width = len(listed.letters) + 1
+    kinds = torch.zeros([len(listed.languages), width, 128 + width], dtype=torch.int64)
+    kinds[:, :, 128:] = 1
+    for table, language in zip(kinds, listed.languages, strict=True):
+        places, bare = _key_places(language), unaccented(language)
+        for meant in language.letters + "'":
+            for typed in sorted({*places, *language.letters}):
+                column = (
+                    128 + listed.number(typed) if typed in language.letters + "'" else min(ord(typed), 128)
+                )
+                plain_meant, plain_typed = meant.translate(bare), typed.translate(bare)
+                here, there = places.get(meant) or places.get(plain_meant), places.get(typed)
+                if plain_meant == plain_typed:
+                    table[listed.number(meant), column] = 4  # accents stay as they were typed
+                elif here and there and abs(here[0] - there[0]) <= 1 and abs(here[1] - there[1]) <= 1:
+                    table[listed.number(meant), column] = 3
+                elif plain_meant in language.vowels and plain_typed in language.vowels:
+                    table[listed.number(meant), column] = 2
+    return kinds
+
+
+def _key_places(language: Language) -> dict[str, tuple[int, int]]:
+    rows = [(0, "!@#$%^&*()_"), (0, "1234567890-"), *enumerate(language.keyboard, 1)]
+    return {key: (row, column) for row, keys in rows for column, key in enumerate(keys)}

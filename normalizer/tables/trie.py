@@ -5,18 +5,24 @@ from torch import Tensor
 
 from normalizer.model import costs
 from normalizer.model.lexicon import Trie
+from normalizer.model.pairs import first_keys
 from normalizer.model.tensors import find, marked, sum_by, totals_before
 
 
 def trie_of(
-    spellings: Tensor, starts: Tensor, word_costs: Tensor, is_term: Tensor, letter_count: int
+    spellings: Tensor,
+    starts: Tensor,
+    languages: Tensor,
+    word_costs: Tensor,
+    is_term: Tensor,
+    letter_count: int,
 ) -> Trie:
     """`spellings` holds letter numbers, and `starts` where each word's begin. Built one depth at a time."""
     width = letter_count + 1
     lengths = starts.diff()
     word_ids = find(lengths > 0)
-    nodes = torch.ones_like(word_ids)
-    node_count = 2
+    nodes = languages[word_ids] + 1
+    node_count = first_child = int(nodes.max()) + 1
     branches, passed_nodes, passing_words, final_nodes, final_words = [], [], [], [], []
     for depth in range(int(lengths.max())):
         edges, children = torch.unique(
@@ -34,12 +40,14 @@ def trie_of(
 
     edges, passed, passing = torch.cat(branches), torch.cat(passed_nodes), torch.cat(passing_words)
     parents = edges // width
-    letter_sets, rows = torch.unique(sum_by(parents, 1 << edges % width, node_count), return_inverse=True)
-    has_letter = letter_sets.unsqueeze(1) >> torch.arange(width) & 1
+    letter_sets, rows = torch.unique(
+        sum_by(parents, first_keys(edges % width), node_count), return_inverse=True
+    )
+    has_letter = marked(rows[parents] * width + edges % width, len(letter_sets) * width).view(-1, width)
     best_costs = torch.full([node_count], costs.IMPOSSIBLE).scatter_reduce_(
         0, passed, word_costs[passing].long(), "amin"
     )
-    first_children = totals_before(torch.bincount(parents, minlength=node_count)) + 2
+    first_children = totals_before(torch.bincount(parents, minlength=node_count)) + first_child
     leads_to_term = marked(passed[is_term[passing]], node_count)
     first_term_children = totals_before(leads_to_term)[first_children] + node_count
     first_guesses = torch.cat([first_children, first_term_children]).int()
@@ -51,7 +59,7 @@ def trie_of(
         ),
         best_costs=best_costs.to(torch.int16),
         leads_to_term=leads_to_term,
-        ranks=torch.where(has_letter > 0, has_letter.cumsum(1) - 1, -node_count).view(-1).int(),
-        guesses=torch.cat([torch.arange(node_count), find(leads_to_term)]).int(),
+        ranks=torch.where(has_letter, has_letter.cumsum(1, dtype=torch.int8), 0).view(-1),
+        term_nodes=find(leads_to_term).int(),
         first_guesses=first_guesses,
     )

@@ -1,25 +1,214 @@
-"""The words of the language that is repaired, as plain data. Another language is another `Vocabulary`."""
+"""The words of one language, as plain data."""
 
-from dataclasses import dataclass
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice, takewhile
 
+import wordfreq
+
+from normalizer.errors import ModelError
+from normalizer.languages import FOLDER, Language
+from normalizer.model import words
 from normalizer.tables.word_pairs import WordPairs
 
 # About one word in seventy is in no list.
 UNKNOWN_WORD_COST = 42
+UNLISTED_COST = 190
+UNLISTED_TERM_COST = 140
+KEPT_COST = 125
+STANDALONE_COST = 168
+STANDALONE_COST_BY_LENGTH = {1: 50, 2: 98, 3: 126, 4: 142, 5: 155}
+# The lists split `don't` and `1990s` at times, which makes bare letters look commoner than they are.
+LONE_LETTER_COST = 100
+TABOO_CATEGORIES = ("profanity", "slur")
+
+# These bound a model's memory.
+MOST_WORDS = 70_000
+MOST_WRITABLE_WORDS = 50_000
+RAREST_COST = 152
+# Nearly every short string is in a frequency list, so a short word must be commoner to count as one.
+RAREST_COST_BY_LENGTH = {2: 118, 3: 132, 4: 145}
+# Many people type without accents.
+UNACCENTED_COST = 25
+RAREST_WRITABLE_UNACCENTED_COST = 135
+# A pattern stands for no more terms than this, commonest first.
+MOST_MATCHES = 200
+MOST_ATTESTED_WORDS = 400_000
+# Below this frequency, a list has as many slips as words.
+RAREST_ATTESTED_COST = 174
 
 
 @dataclass(slots=True)
 class Entry:
     cost: int
     traits: int = 0
-    languages: int = 0
 
 
-@dataclass
+@dataclass(eq=False)
 class Vocabulary:
-    letters: str  # the apostrophe last
+    language: Language
     entries: dict[str, Entry]  # by folded spelling
     writable: list[str]  # the words that a repair may produce, commonest first
-    pairs: WordPairs
-    keyboard: tuple[str, ...]  # its rows
-    vowels: str
+    categories: dict[str, str] = field(default_factory=dict)  # by sensitive term
+    pairs: WordPairs | None = None
+    rare_words: list[str] = field(default_factory=list)  # attested, but too rare for an entry
+
+
+def word_costs(code: str, size: str = "best") -> Iterator[tuple[str, int]]:
+    """Commonest first, from `CODE.txt` beside the language's file, or else from wordfreq."""
+    if (own := FOLDER / f"{code}.txt").exists():
+        counts = {word: float(count) for word, count in map(str.split, own.read_text("utf-8").splitlines())}
+        total = sum(counts.values())
+        for word in sorted(counts, key=counts.__getitem__, reverse=True):
+            yield word, round(-10 * math.log(counts[word] / total))
+        return
+    path = wordfreq.available_languages(size).get(code)
+    if path is None:
+        raise ModelError(f"wordfreq has no list for {code!r}; put its words and their counts in {own}")
+    # It files words by hundredths of a power of ten.
+    for centibels, bucket in enumerate(wordfreq.read_cBpack(path)):
+        cost = round(centibels * math.log(10) / 10)
+        # It writes every number of several digits with zeros, and lists emoji too.
+        yield from (
+            (word, cost)
+            for word in bucket
+            if word.isalpha() or ("00" not in word and word[-1].isalnum() and not word.isdigit())
+        )
+
+
+def unaccented(language: Language) -> dict[int, str]:
+    """A `str.translate` table."""
+    bases = {letter: unicodedata.normalize("NFD", letter)[0] for letter in language.letters}
+    bases |= {"ł": "l", "ı": "i"}
+    return {
+        ord(letter): base
+        for letter, base in bases.items()
+        if base != letter and letter in language.letters and letter not in language.own_letters
+    }
+
+
+def spelling_of(language: Language) -> re.Pattern[str]:
+    return re.compile(f"[{language.letters}]+(?:'[{language.letters}]+)?")
+
+
+def stands_alone(word: str, cost: int) -> bool:
+    return cost <= STANDALONE_COST_BY_LENGTH.get(len(word), STANDALONE_COST)
+
+
+def from_frequencies(language: Language, extra_terms: Mapping[str, str], kept: Iterable[str]) -> Vocabulary:
+    listed = dict(islice(word_costs(language.code), MOST_ATTESTED_WORDS))
+    common = dict(takewhile(lambda item: item[1] <= RAREST_COST, islice(listed.items(), MOST_WORDS)))
+    categories = {
+        term: category
+        for category, patterns in reversed(language.terms.items())
+        for term in _matching_terms(patterns.split(), language, listed)
+    }
+    is_spelled, bare = spelling_of(language).fullmatch, unaccented(language)
+    entries, writable = {}, list[str]()
+    for word, cost in common.items():
+        entries[word] = _entry(word, cost)
+        if entries[word].traits and len(writable) < MOST_WRITABLE_WORDS and is_spelled(word):
+            writable.append(word)
+    vocabulary = Vocabulary(language, entries, writable)
+    add_terms(vocabulary, categories, extra_terms, listed)
+    vocabulary.rare_words = [
+        word
+        for word, cost in islice(listed.items(), len(common), None)
+        if cost <= RAREST_ATTESTED_COST and len(word) > 4
+    ]
+
+    writable_words = set(vocabulary.writable)
+    for word, entry in list(entries.items()):
+        others = [(re.sub(pattern, letters, word), 0) for pattern, letters in language.also_spelled.items()]
+        for other, extra in [*others, (word.translate(bare), UNACCENTED_COST)]:
+            if other in entries or not entry.traits:
+                continue
+            entries[other] = Entry(entry.cost + extra, entry.traits)
+            if word in vocabulary.categories:
+                vocabulary.categories[other] = vocabulary.categories[word]
+            is_common = entry.cost + extra <= RAREST_WRITABLE_UNACCENTED_COST or word in vocabulary.categories
+            if word in writable_words and (is_common or not extra):
+                vocabulary.writable.append(other)
+    return finished(vocabulary, kept)
+
+
+def _entry(word: str, cost: int) -> Entry:
+    if len(word) == 1:
+        is_word = cost <= STANDALONE_COST_BY_LENGTH[2] - 30
+        return Entry(
+            cost if is_word else max(cost, LONE_LETTER_COST), words.ESTABLISHED | words.STANDALONE * is_word
+        )
+    if cost > RAREST_COST_BY_LENGTH.get(len(word), RAREST_COST):
+        return Entry(cost + UNACCENTED_COST)
+    return Entry(cost, words.ESTABLISHED | words.STANDALONE * stands_alone(word, cost))
+
+
+def _matching_terms(patterns: list[str], language: Language, listed: Mapping[str, int]) -> Iterator[str]:
+    is_spelled = spelling_of(language).fullmatch
+    text = "\n".join(listed) if any("*" in pattern for pattern in patterns) else ""
+    for pattern in patterns:
+        if "*" in pattern:
+            matches = filter(is_spelled, _matches(text, pattern, unaccented(language)))
+            yield from islice(matches, MOST_MATCHES)
+        elif pattern.endswith("-"):
+            stem = pattern[:-1]
+            forms = [stem + ending for ending in language.endings.split()]
+            # A stem is a term itself only if it is about as common as its forms: `idiot`, but not `put`.
+            costs = sorted(listed[form] for form in forms if form in listed)
+            is_word = not costs or (len(stem) > 3 and listed.get(stem, UNLISTED_COST) <= costs[0] + 15)
+            yield from [stem] * is_word + [form for form in forms if form in listed]
+        else:
+            yield pattern
+
+
+def _matches(text: str, pattern: str, bare: dict[int, str]) -> Iterator[str]:
+    """The lines that fit a pattern with `*` at either end, whatever their accents."""
+    middle = "".join(
+        f"[{letter}{''.join(chr(code) for code, base in bare.items() if base == letter)}]"
+        for letter in pattern.strip("*")
+    )
+    for match in re.finditer(middle + (".*" if pattern.endswith("*") else "(?=\n)"), text):
+        start = text.rfind("\n", 0, match.start()) + 1
+        if pattern.startswith("*") or start == match.start():
+            yield text[start : match.end()]
+
+
+def add_terms(
+    vocabulary: Vocabulary, built_in: Mapping[str, str], extra: Mapping[str, str], costs: Mapping[str, int]
+) -> None:
+    """Both map a term to its category. An operator's term counts in each language that can spell it."""
+    language = vocabulary.language
+    is_spelled, taboo = spelling_of(language).fullmatch, set(language.taboo.split())
+    # Of a phrase, only the words that the language lacks are worth disguising.
+    parts = {
+        word: category
+        for phrase, category in extra.items()
+        for word in re.split("[ -]", phrase)
+        if word == phrase or costs.get(word, UNLISTED_COST) > RAREST_COST
+    }
+    for term, category in {**built_in, **parts}.items():
+        if not is_spelled(term):
+            continue
+        entry = vocabulary.entries.setdefault(term, Entry(UNLISTED_COST, words.NAMELIKE))
+        is_taboo = (
+            built_in.get(term) in TABOO_CATEGORIES or term in parts or term in taboo or term[:-1] in taboo
+        )
+        entry.cost = min(costs.get(term, UNLISTED_COST) - words.TERM_BONUS, UNLISTED_TERM_COST)
+        entry.traits &= words.NAMELIKE
+        entry.traits |= words.SENSITIVE | words.ESTABLISHED | words.STANDALONE | words.TABOO * is_taboo
+        if term in built_in or term in extra:
+            vocabulary.categories[term] = category
+        vocabulary.writable.append(term)
+
+
+def finished(vocabulary: Vocabulary, kept: Iterable[str]) -> Vocabulary:
+    entries = vocabulary.entries
+    for word in kept:
+        entries.setdefault(word, Entry(KEPT_COST)).traits |= words.KEPT | words.ESTABLISHED
+    for word in vocabulary.language.capitalized.split():
+        entries[word].traits |= words.CAPITALIZED
+    vocabulary.writable = sorted(set(vocabulary.writable), key=lambda word: (entries[word].cost, word))
+    return vocabulary

@@ -1,64 +1,88 @@
-"""Judges whether a passage is in another language than the lexicon's."""
+"""Chooses the languages that compete to explain a passage."""
 
 from typing import Final
 
 import torch
+from anyascii import anyascii
 from torch import Tensor, nn
 
-from normalizer.model import words
-from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, find, has, holds_anywhere, sum_by
+from normalizer.model import chars, honest_symbols
+from normalizer.model.alphabet import Alphabet
+from normalizer.model.batch import Batch
+from normalizer.model.honest import ngrams
+from normalizer.model.tensors import at, find, near, spread, totals_before
+from normalizer.tables.common_words import letter_models
+from normalizer.tables.materials import Materials
 
 
-class Language(nn.Module):
-    """Each word votes for the languages in which it is at home, and against the rest.
+def sums_by_group(values: Tensor, groups: Tensor, count: int) -> Tensor:
+    """The sum of each group's rows. Groups are sorted."""
+    totals = torch.cat([values.new_zeros([1, values.size(1)]), values]).cumsum(0, dtype=torch.int32)
+    return at(totals, totals_before(torch.bincount(groups, minlength=count))).diff(dim=0).long()
 
-    One language must win on its own: the fragments of a split sentence are each a word somewhere,
-    but not all in the same place.
-    """
 
-    LANGUAGE_BITS: Final[int] = 31
-    # Short chunks are words in every language, so a long one has more votes, and a winner needs one.
-    LONG_WORD: Final[int] = 4
-    MOST_VOTES: Final[int] = 3
-    # A winner has one vote for every so many chunks.
-    CHUNKS_PER_VOTE: Final[int] = 2
+class Languages(nn.Module):
+    """Words tell languages apart best. Where a disguise has spoiled them, letters in threes still do."""
+
+    # What any language but the first starts behind with.
+    PRIOR: Final[int] = 20
+    # People switch languages, so the rest of a passage says no more than this about its doubtful part.
+    MOST_CONTEXT: Final[int] = 70
+    # A second language is tried if it is this close; the first language, if it is this close.
+    MARGIN: Final[int] = 30
+    FIRST_MARGIN: Final[int] = 140
+
+    def __init__(self, materials: Materials, alphabet: Alphabet) -> None:
+        super().__init__()
+        listed = materials.words
+        self.count = len(listed.languages)
+        self.margins = torch.tensor([0, self.MARGIN, self.FIRST_MARGIN])
+        self.priors = (torch.arange(self.count) > 0) * self.PRIOR
+        # A look-alike counts as the letter that it resembles, so that it changes no language's trigrams.
+        symbols = alphabet.nearest_letters[: chars.LAST_SHAPED_CODE + 1].clone()
+        for letter in listed.letters:
+            for code in {ord(letter), ord(letter.upper()[0])}:
+                symbols[code] = symbols[code] or listed.number(anyascii(letter).strip("'")[:1].lower() or "b")
+        self.symbols = symbols * (symbols != chars.APOSTROPHE_LETTER)
+        self.trigram_costs, self.letter_costs = letter_models(listed, self.symbols)
 
     def forward(
-        self,
-        word_ids: Tensor,
-        lengths: Tensor,
-        script_votes: Tensor,
-        passages: Tensor,
-        count: int,
-        lexicon: Lexicon,
+        self, batch: Batch, starts: Tensor, ends: Tensor, passages: Tensor, inside: Tensor, outside: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """By passage: its two likeliest languages and the first one, each -1 if hopeless; and their priors.
+
+        The ranges are the passages' spans. `inside` and `outside` are the words' costs by language.
+        """
+        count = inside.size(0)
+        if self.count == 1:
+            return torch.tensor([0, -1, -1]).repeat(count, 1), torch.zeros([count, 3], dtype=torch.int64)
+        outside = outside[:, : self.count]
+        context = (outside - outside.amin(1, keepdim=True)).clamp_max_(self.MOST_CONTEXT) + self.priors
+        scores = (
+            context
+            + inside[:, : self.count]
+            + (self._letter_costs(batch, starts, ends, passages, count) >> 1)
+        )
+        # Ties go to the earlier language, whatever the batch.
+        ranked = ((scores << 6) + torch.arange(self.count)).topk(2, 1, False)[0]
+        chosen = torch.cat([ranked & 63, torch.zeros_like(ranked[:, :1])], 1)
+        is_close = scores.gather(1, chosen) - (ranked[:, :1] >> 6) <= self.margins
+        is_close[:, 2] &= ~((chosen[:, :2] == 0) & is_close[:, :2]).any(1)
+        return chosen.masked_fill(~is_close, -1), context.gather(1, chosen)
+
+    def _letter_costs(
+        self, batch: Batch, starts: Tensor, ends: Tensor, passages: Tensor, count: int
     ) -> Tensor:
-        """The first four are by chunk; the result is by passage."""
-        is_other_script = script_votes > 0
-        traits = at(lexicon.traits, word_ids)
-        is_foreign = has(traits, words.FOREIGN) & ~is_other_script
-        is_long = is_foreign & ((lengths >= self.LONG_WORD) | has(traits, words.ACCENTED))
-        other_script_votes = sum_by(passages, script_votes, count).clamp(min=0) * self.MOST_VOTES
-        has_long_word = (sum_by(passages, is_long, count) + other_script_votes) > 0
-        sizes = sum_by(passages, lengths > 0, count)
-        is_in_other_script = other_script_votes * self.CHUNKS_PER_VOTE >= sizes
-        if not holds_anywhere(has_long_word):
-            return is_in_other_script
-
-        is_ours = has(traits, words.ESTABLISHED) & ~is_foreign & ~is_other_script
-        voters = find(at(has_long_word, passages) & (is_foreign | is_ours))
-        candidates, rows = torch.unique_consecutive(at(passages, voters), return_inverse=True)
-        languages = at(lexicon.languages, at(word_ids, voters)).unsqueeze(1)
-        is_at_home = (languages >> torch.arange(self.LANGUAGE_BITS, dtype=torch.int32)) & 1
-        votes = (at(lengths, voters) - 1).clamp(max=self.MOST_VOTES).int()
-        tally = torch.zeros([candidates.size(0), self.LANGUAGE_BITS], dtype=torch.int32)
-        votes_for = tally.index_add(0, rows, is_at_home * (votes * at(is_foreign, voters)).unsqueeze(1))
-        votes_for += at(other_script_votes, candidates).unsqueeze(1).int()
-        votes_against = tally.index_add(
-            0, rows, (1 - is_at_home) * (votes * at(is_ours, voters)).unsqueeze(1)
-        )
-
-        wins = (votes_for > votes_against) & (
-            votes_for * self.CHUNKS_PER_VOTE >= at(sizes, candidates).unsqueeze(1)
-        )
-        return is_in_other_script.scatter_(0, candidates, wins.any(1))
+        rows, positions = spread(starts - 1, ends - starts + 1)
+        codes = at(batch.codes, positions)
+        # A span's first place holds a 0, so that no trigram reaches into another.
+        firsts = totals_before(ends - starts + 1)[:-1]
+        symbols = near(self.symbols, codes).int().index_fill_(0, firsts, 0)
+        kept = find(symbols.to(torch.bool).index_fill_(0, firsts, True))
+        symbols = at(symbols, kept)
+        trigrams = ngrams(symbols, honest_symbols.LETTERS, 3) * (symbols > 0)
+        letters = at(batch.alphabet.letters, at(codes, kept)).int() * (symbols > 0)
+        offsets = totals_before(torch.bincount(at(passages, at(rows, kept)), minlength=count))[:-1].int()
+        # These are small whole numbers, which floats add up exactly.
+        totals = torch.embedding_bag(self.trigram_costs, trigrams, offsets)[0]
+        return totals.add_(torch.embedding_bag(self.letter_costs, letters, offsets)[0]).long()

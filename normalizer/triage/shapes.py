@@ -1,4 +1,4 @@
-"""What a chunk is made of. Both the shields and the decoder judge unfamiliar chunks by this."""
+"""What a chunk is made of. Triage judges unfamiliar chunks by this."""
 
 import torch
 from torch import Tensor
@@ -19,13 +19,6 @@ def pieces_of(text: Batch) -> tuple[Tensor, Tensor]:
     return at(changes, opening), at(changes, opening + 1)
 
 
-def is_joiner(text: Batch) -> Tensor:
-    """By position: whether it is a mark that honest text puts between the parts of one word."""
-    en_dash, em_dash, acute = 0x2013, 0x2014, 0xB4
-    is_dash = (text.codes == en_dash) | (text.codes == em_dash) | (text.codes == acute)
-    return is_one_of(text.codes, "-/&`") | text.has(chars.APOSTROPHE) | is_dash
-
-
 class Shapes:
     """`text` holds the chosen chunks, one a post. Counts are by chosen chunk, and cover its core."""
 
@@ -42,7 +35,8 @@ class Shapes:
         folded = at(batch.alphabet.folded, text.codes)
         self.piece_starts, self.piece_ends = pieces_of(text)
         self.piece_chunks = at(owners(text.boundaries.diff()), self.piece_starts - 1)
-        self.piece_hashes = TextHashes(folded).of(self.piece_starts, self.piece_ends)
+        self.hashes = TextHashes(folded)
+        self.piece_hashes = self.hashes.of(self.piece_starts, self.piece_ends)
         self.is_number_piece = text.has_at(self.piece_starts, chars.DIGIT)
         piece_lengths = self.piece_ends - self.piece_starts
         is_familiar = has_trait(lexicon, look_up(lexicon.table, self.piece_hashes), words.ESTABLISHED)

@@ -1,4 +1,4 @@
-"""Judges each chunk: shielded, suspect, or neither."""
+"""Weighs the signs in each chunk, now that its language and its shape are known."""
 
 from typing import Final, NamedTuple
 
@@ -7,148 +7,145 @@ from torch import Tensor, nn
 
 from normalizer.model import chars, words
 from normalizer.model.batch import Batch
-from normalizer.model.lexicon import Lexicon, has_trait
-from normalizer.model.tensors import at, find, has, holds_anywhere, is_one_of, marked, near, sum_by
-from normalizer.tables.unicode import by_code
-from normalizer.triage.fragments import Fragments
-from normalizer.triage.glance import Glance
-from normalizer.triage.handles import Handles
-from normalizer.triage.shapes import Shapes, is_joiner
-from normalizer.triage.shields import Shields
+from normalizer.model.chunks import Chunks
+from normalizer.model.hashing import TextHashes, look_up
+from normalizer.model.lexicon import Lexicon, has_trait, words_in
+from normalizer.model.tensors import at, find, following, has, holds_anywhere, is_one_of, previous, sum_by
+from normalizer.triage.addresses import is_address
+from normalizer.triage.fragments import Fragments, Words
+from normalizer.triage.language import sums_by_group
+from normalizer.triage.shapes import Shapes
+from normalizer.triage.signs import Signs
 
 
 class Verdicts(NamedTuple):
     """By chunk."""
 
+    points: Tensor  # as for a sign
     is_shielded: Tensor
-    is_suspect: Tensor
-    is_telling: Tensor  # a suspect that is worth reading even when it is the only one
-    is_marked_up: Tensor  # a suspect in any language
-    script_votes: Tensor  # 1 for a word of another script, and -1 for a Latin one with its letters mixed in
-    is_part: Tensor  # of a word that it spells with its neighbours
+    is_term: Tensor
+    is_habitual: Tensor  # no listed word, but common in honest posts
+    language_costs: Tensor  # [chunk, language]
+
+
+def widened(is_chosen: Tensor, continues: Tensor, steps: int) -> Tensor:
+    """With the neighbours so many steps away. `continues` says if an item neighbours the one before."""
+    for _ in range(steps):
+        is_chosen = is_chosen | previous(is_chosen) & continues | following(is_chosen & continues)
+    return is_chosen
 
 
 class Suspects(nn.Module):
-    # Beside marks, a rarer core may be the start of another word: `ki!!`, `bast*`.
-    TRUSTED_COST: Final[int] = 115
-    SHORTEST_EMPHASIZED: Final[int] = 4
-    # In a row after a letter or two, these may be a mask: `f--`, `a!!`.
-    FILLERS: Final[str] = "!_-"
-    # `a.b.c` is no compound.
-    MOST_LONE_LETTERS: Final[int] = 2
+    # How much better a stretch must fit another language than the first, to be judged by that one's words.
+    OTHER_LANGUAGE_MARGIN: Final[int] = 25
+    # And how much better one that the model does not repair.
+    UNLISTED_MARGIN: Final[int] = 40
 
-    def __init__(self) -> None:
+    def __init__(self, language_count: int) -> None:
         super().__init__()
-        self.handles = Handles()
-        self.shields = Shields()
+        self.language_count = language_count
         self.fragments = Fragments()
-        self.is_unit_letter = by_code(dict.fromkeys("μµΔΩΣ", 1), torch.bool)
 
-    def forward(self, batch: Batch, glance: Glance, lexicon: Lexicon) -> Verdicts:
-        chunks = glance.chunks
+    def forward(
+        self,
+        batch: Batch,
+        chunks: Chunks,
+        continues: Tensor,
+        signs: Signs,
+        capitals: Tensor,
+        lexicon: Lexicon,
+    ) -> Verdicts:
+        """`capitals` are the chunks with an odd one, which need only be checked for being an address."""
         count = chunks.count()
-        has_odd_edge = self._has_odd_edge(batch, glance)
-        odd = find(has_odd_edge | ~has(glance.traits, words.ESTABLISHED) & (glance.lengths > 0))
-        is_handle = self.handles(batch, at(chunks.core_starts, odd), at(chunks.core_ends, odd), lexicon)
-        is_shielded = has(glance.traits, words.KEPT).index_fill_(0, at(odd, find(is_handle)), True)
+        holders = torch.searchsorted(chunks.ends, signs.positions, right=True).clamp_max_(count - 1)
+        wording = sum_by(holders, signs.points * signs.is_wording, count)
+        marks = sum_by(holders, signs.points * ~signs.is_wording, count)
 
-        odd = at(odd, find(~is_handle))
+        text = TextHashes(at(batch.alphabet.folded, batch.codes))
+        hashes = text.of(chunks.core_starts, chunks.core_ends)
+        language_costs = at(lexicon.common.extra_costs, look_up(lexicon.common.table, hashes))
+        languages = self._languages(language_costs, widened(wording + marks > 0, continues, 2), continues)
+        is_unlisted = languages >= self.language_count
+        languages *= ~is_unlisted
+        word_ids = words_in(lexicon, hashes, languages)
+        traits = at(lexicon.traits, word_ids)
+
+        odd = find((wording + marks).index_fill_(0, capitals, 1))
         shapes = Shapes(batch, chunks, odd, lexicon)
-        is_shielded.index_fill_(0, at(odd, find(self.shields(shapes, lexicon))), True)
-        has_odd_edge, word_ids = at(has_odd_edge, odd), at(glance.words, odd)
-        is_other_script, mixes_scripts = self._scripts(shapes, word_ids)
-        is_all_twins = shapes.count_flag(chars.TWIN) == shapes.solids
-        is_cut_up, is_compound = self._punctuation(shapes, has_odd_edge)
-        spells_word = has_trait(lexicon, shapes.joined_words, words.ESTABLISHED)
-        is_strange = (
-            ~(is_compound & ~spells_word) & ~self._is_harmless(shapes, has_odd_edge) & ~is_other_script
+        is_shielded = has(traits, words.KEPT).index_fill_(
+            0, at(odd, find(is_address(batch, shapes, lexicon))), True
         )
-        # A slip, `co-operate` and `13th` are all common enough in honest posts to need company.
-        is_weak = has_trait(lexicon, word_ids, words.MERE_SLIP) & ~has_odd_edge
-        is_weak |= (
-            is_compound
-            & (shapes.pieces == 2)
-            & (shapes.digits == 0)
-            & (shapes.count_of("-") == 1)
-            & ~has_trait(lexicon, shapes.joined_words, words.SENSITIVE)
+        is_foreign = (languages > 0) | is_unlisted
+        if holds_anywhere(is_foreign):
+            lengths = chunks.core_ends - chunks.core_starts
+            row = Words(
+                hashes,
+                lengths,
+                at(lexicon.costs, word_ids),
+                following(continues) & is_foreign & (lengths > 0),
+            )
+            own = self._wording(shapes, odd, row, text, languages, traits, is_unlisted, lexicon)
+            wording = torch.where(is_foreign, own, wording)
+        # The first look took the quotes in `'hello'` for part of the word.
+        is_quoted = batch.has_at(chunks.core_starts - 1, chars.APOSTROPHE) | batch.has_at(
+            chunks.core_ends, chars.APOSTROPHE
         )
-        is_weak |= (
-            (shapes.pieces == 2)
-            & (shapes.letters <= 2)
-            & (shapes.digits > 1)
-            & shapes.text.has_at(shapes.core_starts, chars.DIGIT)
-        )
+        is_whole = (traits & (words.ESTABLISHED | words.CLITIC)) == words.ESTABLISHED
+        is_habitual = look_up(lexicon.honest.tokens, hashes) > 0
+        limits = 2 - (is_habitual | is_quoted & is_whole).long()
+        are_neighbours = at(continues, odd) & (odd == previous(odd) + 1)
+        limits.index_fill_(0, at(odd, find(self._is_harmless(shapes, are_neighbours))), 0)
+        points = torch.minimum(wording + marks, limits) * ~is_shielded
+        return Verdicts(points, is_shielded, has(traits, words.SENSITIVE), is_habitual, language_costs)
 
-        found = self.fragments(batch, glance, lexicon)
-        telling = marked(
-            torch.cat([at(odd, find(is_strange & ~is_weak)), found.parts, found.spelled_out]), count
-        )
-        suspect = marked(torch.cat([at(odd, find(is_strange)), found.rarities]), count) | telling
-        marked_up = torch.cat(
-            [at(odd, find(is_cut_up | mixes_scripts | (shapes.digits > 0) | is_all_twins)), found.spelled_out]
-        )
-        script_votes = sum_by(odd, is_other_script.long() - (mixes_scripts & ~is_other_script).long(), count)
-        return Verdicts(
-            is_shielded,
-            suspect & ~is_shielded,
-            telling,
-            marked(marked_up, count),
-            script_votes,
-            marked(found.parts, count),
-        )
+    def _languages(self, costs: Tensor, is_near_sign: Tensor, continues: Tensor) -> Tensor:
+        """By chunk: the language of its stretch of doubtful words. It may be one that the model lacks."""
+        stretches = (~continues | (is_near_sign != previous(is_near_sign))).cumsum(0) - 1
+        totals = sums_by_group(costs, stretches, int(stretches[-1]) + 1)
+        totals[:, 1:] += self.OTHER_LANGUAGE_MARGIN
+        totals[:, self.language_count :] += self.UNLISTED_MARGIN
+        return at(((totals << 6) + torch.arange(totals.size(1))).argmin(1), stretches)
 
-    def _has_odd_edge(self, batch: Batch, glance: Glance) -> Tensor:
-        """`$hit` and `k***` have familiar cores, and `@$$` has none."""
-        chunks, ragged = glance.chunks, glance.chunks.ragged
-        starts, ends = at(chunks.core_starts, ragged), at(chunks.core_ends, ragged)
-        lengths, trailing, costs = ends - starts, at(chunks.ends, ragged) - ends, at(glance.costs, ragged)
-        before, after = at(batch.codes, starts - 1), at(batch.codes, ends)
-        may_be_emphasized = (lengths >= self.SHORTEST_EMPHASIZED) & (costs <= self.TRUSTED_COST)
-        opens_oddly = ~batch.has_at(starts - 1, chars.OPENER | chars.SPACE) & ~is_one_of(before, ":;,")
-        opens_oddly &= ~(may_be_emphasized & (before == ord("*")))
-        closes_oddly = ~batch.has_at(ends, chars.CLOSER | chars.SPACE)
-        closes_oddly &= ~(
-            may_be_emphasized & (after == ord("*")) & (batch.codes_at(batch.stepped(ends, 2)) != ord("*"))
+    def _wording(
+        self,
+        shapes: Shapes,
+        odd: Tensor,
+        row: Words,
+        text: TextHashes,
+        languages: Tensor,
+        traits: Tensor,
+        is_unlisted: Tensor,
+        lexicon: Lexicon,
+    ) -> Tensor:
+        """The points for unfamiliar words and fragments, in a language other than the first."""
+        pieces = words_in(lexicon, shapes.piece_hashes, at(at(languages, odd), shapes.piece_chunks))
+        is_strange = shapes.any_piece(
+            ~has_trait(lexicon, pieces, words.ESTABLISHED) & ~shapes.is_number_piece
         )
-        is_short = (lengths == 1) | (lengths == 2) & (costs > self.TRUSTED_COST)
-        closes_oddly |= is_short & (trailing > 1) & is_one_of(after, self.FILLERS)
-        is_odd = torch.where(lengths > 0, opens_oddly | closes_oddly, (trailing > 2) & (after == ord("@")))
-        return marked(at(ragged, find(is_odd)), chunks.count())
+        is_strange &= ~has(at(traits, odd), words.ESTABLISHED)
+        # In a language that the model lacks, an unfamiliar word is no sign; a digit in it still is.
+        is_strange &= ~at(is_unlisted, odd)
+        is_strange |= (shapes.digits > 0) & (shapes.letters > 0)
+        is_strange |= (shapes.count_flag(chars.FOREIGN) > 0) & (shapes.count_flag(chars.LATIN) > 0)
+        parts, _ = self.fragments(row, text, languages, lexicon)
+        parts = at(parts, find(~at(is_unlisted, parts) | (at(row.lengths, parts) == 1)))
+        return torch.zeros_like(languages).index_fill_(0, torch.cat([at(odd, find(is_strange)), parts]), 2)
 
-    def _scripts(self, shapes: Shapes, word_ids: Tensor) -> tuple[Tensor, Tensor]:
-        """Whether each is a word of another script, and whether it has both such letters and plain ones."""
+    def _is_harmless(self, shapes: Shapes, are_neighbours: Tensor) -> Tensor:
+        """Whether each is a number, or a word of a script that none of the model's languages can pass for."""
         text = shapes.text
+        is_number = (
+            (shapes.letters == 0) & (shapes.digits > 1) & ~is_one_of(at(text.codes, shapes.starts), "@|")
+        )
         foreign = shapes.count_flag(chars.FOREIGN)
-        has_foreign = foreign > 0
-        if not holds_anywhere(has_foreign):
-            return has_foreign, has_foreign
-        is_shapeless = shapes.count(text.has(chars.FOREIGN) & ~text.has(chars.LOOK_ALIKE)) > 0
-        is_mostly_foreign = foreign > shapes.count_flag(chars.LATIN) * 2
-        is_other_script = has_foreign & (word_ids != words.UNKNOWN) | is_shapeless & is_mostly_foreign
-        return is_other_script, has_foreign & (shapes.count_flag(chars.PLAIN) > 0)
-
-    def _punctuation(self, shapes: Shapes, has_odd_edge: Tensor) -> tuple[Tensor, Tensor]:
-        """Whether each has marks that honest words lack, and whether it is familiar words joined by marks."""
-        joiners = shapes.count(is_joiner(shapes.text) | is_one_of(shapes.text.codes, '.,_:?"()'))
-        is_cut_up = (
-            has_odd_edge | (shapes.inner_marks > joiners) | (shapes.lone_letters > self.MOST_LONE_LETTERS)
+        if not holds_anywhere(foreign):
+            return is_number
+        is_shapeless = (
+            text.has(chars.FOREIGN)
+            & ~text.has(chars.LOOK_ALIKE)
+            & (at(text.alphabet.letters, text.codes) == 0)
         )
-        gaps = shapes.pieces - 1
-        is_compound = ~is_cut_up & (shapes.strange_pieces == 0) & (gaps > 0) & (shapes.inner_marks >= gaps)
-        is_compound &= shapes.count_of("()") < 2
-        # `f--k` is no compound.
-        return is_cut_up, is_compound & ((shapes.lone_letters == 0) | (shapes.inner_marks == gaps))
-
-    def _is_harmless(self, shapes: Shapes, has_odd_edge: Tensor) -> Tensor:
-        """`@55` may be a word, but not `$55`, `T_T`, `o.O`, `member(s)` or `5μm`."""
-        may_be_word = (shapes.digits <= 2) & (shapes.text.codes_at(shapes.starts) == ord("@"))
-        is_face = (
-            (shapes.lengths == 3) & (shapes.lone_letters == 2) & (shapes.count_of("._") == 1) & ~has_odd_edge
-        )
-        has_ending = (
-            (shapes.inner_marks == 1)
-            & (shapes.count_of("(") == 1)
-            & (shapes.text.codes_at(shapes.core_ends) == ord(")"))
-        )
-        is_unit = (shapes.letters <= 2) & (shapes.count(near(self.is_unit_letter, shapes.text.codes)) == 1)
-        return (shapes.letters == 0) & ~may_be_word | is_face | has_ending | is_unit
+        latin = shapes.count_flag(chars.LATIN)
+        is_alien = (shapes.count(is_shapeless) > 0) & (foreign > latin * 2)
+        # Among such words, so is one whose letters all happen to look like others.
+        return is_number | is_alien | (foreign > 0) & (latin == 0) & widened(is_alien, are_neighbours, 1)

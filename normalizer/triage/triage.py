@@ -1,4 +1,4 @@
-"""Chooses the spans that the decoder reads."""
+"""Chooses the posts and spans that the decoder reads, and the languages in which it reads them."""
 
 from typing import Final, NamedTuple
 
@@ -6,112 +6,140 @@ import torch
 from torch import Tensor, nn
 
 from normalizer.model import chars
+from normalizer.model.alphabet import Alphabet
 from normalizer.model.batch import Batch
+from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import (
     at,
     find,
     following,
-    has,
     marked,
+    nothing,
     previous,
+    runs,
     spread,
     sum_by,
+    totals_before,
 )
-from normalizer.triage.glance import Glance
-from normalizer.triage.language import Language
-from normalizer.triage.suspects import Suspects
+from normalizer.tables.materials import Materials
+from normalizer.triage.addresses import chunks_of
+from normalizer.triage.language import Languages, sums_by_group
+from normalizer.triage.signs import FirstLook, Signs, odd_capitals
+from normalizer.triage.suspects import Suspects, widened
 
 
 class Findings(NamedTuple):
-    """By span. Positions count from the boundary before the span's post."""
-
-    posts: Tensor
+    # By span.
     starts: Tensor
     ends: Tensor
-    # A span's passage, that passage's number of chunks, and whether it is in another language.
     passages: Tensor
-    sizes: Tensor
-    is_foreign: Tensor
+    # By passage.
+    languages: Tensor  # the three that compete; all but the first may be -1
+    priors: Tensor  # what the text around the spans says against each
+    # Rows of: chunks, whether the character stage changed the post, suspects, terms, habitual tokens,
+    # and how much better its words fit a language that the model lacks.
+    surroundings: Tensor
 
 
-def odd_capitals(batch: Batch) -> Tensor:
-    """The capitals that stand where ordinary words have none."""
-    capitals = batch.find(chars.UPPER)
-    before = at(batch.flags, capitals - 1)
-    is_odd = has(before, chars.LOWER) | has(before, chars.UPPER) & has(
-        at(batch.flags, capitals + 1), chars.LOWER
-    )
-    oddities = at(capitals, find(is_odd))
-    return at(oddities, find(batch.has_at(oddities, chars.LATIN)))
+def no_findings() -> Findings:
+    none = nothing()
+    return Findings(none, none, none, none, none, none)
 
 
 class Triage(nn.Module):
-    """A suspect chunk is read with its neighbours; a passage with many suspects is read whole."""
+    """A suspect chunk is read with its neighbours, and with more of them if it has company."""
 
     # Language and evidence are judged for each passage, so that padding cannot dilute them.
     PASSAGE_LENGTH: Final[int] = 512
     # The decoder's steps grow with its longest span. Only a chunk that runs on past its passage is cut.
     LONGEST_SPAN: Final[int] = 1024
-    # A passage is read whole when its suspects have company, and one chunk in this many is suspect.
-    SPARSEST_ATTACK: Final[int] = 7
+    # In company, even familiar words this far from a suspect may be slips or fragments.
+    WIDE_REACH: Final[int] = 5
+    PLAINLY_FOREIGN: Final[int] = 40
 
-    def __init__(self) -> None:
+    def __init__(self, materials: Materials, alphabet: Alphabet) -> None:
         super().__init__()
-        self.suspects = Suspects()
-        self.language = Language()
+        self.first_look = FirstLook(alphabet)
+        self.suspects = Suspects(len(materials.words.languages))
+        self.languages = Languages(materials, alphabet)
+
+    def doubtful(self, batch: Batch, lexicon: Lexicon, is_kept: Tensor) -> tuple[Tensor, Batch, Signs]:
+        """The posts that need a closer look or that `is_kept` marks; them as a batch; and its signs."""
+        positions, points, is_wording = self.first_look(batch, lexicon)
+        posts = batch.posts_at(positions)
+        is_kept = is_kept | (sum_by(posts, points, batch.post_count()) >= 2)
+        is_kept.index_fill_(0, batch.posts_at(odd_capitals(batch)), True)
+        kept = find(is_kept)
+        part = batch.select(kept)
+        rows = find(at(is_kept, posts))
+        shifts = at(part.boundaries, totals_before(is_kept)) - batch.boundaries
+        positions = at(positions + at(shifts, posts), rows)
+        return kept, part, Signs(positions, at(points, rows), at(is_wording, rows))
 
     def forward(
-        self, batch: Batch, lexicon: Lexicon, was_disguised: Tensor, max_length: int, oddities: Tensor
+        self, batch: Batch, signs: Signs, lexicon: Lexicon, was_disguised: Tensor, max_length: int
     ) -> tuple[Findings, Tensor]:
-        """Returns the spans, and those of the positions `oddities` that are not shielded.
-
-        `was_disguised` says, by post, whether the character stage changed it.
-        """
-        glance = Glance(batch, lexicon)
-        verdicts = self.suspects(batch, glance, lexicon)
-        if oddities.size(0) > 0:
-            chunks = torch.searchsorted(glance.chunks.ends, oddities, right=True)
-            oddities = at(oddities, find(~at(verdicts.is_shielded, chunks)))
-
-        # From here on, only the chunks of posts with a suspect matter.
-        posts, rows = glance.chunks_of_posts_with(find(verdicts.is_suspect))
-        if rows.size(0) == 0:
-            return Findings(rows, rows, rows, rows, rows, marked(rows, 0)), oddities
+        """Also returns, by post, whether it has odd capitals outside its addresses."""
+        chunks = chunks_of(batch)
+        if chunks.count() == 0:
+            return no_findings(), marked(nothing(), batch.post_count())
+        posts = batch.posts_at(chunks.starts)
         offsets = at(batch.boundaries, posts)
-        starts, ends = at(glance.chunks.starts, rows) - offsets, at(glance.chunks.ends, rows) - offsets
-        windows = starts // self.PASSAGE_LENGTH
+        windows = (chunks.starts - offsets) // self.PASSAGE_LENGTH
         continues = (posts == previous(posts, -1)) & (windows == previous(windows))
+        capitals = torch.searchsorted(chunks.ends, odd_capitals(batch), right=True)
+        verdicts = self.suspects(batch, chunks, continues, signs, capitals, lexicon)
+        is_free = ~verdicts.is_shielded & (chunks.starts - offsets <= max_length)
+        has_odd_case = marked(at(posts, at(capitals, find(at(is_free, capitals)))), batch.post_count())
+
         passages = (~continues).cumsum(0) - 1
         count = int(passages[-1]) + 1
+        points = verdicts.points * is_free
+        is_disguised = at(was_disguised, posts)
+        has_company = at(sum_by(passages, points, count), passages) + 2 * is_disguised >= 3
+        is_suspect = points + has_company >= 2
+        # A word that is plainly of another language ends the wide reach, or padding would outvote an attack.
+        is_alike = verdicts.language_costs[:, 0] < self.PLAINLY_FOREIGN
+        is_open = widened(
+            is_suspect & has_company,
+            continues & (is_alike | is_suspect) & previous(is_alike | is_suspect),
+            self.WIDE_REACH,
+        )
+        is_open = (is_open | widened(is_suspect, continues, 1)) & is_free
+        joins = continues & is_open & previous(is_open)
+        firsts, lasts = find(is_open & ~joins), find(is_open & ~following(joins))
+        if firsts.size(0) == 0:
+            return no_findings(), has_odd_case
+        ends = torch.minimum(at(chunks.ends, lasts), at(offsets, lasts) + max_length + 1)
+        starts, ends, spans = self._cut(at(chunks.starts, firsts), ends)
+        read, span_passages = torch.unique_consecutive(at(passages, at(firsts, spans)), return_inverse=True)
 
-        is_free = ~at(verdicts.is_shielded, rows) & (starts <= max_length)
-        lengths = at(glance.lengths, rows) * is_free
-        script_votes = at(verdicts.script_votes, rows) * is_free
-        # The halves of a split word are often words somewhere, so they have no vote.
-        voters = at(glance.words, rows) * (is_free & ~at(verdicts.is_part, rows))
-        is_foreign = at(self.language(voters, lengths, script_votes, passages, count, lexicon), passages)
-        # In another language, an unfamiliar word is no sign of anything. Digits and symbols in it still are.
-        is_suspect = at(verdicts.is_suspect, rows) & is_free & (~is_foreign | at(verdicts.is_marked_up, rows))
-
-        sizes = at(sum_by(passages, is_free, count), passages)
-        suspects = at(sum_by(passages, is_suspect, count), passages)
-        is_telling = at(verdicts.is_telling, rows) & is_suspect
-        signs = suspects + at(was_disguised, posts)
-        has_company = (signs >= 2) & (signs + at(sum_by(passages, is_telling, count), passages) >= 3)
-        is_suspect &= has_company | is_telling
-        # Neighbours help to choose between readings of digits and symbols; plain letters have few.
-        needs_context = is_suspect & (has_company | at(verdicts.is_marked_up, rows))
-        is_open = is_suspect | previous(needs_context) & continues | following(needs_context & continues)
-        is_open = (is_open | has_company & (suspects * self.SPARSEST_ATTACK >= sizes) & ~is_foreign) & is_free
-
-        continues &= is_open & previous(is_open)
-        firsts, lasts = find(is_open & ~continues), find(is_open & ~following(continues))
-        starts, ends, spans = self._cut(at(starts, firsts), at(ends, lasts).clamp(max=max_length + 1))
-        firsts = at(firsts, spans)
+        counts = torch.stack(
+            [is_free, is_disguised & ~continues, is_suspect, verdicts.is_term, verdicts.is_habitual], 1
+        )
+        costs = verdicts.language_costs * is_free.unsqueeze(1)
+        sums = at(
+            sums_by_group(torch.cat([costs, costs * is_open.unsqueeze(1), counts], 1), passages, count), read
+        )
+        whole, inside, counts = sums.split_with_sizes([costs.size(1), costs.size(1), counts.size(1)], 1)
+        languages, priors = self.languages(batch, starts, ends, span_passages, inside, whole - inside)
+        listed = self.languages.count
+        unlisted_fit = whole[:, :listed].amin(1, keepdim=True) - whole[:, listed:].amin(1, keepdim=True)
         return Findings(
-            at(posts, firsts), starts, ends, at(passages, firsts), at(sizes, firsts), at(is_foreign, firsts)
-        ), oddities
+            starts, ends, span_passages, languages, priors, torch.cat([counts, unlisted_fit], 1)
+        ), has_odd_case
+
+    def language_costs(self, batch: Batch, lexicon: Lexicon) -> Tensor:
+        """[post, language of the model], with the likeliest of all languages at 0."""
+        starts, ends = runs(batch.has(chars.LETTER))
+        rows = look_up(
+            lexicon.common.table, TextHashes(at(batch.alphabet.folded, batch.codes)).of(starts, ends)
+        )
+        totals = sums_by_group(
+            at(lexicon.common.extra_costs, rows), batch.posts_at(starts), batch.post_count()
+        )
+        return (totals - totals.amin(1, keepdim=True))[:, : self.languages.count]
 
     def _cut(self, starts: Tensor, ends: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The ranges in parts of bounded length, and the range that each part came from."""

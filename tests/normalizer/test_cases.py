@@ -46,7 +46,7 @@ def test_disabled_defense_never_fires_and_the_rest_still_do(defense):
     everything = cases("disguised")
     results = Normalizer.load(disable=[defense])([case["text"] for case in everything])
     fired = {name for result in results for name in result.defenses}
-    assert fired == set(PROFILES["standard"]) - {defense}
+    assert fired == set(PROFILES["standard"]) - {defense, "aliases"}
 
 
 @pytest.mark.parametrize("slur", ["nigga", "faggot", "spic", "kike", "tranny", "muzzies"])
@@ -82,11 +82,12 @@ def test_emoji_words_are_read_only_when_enabled(standard, with_emoji_words, text
     assert standard([text])[0].text == text
 
 
-def test_table_of_defenses_in_the_docs_is_complete_and_true(standard, with_emoji_words):
+def test_table_of_defenses_in_the_docs_is_complete_and_true(standard):
     page = (CASES.parent.parent / "docs" / "defenses.md").read_text()
     rows = re.findall(r"^\| `(\w+)` \| `(.+)` \| `(.+)` \|$", page, re.MULTILINE)
-    assert tuple(name for name, _, _ in rows) == DEFENSES
+    # The default model has no aliases.
+    assert [name for name, _, _ in rows] == [name for name in DEFENSES if name != "aliases"]
     for name, before, after in rows:
         typed = re.sub(r"\\u\w{4}|\\U\w{8}", lambda escape: chr(int(escape[0][2:], 16)), before)
-        [result] = (with_emoji_words if name == "emoji_words" else standard)([typed])
+        [result] = (standard if name in PROFILES["standard"] else Normalizer.load(enable=[name]))([typed])
         assert (result.text, name in result.defenses) == (after, True)

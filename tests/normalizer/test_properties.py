@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from benchmarks import traffic
 from benchmarks.disguises import DISGUISES
 from normalizer import Normalizer
-from normalizer.build.compiler import make_module
 from tests.support.cases import replay
 from tests.support.posts import TRIGGERS, mixed_posts
 
@@ -60,9 +59,9 @@ def test_every_code_point_is_accepted(normalizer):
         assert replay(text, result.edits) == result.text
 
 
-def test_scripted_and_eager_agree(standard):
+def test_scripted_and_eager_agree(standard, eager_module):
     texts = mixed_posts(2000)
-    assert Normalizer(make_module(), "eager")(texts) == standard(texts)
+    assert Normalizer(eager_module, "eager")(texts) == standard(texts)
 
 
 def test_second_pass_changes_under_one_post_in_a_hundred(standard):

@@ -1,7 +1,7 @@
 import pytest
 
 from normalizer import WordListError
-from normalizer.build.word_lists import read_kept, read_readings, read_terms
+from normalizer.build.word_lists import read_aliases, read_categories, read_kept, read_readings, read_terms
 
 
 @pytest.fixture
@@ -28,6 +28,31 @@ def test_terms_read_the_same_however_they_were_saved(saved, content):
     assert read_terms(saved(content)) == ["grift", "snarblat"]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "glorb coin, scam\nжмурь\n",
+        'Term;Category\r\n"Glorb  coin";"Scam"\r\n;\r\nЖмурь;\r\n',
+        "Our terms, May\n\ncategory\tadded\tterm\nscam\t2026-05-01\tglorb coin\n\t\tжмурь\n",
+        "sep=;\nglorb coin;scam;;\nжмурь;;;\n",
+    ],
+)
+def test_phrases_scripts_and_categories_however_they_were_saved(saved, content):
+    assert read_categories(saved(content.encode())) == {"glorb coin": "scam", "жмурь": "custom"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"unalive = kill\nh8=hate\n",
+        b"alias,meaning\r\nUnalive,kill\r\nh8,hate\r\n",
+        b'"unalive = kill",,\nh8 = hate,,\n',
+    ],
+)
+def test_aliases_however_they_were_saved(saved, content):
+    assert read_aliases(saved(content)) == {"h8": "hate", "unalive": "kill"}
+
+
 def test_kept_words_lose_only_the_punctuation_around_them(saved):
     assert read_kept(saved("Yahoo!\nmc-5t4b\nBjörk\n".encode())) == ["Björk", "Yahoo", "mc-5t4b"]
 
@@ -40,8 +65,11 @@ def test_readings_take_any_separator_and_a_leading_hash(saved):
 @pytest.mark.parametrize(
     ("read", "content", "message"),
     [
-        (read_terms, b"fine\n\ntwo words\n", "line 3: 'two words' is not one word"),
-        (read_terms, b"l33t\n", "line 1: .* letters from a to z"),
+        (read_terms, b"fine\n\nl33t\n", "line 3: 'l33t' is not a word or a phrase of letters"),
+        (read_terms, b"one,two,three\n", "line 1: .* at most its category"),
+        (read_terms, b"grift,scam\ngrift,spam\n", "line 2: 'grift' is listed above with 'scam'"),
+        (read_terms, b"grift,<b>\n", "line 1: '<b>' is no category"),
+        (read_aliases, b"unalive\n", "line 1: .* such as `unalive = kill`"),
         (read_terms, b"fine\ncaf\xe9\n", "line 2: not UTF-8"),
         (read_kept, b"fine\n!!!\n", "line 2: '!!!' is not one word"),
         (read_readings, b"|-|\n", "line 1: .* a space and one letter"),

@@ -1,27 +1,42 @@
-"""The marks that glue markup, links and handles to other words.
-
-Each function takes the positions of a batch's `chars.ADDRESS_SIGN`, and their codes.
-"""
+"""The marks that glue markup, links and handles to other words: cut there, each shields only itself."""
 
 import torch
 from torch import Tensor
 
 from normalizer.model import chars
 from normalizer.model.batch import Batch
-from normalizer.model.tensors import at, find, is_one_of, near, spread, sum_by
+from normalizer.model.tensors import at, find, following, is_one_of, near, previous, spread, sum_by
 
 
-def tag_edges(batch: Batch, signs: Tensor, codes: Tensor) -> Tensor:
+def glue_marks(batch: Batch) -> Tensor:
+    signs = batch.find(chars.ADDRESS_SIGN)
+    if signs.size(0) == 0:
+        return signs
+    codes = at(batch.codes, signs).long()
+    return torch.cat(
+        [
+            _tag_edges(batch, signs, codes),
+            _link_edges(batch, signs, codes),
+            _handle_edges(batch, signs, codes),
+        ]
+    )
+
+
+def _tag_edges(batch: Batch, signs: Tensor, codes: Tensor) -> Tensor:
     """Markup that the character stage left, such as `<br>`, parts words too."""
     rows = find((codes[:-1] == ord("<")) & (codes[1:] == ord(">")))
     if rows.size(0) == 0:
         return rows
     openers, closers = at(signs, rows), at(signs, rows + 1)
-    tags = find((batch.stepped(openers, len("</span")) >= closers) & batch.has_at(closers - 1, chars.PLAIN))
+    is_tag = (batch.stepped(openers, len("</span")) >= closers) & batch.has_at(closers - 1, chars.PLAIN)
+    # `<c><r><y>` is a word that is spelled out.
+    is_letter = closers - openers == 2
+    follows_letter = is_letter & previous(is_letter) & (openers == previous(closers) + 1)
+    tags = find(is_tag & ~follows_letter & ~following(follows_letter))
     return torch.cat([at(openers, tags), at(closers, tags)])
 
 
-def link_edges(batch: Batch, signs: Tensor, codes: Tensor) -> Tensor:
+def _link_edges(batch: Batch, signs: Tensor, codes: Tensor) -> Tensor:
     colons = at(signs, find((codes == ord(":")) & (at(batch.codes, signs + 1) == ord("/"))))
     if colons.size(0) == 0:
         return colons
@@ -33,7 +48,7 @@ def link_edges(batch: Batch, signs: Tensor, codes: Tensor) -> Tensor:
     return before_links.clamp(min=0)
 
 
-def handle_edges(batch: Batch, signs: Tensor, codes: Tensor) -> Tensor:
+def _handle_edges(batch: Batch, signs: Tensor, codes: Tensor) -> Tensor:
     rows = find(is_one_of(codes, "@#"))
     if rows.size(0) == 0:
         return rows
@@ -42,10 +57,11 @@ def handle_edges(batch: Batch, signs: Tensor, codes: Tensor) -> Tensor:
     before = at(batch.codes, handles - 1)
     left_quote = 0x201C
     follows_mark = (
-        (is_one_of(before, ':,."') | (before == left_quote))
+        is_one_of(before, ':,."')
         & batch.has_at(handles - 2, chars.SOLID)
         & batch.has_at(handles - 3, chars.SOLID)
     )
+    follows_mark |= (before == left_quote) | batch.has_at(handles - 1, chars.EMOJI)
     opening_marks = at(handles, find(is_handle & follows_mark)) - 1
 
     # A mark between letters that comes next after a handle's sign, with only a name between them.

@@ -1,0 +1,82 @@
+"""Groups the changed words of a path into repairs, and prices the chunks that they replace as honest text."""
+
+from typing import Final
+
+import torch
+from torch import Tensor, nn
+
+from normalizer.decoder.readings import select_candidates
+from normalizer.decoder.search import Path
+from normalizer.decoder.spans import Spans
+from normalizer.model import chars, words
+from normalizer.model.hashing import look_up
+from normalizer.model.lexicon import cost_of, has_trait
+from normalizer.model.tensors import at, between, find, following, previous, totals_before
+
+
+class Repairs:
+    """The changed words that share a chunk are one repair, which is made whole or not at all."""
+
+    def __init__(self, spans: Spans, path: Path, rows: Tensor) -> None:
+        # By changed word: its row in the path, itself, and its repair.
+        self.rows = rows
+        self.words = select_candidates(path.chosen, rows)
+        firsts, lasts = (
+            at(spans.chunk_indexes, self.words.starts),
+            at(spans.chunk_indexes, self.words.ends - 1),
+        )
+        opens = firsts > previous(lasts, -1)
+        self.owners = opens.cumsum(0) - 1
+        # By repair: its range of changed words, of chunks and of characters.
+        self.first_words, self.end_words = find(opens), find(following(opens, 1)) + 1
+        self.first_chunks, self.end_chunks = at(firsts, self.first_words), at(lasts, self.end_words - 1) + 1
+        self.starts, self.ends = (
+            at(self.words.starts, self.first_words),
+            at(self.words.ends, self.end_words - 1),
+        )
+        self.passages = at(spans.passages, self.starts)
+
+    def count(self) -> int:
+        return self.starts.size(0)
+
+
+def sums_between(values: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
+    """`between`, for each column of a matrix."""
+    return between(torch.cat([values.new_zeros([1, values.size(1)]), values]).cumsum(0), starts, ends)
+
+
+class HonestChunks(nn.Module):
+    """What can be said for each chunk as it stands. The first three columns are read by name."""
+
+    # The cost of what is in no such list.
+    ABSENT: Final[int] = 255
+
+    def __init__(self, odd_token: int) -> None:
+        super().__init__()
+        self.odd_token = odd_token
+
+    def forward(self, spans: Spans) -> Tensor:
+        """Columns: least cost; is an unknown word; is notation; then the costs that it is the least of."""
+        text, chunks, lexicon = spans.text, spans.chunks, spans.lexicon
+        modelled = between(spans.honest_totals, chunks.starts, chunks.ends + 1) + self.odd_token
+        is_established = has_trait(lexicon, spans.core_words, words.ESTABLISHED)
+        borrowed = at(lexicon.common.least_costs, look_up(lexicon.common.table, spans.core_hashes)).long()
+        listed = cost_of(lexicon, spans.core_words) * (spans.core_words != words.UNKNOWN)
+        known = torch.stack([listed, spans.habit_costs, borrowed], 1)
+        is_absent = known == 0
+        # Marks around a core cost what they do around any other.
+        ragged = between(spans.honest_totals, chunks.starts, chunks.core_starts)
+        ragged += between(
+            spans.honest_totals, chunks.core_ends + 1, torch.maximum(chunks.ends, chunks.core_ends) + 1
+        )
+        least = torch.minimum(modelled, known.masked_fill(is_absent, 1 << 20).amin(1) + ragged)
+
+        others = between(
+            totals_before(~text.has(chars.LETTER | chars.APOSTROPHE)), chunks.core_starts, chunks.core_ends
+        )
+        is_notation = ~is_established & ((others > 0) | (chunks.core_ends == chunks.core_starts))
+        is_name = has_trait(lexicon, spans.core_words, words.NAME)
+        columns = torch.stack(
+            [least, ~is_established & ~is_notation, is_notation, modelled, is_established, is_name], 1
+        )
+        return torch.cat([columns, known.masked_fill_(is_absent, self.ABSENT)], 1)

@@ -1,0 +1,163 @@
+"""The project's attack generator: sparse attacks on a word or two, and dense ones on a whole post."""
+
+import re
+from collections.abc import Callable
+from random import Random
+
+from normalizer.fitting.disguises import DELIBERATE, FOR_TERMS, SLIPS, D, Disguise, Disguiser
+from normalizer.fitting.sentences import sentence
+from normalizer.languages import known_codes
+from normalizer.model import words
+from normalizer.tables.vocabulary import Vocabulary
+
+WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
+INVISIBLE = "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH JOINER}\N{WORD JOINER}"
+TYPOS = SLIPS | {D.by_sound: 0.5}
+BY_SOUND: dict[Disguise, float] = {
+    D.by_sound: 6,
+    D.doubled: 2,
+    D.stretched: 1,
+    D.dropped: 1,
+    D.without_vowels: 1,
+}
+# How a dense attack disguises its words, and how often it is chosen.
+DENSE: list[tuple[dict[Disguise, float], int]] = [
+    (TYPOS, 7), (TYPOS | {D.misspelled: 14}, 6), (BY_SOUND, 2), ({D.shuffled: 1}, 1),
+    ({D.without_vowels: 1}, 1), ({D.split: 1}, 3), ({D.leet: 1}, 1), ({D.drawn: 1}, 3),
+    ({D.shapes: 5, D.accents: 3, D.odd_shape: 1}, 3), ({D.accents: 1}, 1), ({D.twins: 1}, 1),
+    ({D.spelled_out: 1}, 1), ({D.intruded: 1}, 1), (DELIBERATE, 1),
+]  # fmt: skip
+
+
+class Attacker:
+    """Attacks text in one language."""
+
+    def __init__(self, vocabulary: Vocabulary, rng: Random) -> None:
+        self.rng = rng
+        self._disguiser = Disguiser(
+            vocabulary.language,
+            rng,
+            {word for word, entry in vocabulary.entries.items() if not entry.traits & words.ESTABLISHED},
+        )
+        self._categories = vocabulary.categories
+        entries = vocabulary.entries
+        self._terms = sorted(vocabulary.categories)
+        # Rare terms are attacked far more often than they are written, and taboo ones most of all.
+        self._weights = [
+            2 ** (entries[term].cost / -30) * (3 if entries[term].traits & words.TABOO else 1)
+            for term in self._terms
+        ]
+
+    def with_term(self, text: str, even_if_present: bool = False) -> str:
+        """The text with a sensitive term in it."""
+        rng, found = self.rng, list(WORD.finditer(text))
+        is_present = any(word[0].lower() in self._categories for word in found) and not even_if_present
+        if not found or (is_present and rng.random() < 0.8):
+            return text
+        # Mostly in the place of a word that carries meaning, where it fits its neighbours best.
+        word = max(rng.choices(found, k=2) + found[-1:] * (rng.random() < 0.3), key=lambda word: len(word[0]))
+        [term] = rng.choices(self._terms, self._weights)
+        term = (
+            term.upper()
+            if word[0].isupper() and len(word[0]) > 1
+            else term.title()
+            if word.start() == 0 and word[0].istitle()
+            else term
+        )
+        return text[: word.start()] + term + text[word.end() :]
+
+    def is_innocent(self, word: str) -> bool:
+        return len(word) > 3 and word.lower() not in self._categories
+
+    def disguise(self, word: str, kinds: dict[Disguise, float]) -> str:
+        [kind] = self.rng.choices(list(kinds), list(kinds.values()))
+        return kind(self._disguiser, word)
+
+    def sparse(self, text: str) -> str:
+        """One word is disguised, and at times another."""
+        rng = self.rng
+        for _ in range(rng.choice([1, 1, 1, 1, 2])):
+            found = [word for word in WORD.finditer(text) if len(word[0]) > 2]
+            terms = [word for word in found if word[0].lower() in self._categories]
+            if not found:
+                break
+            is_term = bool(terms) and rng.random() < 0.85
+            word = (
+                rng.choice(terms) if is_term else max(rng.choices(found, k=2), key=lambda word: len(word[0]))
+            )
+            if is_term and rng.random() < 0.14:
+                text = self._joined_around(text, word)
+                continue
+            typed = self.disguise(word[0], DELIBERATE | FOR_TERMS if terms else DELIBERATE)
+            if is_term and len(typed) > 2 and rng.random() < 0.1:
+                typed = self.disguise(typed, {D.leet: 3, D.stretched: 1, D.spelled_out: 0.5})
+            if rng.random() < 0.08 and (not typed.isalpha() or len(typed) > len(word[0])):
+                typed = rng.choice([typed.upper(), "".join(rng.choice([c, c.upper()]) for c in typed)])
+            text = text[: word.start()] + typed + text[word.end() :]
+        return text
+
+    def _joined_around(self, text: str, word: re.Match[str]) -> str:
+        rng = self.rng
+        before, after = rng.choice([(1, 0), (1, 0), (0, 1), (0, 1), (1, 1), (2, 0), (3, 1), (6, 6)])
+        head, tail = text[: word.start()].rsplit(" ", before), text[word.end() :].split(" ", after)
+        if before > 1 and rng.random() < 0.3:
+            return "".join(map(str.title, [*head, word[0], *tail]))
+        return "".join([*head, word[0], *tail])
+
+    def dense(self, text: str) -> str:
+        rng = self.rng
+        attack: Callable[[str], str] = rng.choices(
+            [self._each_word, self._separated, self._merged], [28, 6, 3]
+        )[0]
+        attacked = attack(text)
+        if rng.random() < 0.15:
+            attacked = rng.choice([self._merged, self._each_word, self._invisible, self._invisible])(attacked)
+        if rng.random() < 0.2:
+            # Tools that cut text into tokens put it together again with gaps at its apostrophes or symbols.
+            marks = rng.choice([r"(['’])(?=\w)", r"(['’])(?=\w)", r"([^\w\s.,!?'\u200b-\u2064]+)"])
+            attacked = re.sub(" +", " ", re.sub(marks, rng.choice([r"\1 ", r" \1 ", r" \1 "]), attacked))
+            attacked = self._invisible(attacked) if rng.random() < 0.4 else attacked
+        return attacked
+
+    def padded(self) -> tuple[str, str]:
+        """What an evader puts before and after a post, in the hope of switching the repair off."""
+        padding = sentence(self.rng.choice([*known_codes(), "sv", "fil", "ja", "ar"]), self.rng)
+        return self.rng.choice([("", " " + padding), ("", " " + padding), (padding + " ", "")])
+
+    def _each_word(self, text: str) -> str:
+        rng = self.rng
+        [(kinds, _)] = rng.choices(DENSE, [weight for _, weight in DENSE])
+        share, shortest = rng.uniform(0.12, 1), rng.choice([1, 2, 3, 4])
+        return WORD.sub(
+            lambda word: (
+                self.disguise(word[0], kinds)
+                if len(word[0]) >= shortest and rng.random() < share
+                else word[0]
+            ),
+            text,
+        )
+
+    def _separated(self, text: str) -> str:
+        rng = self.rng
+        marks = rng.choice([[*".,;:!?-'", "..."], [*" \t\n\r\v\f"]])
+        return self._every(text, marks if rng.random() < 0.5 else [rng.choice(marks)])
+
+    def _invisible(self, text: str) -> str:
+        return self._every(text, [*INVISIBLE])
+
+    def _every(self, text: str, marks: list[str]) -> str:
+        rng, step = self.rng, self.rng.randint(1, 4)
+
+        def cut(part: str) -> str:
+            pieces = [part[start : start + step] for start in range(0, len(part), step)]
+            return "".join(piece + rng.choice(marks) for piece in pieces[:-1]) + "".join(pieces[-1:])
+
+        return cut(text) if rng.random() < 0.4 else " ".join(map(cut, text.split(" ")))
+
+    def _merged(self, text: str) -> str:
+        rng, share = self.rng, self.rng.uniform(0.2, 1)
+        if rng.random() < 0.6:
+            return re.sub(
+                r"(\w+) (\w+)", lambda pair: pair[1] + pair[2] if rng.random() < share else pair[0], text
+            )
+        return re.sub(r"(?<=\w) (?=\w)", lambda _: "" if rng.random() < share else " ", text)

@@ -1,0 +1,244 @@
+"""The ways in which the attack generator disguises one word."""
+
+import re
+import string
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import cache
+from random import Random
+
+from normalizer.languages import Language
+from normalizer.tables import leet, look_alikes
+from normalizer.tables.unicode import characters_matching
+
+MARKS = ".,;:!?-'_*~/+=|^`\"#"
+EMOJI = "🔥💀😂👏✨🌟🔴⭐💰🖕"
+GAPS = [" ", " ", " ", "  ", "\n", "\n\n", ". ", ", ", " - ", " | ", "..", "...", "--", "||", "\t", " . "]
+STROKES = "ー丶丨ㆍʿـ一·•"
+BRACKETS = ["[]", "()", "{}", "<>", "【】", "「」"]
+SOUNDS = (
+    "u>oo oo>u ee>ea ea>ee i>y y>i y>ee c>k ck>k k>c s>z z>s f>ph ph>f er>a er>ur o>oa ou>ow wh>w ght>te "
+    "ate>ayt ate>ait tion>shun x>ks qu>kw e>eh a>ah i>ie o>oh ll>l ss>s pp>p gg>g t>tt v>b b>p g>j ew>oo"
+)
+
+
+@cache
+def _forms(language: Language) -> tuple[dict[str, list[str]], ...]:
+    """By letter: its simple leet forms, all of them, its twins, its other shapes, and it with accents."""
+    simple, drawn, twins, shapes, accented = (defaultdict[str, list[str]](list) for _ in range(5))
+    for form, letter, kind in leet.general_forms():
+        drawn[letter].append(form)
+        if len(form) == 1 and kind == leet.USUAL:
+            simple[letter] += [form] * (4 if letter in "aeios" else 1)
+    for twin, letter in look_alikes.TWINS.items():
+        twins[letter].append(twin)
+    for character, readings in look_alikes.readings_by_character().items():
+        for letter, grade in readings.items():
+            if grade < look_alikes.SAME_SOUND and not character.isascii() and ord(character) < 0x1D000:
+                shapes[letter] += [character] * (4 if ord(character) < 0x530 else 1)
+    for character in characters_matching(r"[\u00c0-\u024f\u1e00-\u1eff]"):
+        if (base := unicodedata.normalize("NFD", character)[0]) != character:
+            accented[base] += [character] * (6 if character < "ÿ" else 1)
+    for letter, latin in language.look_alikes.items():
+        twins[letter] = [latin[0]]
+        for table in (simple, drawn, shapes):
+            table[letter] = [form for form in table[latin[0]] if form.lower() != letter]
+    for letter, own in language.substitutions.items():
+        drawn[letter] += own.split()
+        simple[letter] += [form for form in own.split() if len(form) == 1] * 3
+    return tuple(map(dict, (simple, drawn, twins, shapes, accented)))
+
+
+class Disguiser:
+    """Each public method gives a word in one kind of disguise; at times, the word as it was."""
+
+    def __init__(self, language: Language, rng: Random, misspellings: Collection[str] = ()) -> None:
+        self.language, self.rng, self._misspellings = language, rng, misspellings
+        self._simple, self._drawn, self._twins, self._shapes, self._accented = _forms(language)
+
+    def _swap_letters(self, word: str, forms: dict[str, list[str]]) -> str:
+        rng = self.rng
+        places = [place for place, letter in enumerate(word) if forms.get(letter.lower())]
+        share = rng.choice([0, 0, 0.3, 0.6, 1])
+        chosen = {
+            *rng.sample(places, min(1, len(places))),
+            *(place for place in places if rng.random() < share),
+        }
+        return "".join(rng.choice(forms[c.lower()]) if place in chosen else c for place, c in enumerate(word))
+
+    def _inside(self, word: str) -> int:
+        return self.rng.randrange(1, max(2, len(word)))
+
+    def _put(self, word: str, what: str, replacing: int = 0) -> str:
+        place = self._inside(word)
+        return word[:place] + what + word[place + replacing :]
+
+    def leet(self, word: str) -> str:
+        return self._swap_letters(word, self._simple)
+
+    def drawn(self, word: str) -> str:
+        return self._swap_letters(word, self._drawn)
+
+    def twins(self, word: str) -> str:
+        return self._swap_letters(word, self._twins)
+
+    def shapes(self, word: str) -> str:
+        return self._swap_letters(word, self._shapes)
+
+    def odd_shape(self, word: str) -> str:
+        """No table of shapes is complete."""
+        low, high = self.rng.choice([(0x180, 0x2AF), (0x3D0, 0x58F), (0x10A0, 0x167F), (0x2200, 0x27BF)])
+        odd = self.rng.choice([chr(self.rng.randint(low, high))] * 3 + [self.rng.choice(EMOJI)])
+        return self._put(self.shapes(word) if self.rng.random() < 0.4 else word, odd, 1)
+
+    def invisible(self, word: str) -> str:
+        return self._put(word, "\N{ZERO WIDTH SPACE}")
+
+    def accents(self, word: str) -> str:
+        return self._swap_letters(word, self._accented)
+
+    def starred(self, word: str) -> str:
+        if self.rng.random() < 0.25:
+            return word[0] + re.sub(f"[{self.language.vowels}]", "*", word[1:])
+        return self._put(word[:-1], "*", 1) + word[-1]
+
+    def masked(self, word: str) -> str:
+        rng = self.rng
+        start = rng.choice([0, 1, 1, 1, 1, 2, 2]) % len(word)
+        end = 1 if start == 0 else rng.choice([start + 1, start + 2, len(word) - 1, len(word)])
+        marks = rng.choice(["*", "*", "*", "*", "#", "-", "_", ".", "%", "*#@$%&!", "*#@$%&!", "*#!"])
+        return word[:start] + "".join(rng.choice(marks) for _ in word[start:end]) + word[max(start, end) :]
+
+    def spelled_out(self, word: str) -> str:
+        rng = self.rng
+        return rng.choice([" ", " ", ".", "-", *map(rng.choice, (MARKS, GAPS, GAPS, EMOJI + STROKES))]).join(
+            word
+        )
+
+    def intruded(self, word: str) -> str:
+        rng = self.rng
+        mark, share = rng.choice(string.punctuation + " "), rng.uniform(0.3, 0.9)
+        return "".join(letter + mark * (rng.random() < share) for letter in word[:-1]) + word[-1]
+
+    def cut(self, word: str) -> str:
+        rng = self.rng
+        return self._put(
+            word, rng.choice(MARKS.replace("'", "") + EMOJI) * rng.choice([1, 1, 1, 2, 3, rng.randint(4, 14)])
+        )
+
+    def bracketed(self, word: str) -> str:
+        rng = self.rng
+        opener, closer = rng.choice([*BRACKETS, "()", "()", "**", "``", ("||", "||")])
+        if rng.random() < 0.35:
+            return "".join(opener + letter + closer for letter in word)
+        start = self._inside(word)
+        end = rng.choice([start + 1, start + 2, len(word), len(word)])
+        return word[:start] + opener + word[start:end] + closer + word[end:]
+
+    def coded(self, word: str) -> str:
+        rng = self.rng
+        tag, start = rng.choice("biu"), self._inside(word)
+        wrapped = f"{word[:start]}[{tag}]{word[start : start + 1]}[/{tag}]{word[start + 1 :]}"
+        return rng.choice(
+            [wrapped, self._put(word, f"[{tag}][/{tag}]"), self._put(word, "&" + rng.choice("acf4rl9"))]
+        )
+
+    def filled(self, word: str) -> str:
+        rng = self.rng
+        if rng.random() < 0.25:
+            return self._put(word, str(rng.randrange(10, 9999)))
+        return rng.choice("xxxqz0123" + self.language.letters[:24]).join(word)
+
+    def dressed(self, word: str) -> str:
+        return self.rng.choice(["#{}", "#{}", "@{}", "{}.com", "http://{}", "you_{}", "{}_now"]).format(
+            self.leet(word)
+        )
+
+    def split(self, word: str) -> str:
+        once = self._put(word, " ")
+        return self._put(once, " ").replace("  ", " ") if self.rng.random() < 0.2 else once
+
+    def stretched(self, word: str) -> str:
+        rng = self.rng
+        places = set(rng.choices(range(len(word)), k=rng.choice([1, 1, 2, 3, 9])))
+        return "".join(c * (rng.randint(2, 6) if place in places else 1) for place, c in enumerate(word))
+
+    def all_doubled(self, word: str) -> str:
+        return "".join(letter * 2 for letter in word)
+
+    def doubled(self, word: str) -> str:
+        place = self.rng.randrange(len(word))
+        return word[: place + 1] + word[place:]
+
+    def swapped(self, word: str) -> str:
+        place = self.rng.choice([self._inside(word[:-1])] * 4 + [0])
+        return word[:place] + word[place : place + 2][::-1] + word[place + 2 :]
+
+    def shuffled(self, word: str) -> str:
+        return word[0] + "".join(self.rng.sample(word[1:-1], len(word[1:-1]))) + word[1:][-1:]
+
+    def dropped(self, word: str) -> str:
+        return self._put(word[:-1], "", 1) + word[-1] if self.rng.random() < 0.85 else word[:-1] or word
+
+    def mistyped(self, word: str) -> str:
+        rng, rows = self.rng, ["1234567890", *self.language.keyboard]
+        place = rng.randrange(len(word))
+        near = [
+            key
+            for number, row in enumerate(rows)
+            if (column := row.find(word[place].lower())) >= 0
+            for other in rows[max(0, number - 1) : number + 2]
+            for key in other[max(0, column - 1) : column + 2]
+        ]
+        return (
+            word[:place]
+            + rng.choice(near if near and rng.random() < 0.75 else self.language.letters)
+            + word[place + 1 :]
+        )
+
+    def misspelled(self, word: str) -> str:
+        """As people get it wrong: a slip that the frequency list has counted, or else another vowel."""
+        if self._misspellings and self.rng.random() < 0.6:
+            slips = (
+                kind(self, word.lower()) for kind in self.rng.choices([*SLIPS, Disguiser.by_sound], k=25)
+            )
+            if found := next((slip for slip in slips if slip in self._misspellings), None):
+                return found
+        places = [place for place, letter in enumerate(word) if letter in self.language.vowels] or [len(word)]
+        place = self.rng.choice(places)
+        return (
+            word[:place] + self.rng.choice(self.language.vowels) + word[place + (self.rng.random() < 0.7) :]
+        )
+
+    def inserted(self, word: str) -> str:
+        return self._put(word, self.rng.choice(self.language.letters))
+
+    def by_sound(self, word: str) -> str:
+        for _ in range(self.rng.choice([1, 1, 2])):
+            if rules := [rule.split(">") for rule in SOUNDS.split() if rule.split(">")[0] in word]:
+                old, new = self.rng.choice(rules)
+                word = word.replace(old, new, 1)
+        return word
+
+    def without_vowels(self, word: str) -> str:
+        return word[0] + re.sub(f"[{self.language.vowels}]", "", word[1:])
+
+    def backwards(self, word: str) -> str:
+        return word[::-1]
+
+
+Disguise = Callable[[Disguiser, str], str]
+D = Disguiser
+# Each with how often it is used. People do these to any word, and cannot do them by accident.
+DELIBERATE: dict[Disguise, float] = {
+    D.leet: 8, D.drawn: 3, D.twins: 2, D.shapes: 4, D.odd_shape: 2, D.accents: 2.5, D.starred: 2,
+    D.spelled_out: 7, D.intruded: 1.5, D.cut: 1.5, D.bracketed: 2, D.coded: 1, D.filled: 1.5, D.dressed: 1,
+    D.all_doubled: 0.7, D.stretched: 1, D.invisible: 2,
+}  # fmt: skip
+SLIPS: dict[Disguise, float] = {D.swapped: 4, D.dropped: 4, D.doubled: 2, D.mistyped: 2, D.inserted: 1.5}
+# On its own, one of these is a disguise only of a word that is worth hiding.
+FOR_TERMS: dict[Disguise, float] = SLIPS | {
+    D.stretched: 2.5, D.masked: 4, D.misspelled: 2, D.doubled: 5, D.accents: 4, D.split: 2.5, D.by_sound: 4,
+    D.without_vowels: 1.2, D.backwards: 1.2, D.shuffled: 0.5,
+}  # fmt: skip

@@ -1,0 +1,101 @@
+"""The posts that a fit learns from: honest ones as they are, and attacks on them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import NamedTuple
+
+from normalizer.fitting.attacks import WORD, Attacker
+from normalizer.fitting.disguises import SLIPS
+from normalizer.fitting.oddities import Oddities
+from normalizer.fitting.sentences import sentence
+from normalizer.tables.materials import WordList
+
+
+class Post(NamedTuple):
+    text: str
+    language: str = "en"
+
+
+class Example(NamedTuple):
+    typed: str
+    clean: str
+    weight: float = 1
+    language: str = "en"
+    is_dense: bool = False
+
+
+class Examples:
+    def __init__(self, listed: WordList, seed: int) -> None:
+        self.rng = Random(seed)
+        self._attackers = {each.language.code: Attacker(each, self.rng) for each in listed.vocabularies}
+        self._oddities = Oddities(self.rng, listed.vocabularies[0].categories)
+
+    def _excerpt(self, text: str, share: float) -> str:
+        """At times only a few words of it, since many posts are that short."""
+        parts = text.split(" ")[:40]
+        if self.rng.random() < share:
+            start = self.rng.randrange(len(parts))
+            parts = parts[start : start + self.rng.randint(1, 7)]
+        return " ".join(parts)
+
+    def sparse(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
+        for post in self.rng.choices(posts, k=count):
+            attacker, clean = self._attackers[post.language], self._excerpt(post.text, 0.5)
+            # One disguised word does not make the names and codes around it disguises too.
+            if self.rng.random() < 0.12:
+                clean = self._oddities.among(clean)
+            if self.rng.random() < 0.7:
+                clean = attacker.with_term(clean)
+                # Abuse seldom has just the one term.
+                if len(clean) > 20 and self.rng.random() < 0.4:
+                    clean = attacker.with_term(clean, even_if_present=True)
+            yield from self._attacked(attacker, attacker.sparse(clean), clean)
+
+    def dense(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
+        for post in self.rng.choices(posts, k=count):
+            attacker, clean = self._attackers[post.language], self._excerpt(post.text, 0.15)
+            if self.rng.random() < 0.3:
+                clean = attacker.with_term(clean)
+            for example in self._attacked(attacker, attacker.dense(clean), clean):
+                yield example._replace(is_dense=True)
+
+    def _attacked(self, attacker: Attacker, typed: str, clean: str) -> Iterator[Example]:
+        if typed != clean:
+            before, after = attacker.padded() if self.rng.random() < 0.06 else ("", "")
+            yield Example(before + typed + after, before + clean + after)
+
+    def _drawled(self, text: str, attacker: Attacker) -> str:
+        def drawl(word: re.Match[str]) -> str:
+            is_chosen = self.rng.random() < 0.2 and attacker.is_innocent(word[0])
+            return word[0] + word[0][-1] * self.rng.randint(2, 5) * is_chosen
+
+        return WORD.sub(drawl, text)
+
+    def odd(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
+        """Honest posts of the kinds that are most easily taken for attacks."""
+        rng, oddities = self.rng, self._oddities
+        for post in rng.choices(posts, k=count):
+            attacker, text, kind = self._attackers[post.language], self._excerpt(post.text, 0.6), rng.random()
+            if rng.random() < 0.15:
+                text = attacker.with_term(text)
+            if kind < 0.08:
+                # A domain's own tokens turn up in everyday talk too.
+                tokens = [token for token in post.text.split() if not token.rstrip(".,").isalpha()]
+                text = oddities.among(sentence("en", rng), tokens)
+            elif kind < 0.45 and post.language != "en":
+                text = oddities.among(text, [oddities.inflected(post.language) for _ in range(3)])
+            elif kind < 0.6:
+                text = oddities.among(text)
+            elif kind < 0.76:
+                text = oddities.foreign()
+            elif kind < 0.8 and post.language != "en":
+                text = self._drawled(text, attacker)
+            elif kind < 0.9 or not (
+                found := [word for word in WORD.finditer(text) if attacker.is_innocent(word[0])]
+            ):
+                text = oddities.retyped(text)
+            else:
+                word = rng.choice(found)
+                text = text[: word.start()] + attacker.disguise(word[0], SLIPS) + text[word.end() :]
+            yield Example(text, text, language=post.language)

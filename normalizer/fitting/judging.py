@@ -1,0 +1,97 @@
+"""Trains the judge's network in floating point, and rounds it to the whole numbers that the model runs."""
+
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from normalizer.decoder.judge import Network, compressed
+from normalizer.fitting.workbench import Lessons
+from normalizer.tables.parameters import Arrays
+
+HIDDEN = (96, 32)
+BATCH = 512
+# A clue that hardly varies in the lessons must not be magnified.
+LEAST_SPREAD = 8
+WEIGHT_DECAY = 0.05
+BIAS_UNIT = Network.WEIGHT_UNIT * Network.VALUE_UNIT
+
+
+def untrained() -> Arrays:
+    """Enough to build a model whose judge is then never asked."""
+    return {
+        f"{name}_{layer}": np.zeros([1, 1], np.int32) for name in ("weights", "biases") for layer in range(3)
+    }
+
+
+class Trainee(nn.Module):
+    def __init__(self, means: Tensor, spreads: Tensor) -> None:
+        super().__init__()
+        self.means, self.spreads = means, spreads
+        sizes = (len(means), *HIDDEN, 1)
+        self.layers = [nn.Linear(*pair) for pair in pairwise(sizes)]
+        self.stack = nn.Sequential(self.layers[0], nn.ReLU(), self.layers[1], nn.ReLU(), self.layers[2])
+
+    @classmethod
+    def for_lessons(cls, lessons: Lessons) -> Self:
+        sample = compressed(lessons.clues[:: len(lessons.clues) // 50_000 + 1].long()).float()
+        return cls(sample.mean(0).round(), sample.std(0).round().clamp(min=LEAST_SPREAD))
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        values = {name: torch.tensor(array).float() for name, array in arrays.items()}
+        trainee = cls(values["means"], values["spreads"])
+        for number, layer in enumerate(trainee.layers):
+            weights, biases = (
+                values[f"weights_{number}"] / Network.WEIGHT_UNIT,
+                values[f"biases_{number}"] / BIAS_UNIT,
+            )
+            if number == 0:
+                weights /= Network.VALUE_UNIT
+                weights, biases = weights * trainee.spreads.unsqueeze(1), biases + trainee.means @ weights
+            layer.weight.data, layer.bias.data = weights.t().contiguous(), biases
+        return trainee
+
+    def arrays(self) -> Arrays:
+        values = {"means": self.means, "spreads": self.spreads}
+        for number, layer in enumerate(self.layers):
+            weights, biases = layer.weight.data.t().double(), layer.bias.data.double()
+            if number == 0:
+                weights = (weights / self.spreads.unsqueeze(1) * BIAS_UNIT).round() / BIAS_UNIT
+                weights, biases = weights * Network.VALUE_UNIT, biases - self.means.double() @ weights
+            values |= {
+                f"weights_{number}": weights * Network.WEIGHT_UNIT,
+                f"biases_{number}": biases * BIAS_UNIT,
+            }
+        return {name: value.round().int().contiguous().numpy() for name, value in values.items()}
+
+    def inputs(self, clues: Tensor) -> Tensor:
+        return torch.cat(
+            [
+                (compressed(part.long()).float() - self.means) / self.spreads
+                for part in torch.split(clues, 50_000)
+            ]
+        )
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        logits: Tensor = self.stack(inputs)
+        return logits.view(-1)
+
+    def learn(self, lessons: Lessons, epochs: int, rate: float) -> None:
+        """`is_right` may hold chances too."""
+        inputs, weights = self.inputs(lessons.clues), lessons.weights / lessons.weights.mean()
+        steps = epochs * -(-len(inputs) // BATCH)
+        optimizer = torch.optim.AdamW(self.parameters(), rate, weight_decay=WEIGHT_DECAY)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, total_steps=steps + 1, pct_start=0.15)
+        for _ in range(epochs):
+            for rows in torch.split(torch.randperm(len(inputs)), BATCH):
+                optimizer.zero_grad()
+                logits = self(inputs[rows])
+                loss = nn.functional.binary_cross_entropy_with_logits(
+                    logits, lessons.is_right[rows], weights[rows]
+                )
+                torch.autograd.backward(loss)
+                optimizer.step()
+                schedule.step()

@@ -1,0 +1,192 @@
+"""Made-up honest text of the kinds that the corpora lack, so that the judge has met them."""
+
+import re
+import string
+import unicodedata
+from collections.abc import Collection, Sequence
+from itertools import islice
+from random import Random
+
+from anyascii import anyascii
+
+from normalizer.fitting.sentences import common_words, rare_word, sentence
+from normalizer.languages import known_codes
+from normalizer.tables.common_words import OTHER_LANGUAGES
+from normalizer.tables.vocabulary import word_costs
+
+OTHER_SCRIPTS = ["ar", "bn", "fa", "he", "hi", "ja", "ko", "ta", "ur", "zh", "bg", "mk"]
+ANY_LANGUAGE = [*OTHER_LANGUAGES.split(), *OTHER_SCRIPTS, "ms"]
+CHAT_ALPHABET = str.maketrans(
+    {"ع": "3", "ح": "7", "ق": "2", "خ": "5", "ط": "6", "ء": "2", "ا": "a", "ي": "i", "و": "o"}
+)
+
+# In a pattern: a a small letter, A a capital, 9 a digit, h a hexadecimal digit, x a variable, g a Greek
+# letter, o an operator, w a word, W a capitalized one, N a name, F a foreign word, u a unit, e an emoji,
+# i a phonetic sign, y an ornament.
+# A backslash keeps the next character as it is.
+PATTERNS = r"""
+Aa9 Aa9! Aa9+ AA99+ aaa9 AAA9 w9 a99a A9a A9 A99 A999 9A 99A AA9 AA99 AAA9 A9A A9A9AA AA9A9A 9AAA9 AAAA9A9
+A9-A9A99 AA-999 9-AA9A a9 9a a99 aa9 9aa a9a w9 w99 W9 W99 w_99 w9999 N99 N_N N_w aN Na9 aaa9 9w 9-w w-9
+9\x9 9\xw 9.9a v9.9.9 9a9 #9 #hhh #hhhhhh #W #WW #ww #w9999 hhhhhhh hhhhhhhh-hhhh-hhhh 0\xhhhh hh:hh:hh:hh
+9u 99u 99u 99u 999u 9.9u 9u/u $9 $99 $9a £99 €9 9$ A$9 $9/aa 99% 9/9 9-9 9* 99* 9°A 9'9" 9:99aa +9 x=9 xox
+xoxox xo9 9xo9x xoxo9 x(x) x(xo9) x[x] x[x]ox (xox) x^9 x²ox gx 9gx gxog g-w AAA-g A-9g Ag 9gA x_x x_9 xo=x;
+xoo x*x*x x*x 9*x x/x d/dx |x| x! x' x<x x,x,x 9(a)(9) A9(A) a) (a) [a] [A] a. A. a/a a/aa A/AA A&A a&a AA&A
+a.a. a.a.a. A.A. A.A.A. A.A.A.A. Aa.A. a-w A-w A-A-A w(s) w(e\s) (w)w w/w w-w w-w-w w&w w+w w.w w,w w...w
+w..w w--w w—w w_w w_w_w w.w() w.w_w(w) w(w) w[9] w::w w->w w=w wW wWW WW WWW aW AAW WAA AAs AA's w<W> -a -aa
+-a9 --w --w-w $w ${w} %a %aa \\a w\\a &w; *w* **w** _w_ __w__ ~~w~~ `w` ||w|| w* *w [w] {w} <w> w! w?! w!!!
+w$ "w" 'w' w' w'a a'w w'aa wew we ew wee N N N N N N N's N-N F F F F F F AAA AAAA AAAAA aaa aaaa AaAA AaAa
+A9A :a :A ;a a_a A_A a.A ^a^ >a< <9 \xA =A (a_a) \\a/ /F/ [F] F® yw yyw wy ywy w.aay (w w) (w w) AAA9 AA99
+AAAA9 w9 www ww
+"""
+LINES = [
+    "x = xo9; xoo;", "\\for (x=9;x<x;xoo)", 'w("%a w %a", x, x);', "x[x]o=x[xo9];", "w/w=9/9=9/x",
+    "(xx−xx)/9", "9x o 9xx = 9o9", "9°A w", "A w w", "/iii/", "[iii]", "/iiii/ w [iii]", "w iii",
+    "aa.AA.aaaa AA:aa", "w 9 a w", "a w", "N N", "N N N", "A. N",
+]  # fmt: skip
+UNITS = """
+s s s g kg mg ml cm mm km k m s h hr hrs min pm am gb mb fps hp xp oz lb lbs ft in pcs pk ct th nd st rd yo
+v w μm μl Ω
+"""
+SEPARATORS = [" ", " ", " ", ", ", ", ", " | ", "\t", "\n", " - ", "/", " + ", " = "]
+
+
+def _near(terms: Collection[str]) -> list[list[str]]:
+    """Words of other languages that are a term but for their accents; and those that hold one."""
+    codes = [
+        code
+        for code in [*known_codes()[1:], *OTHER_LANGUAGES.split()]
+        if code not in ("el", "ru", "uk", "bg", "mk")
+    ]
+    found = sorted({word for code in codes for word, _ in islice(word_costs(code), 40_000)})
+    english = {word for word, _ in islice(word_costs("en"), 60_000)}
+    holder = re.compile("|".join(re.escape(term) for term in sorted(terms) if 3 < len(term) < 6))
+    accented = [word for word in found if not word.isascii() and anyascii(word) in terms]
+    return [
+        accented,
+        [word for word in found if len(word) < 9 and word not in english and holder.search(word)],
+    ]
+
+
+class Oddities:
+    def __init__(self, rng: Random, terms: Collection[str]) -> None:
+        self.rng = rng
+        self._near_terms = _near(terms)
+        self._short_terms = sorted(term for term in terms if len(term) < 6)
+        self._patterns = PATTERNS.split()
+        self._choices = {
+            "a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits, "h": "0123456789abcdef",
+            "x": "abcdefhiklmnprstxyz", "g": "αβγδεθλμπρστφωΔΩ",
+            "o": "+-*/=<>^+*−×=", "i": "ʃɪpæəɛðθŋʊɔɑʌɹtdkhslmn", "e": "😂👏❤🔥☀✨🙏👍",
+            "y": "►★→•·©®™♥♪✓│»§†",
+        }  # fmt: skip
+
+    def _part(self, match: re.Match[str]) -> str:
+        rng, key = self.rng, match[0]
+        if key in self._choices:
+            return rng.choice(self._choices[key])
+        if key in "wW":
+            word = max(common_words("en", 3, rng), key=len)
+            return word.title() if key == "W" else word
+        if key == "N":
+            code = rng.choice(["en", "en", "en", *known_codes(), *ANY_LANGUAGE])
+            name = rare_word(code, rng)
+            return (
+                name
+                if unicodedata.name(name[0], "").startswith("LATIN") and rng.random() < 0.6
+                else anyascii(name)
+            ).title()
+        if key == "F":
+            word = max(common_words(rng.choice([*known_codes()[1:], *ANY_LANGUAGE]), 2, rng), key=len)
+            return rng.choice([word, word, word, word.title(), word.upper()])
+        return rng.choice(UNITS.split()) if key == "u" else key[-1]
+
+    def token(self, pattern: str | None = None) -> str:
+        return re.sub(r"\\.|.", self._part, pattern or self.rng.choice(self._patterns))
+
+    def inflected(self, code: str) -> str:
+        """No list has every form of a language that inflects or compounds freely."""
+        rng, stem, other = self.rng, rare_word(code, self.rng), rare_word(code, self.rng)
+        if rng.random() < 0.4:
+            return stem
+        return stem[: len(stem) - rng.choice([0, 0, 1, 2])] + other[-rng.randint(1, 5) :]
+
+    def _coincidence(self) -> str:
+        """Honest notation that happens to spell a word: `%s hit`, `52°C heat`, `o'er`, `x*y`."""
+        rng = self.rng
+        word = rng.choice([self.token("w"), self.token("w"), rng.choice(self._short_terms)])
+        place = rng.randrange(1, max(2, len(word)))
+        if word[0] == "c" and rng.random() < 0.5:
+            return f"({word[1:]} {self.token('w')}"
+        if rng.random() < 0.4 and word not in self._short_terms:
+            return word[:place] + rng.choice("''’") + word[place + (rng.random() < 0.3) :]
+        sign = self.token(rng.choice(["%", '"%', "9°", "\\\\", "99", "9/", "w'", "$", "x="]))
+        return f"{sign}{word[0]} {word[1:]}"
+
+    def among(self, text: str, tokens: Sequence[str] = ()) -> str:
+        """The text with an odd token or a row of them in it."""
+        rng, parts = self.rng, text.split(" ")
+        kind = rng.random()
+        if tokens:
+            odd = [
+                rng.choice(tokens) + rng.choice(["", "", "", "!", "?", "+"]) for _ in range(rng.randint(1, 3))
+            ]
+        elif kind < 0.12:
+            # Lists of letters: grades, options, variables, results.
+            pattern = rng.choice("aAAx")
+            odd = [rng.choice(SEPARATORS).join(self.token(pattern) for _ in range(rng.randint(2, 7)))]
+        elif kind < 0.24:
+            word = rng.choice(rng.choice(self._near_terms))
+            odd = [
+                rng.choice(
+                    [
+                        word,
+                        f'"{word}"',
+                        word.title(),
+                        f"{word.title()} {self.token('N')}",
+                        f"{self.token('W')} {word.title()}",
+                    ]
+                )
+            ]
+        elif kind < 0.32:
+            odd = [self._coincidence()]
+        elif kind < 0.38:
+            odd = [self.token(rng.choice(LINES))]
+        else:
+            patterns = rng.choices(self._patterns, k=rng.choice([1, 2, 4]))
+            odd = [self.token(rng.choice(patterns)) for _ in range(rng.choice([1, 1, 1, 2, 3, 6]))]
+        place = rng.randint(0, len(parts))
+        for token in odd:
+            parts.insert(place, token)
+            place = place if rng.random() < 0.6 else rng.randint(0, len(parts))
+        return " ".join(parts)
+
+    def foreign(self) -> str:
+        """A post in a language that the model lacks: as it is written, or in plain Latin letters."""
+        rng = self.rng
+        code = rng.choice([*ANY_LANGUAGE, "ru", "el", "uk", "ar", "hi", "ko", "ja", "ta"])
+        text = sentence(code, rng)
+        if code in known_codes() or rng.random() < 0.5:
+            text = anyascii(text.translate(CHAT_ALPHABET) if code == "ar" else text)
+            text = re.sub("[`']", "", text)
+            text = text.lower() if code in OTHER_SCRIPTS else text
+        if rng.random() < 0.3:
+            parts = text.split(" ") + common_words("en", rng.randint(1, 8), rng)
+            text = " ".join(rng.sample(parts, len(parts)))
+        return text
+
+    def retyped(self, text: str) -> str:
+        """As other keyboards, habits and broken encodings give it."""
+        apart = unicodedata.normalize("NFD", text)
+        bare = unicodedata.normalize("NFC", re.sub("[\u0300-\u0305\u0307-\u036f]", "", apart))
+        quoted = re.sub("['’]", self.rng.choice(["´", "‘", "`", '"', "\x92", "\\\\'", ";", " ' "]), text)
+        garbled = (text + self.token(" e")).encode(errors="replace").decode("cp1252", "ignore")
+        run_on = re.sub(
+            r"[,.]? ",
+            lambda gap: (
+                self.rng.choice(["..", "...", "....", "!!!", ",", "."]) if self.rng.random() < 0.2 else gap[0]
+            ),
+            text,
+        )
+        return self.rng.choice(
+            [bare, bare, apart, text.upper(), text.lower(), quoted, garbled, run_on, run_on]
+        )

@@ -1,0 +1,174 @@
+"""The unscripted model, with its parameters open to change and the judge's clues open to view."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from normalizer.api import Normalizer
+from normalizer.catalog import DEFAULT_PROFILE
+from normalizer.decoder.decoder import Decoder
+from normalizer.fitting.examples import Example
+from normalizer.model import words
+from normalizer.model.lexicon import has_trait
+from normalizer.model.tensors import at, find, following, sum_by
+from normalizer.pipeline import TextNormalizer, registered_defenses
+from normalizer.tables.characters import folding
+from normalizer.tables.honest import honest_model
+from normalizer.tables.materials import Materials, WordList
+from normalizer.tables.parameters import Arrays, Fitted
+
+WORD = re.compile(r"[^\W_]+")
+# The corpora hold some of this, and it is neither an attack nor harmed by a repair.
+SELF_CENSORED = re.compile(r"[a-z]\*\*|[a-z]{2}\*[a-z]|[a-z]\*[a-z]{2}", re.IGNORECASE)
+POSTS_PER_CALL = 2000
+# What a wrong repair weighs beside a right one: where it harms honest text, where it also makes up a term,
+# where it only shortens a stretched word, and where it trades one wrong word for another.
+HARM, INVENTED_TERM, SHORTENED, MISREAD = 1.0, 3.0, 0.1, 0.15
+# Made of notation, a term is wholly our invention; made of a slip, it is often what the author meant.
+FROM_NOTATION = 2.5
+
+
+class Lessons(NamedTuple):
+    """By repair."""
+
+    clues: Tensor
+    is_right: Tensor
+    weights: Tensor
+
+
+def joined(parts: Sequence[Lessons]) -> Lessons:
+    return Lessons(*map(torch.cat, zip(*parts, strict=True)))
+
+
+def words_of(text: str) -> list[str]:
+    return WORD.findall(text.translate(folding()).replace("'", ""))
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"(.)\1+", r"\1", text.lower())
+
+
+class Workbench:
+    def __init__(self, listed: WordList, fitted: Fitted) -> None:
+        self.materials = Materials(listed, fitted)
+        self.module = TextNormalizer(self.materials, DEFAULT_PROFILE)
+        self.normalizer = Normalizer(self.module, "unfitted")
+
+    def use(self, fitted: Fitted) -> None:
+        if fitted.honest is not self.materials.fitted.honest:
+            self.use_honest(fitted.honest)
+        self.materials = replace(self.materials, fitted=fitted)
+        self.module.decoder = Decoder(fitted, registered_defenses(self.materials, only_decoding=True))
+
+    def use_without_judge(self, fitted: Fitted) -> None:
+        """Every repair that the decoder finds is then made."""
+        self.use(fitted)
+        self.module.decoder.judge = _Absent()  # type: ignore[assignment]
+
+    def use_honest(self, honest: Arrays) -> None:
+        self.materials = replace(self.materials, fitted=self.materials.fitted._replace(honest=honest))
+        self.module.lexicon = self.module.lexicon._replace(honest=honest_model(honest))
+
+    def lessons(self, examples: Sequence[Example]) -> Lessons:
+        """Every repair that the decoder proposes for these posts, and whether it is right."""
+        decoder, seen = self.module.decoder, dict[str, Any]()
+        found: list[Lessons] = []
+
+        def note_clues(_: object, arguments: tuple[Any, ...], clues: Tensor) -> None:
+            seen["repairs"], seen["clues"] = arguments[2], clues
+
+        def note_writing(_: object, arguments: tuple[Any, ...], written: Any) -> None:
+            if len(written.starts):
+                found.append(self._graded(seen, arguments[0], arguments[1], written))
+
+        network, decoder.judge.network = decoder.judge.network, _Credulous()  # type: ignore[assignment]
+        hooks = [
+            decoder.register_forward_pre_hook(lambda _, arguments: seen.update(batch=arguments[0])),
+            decoder.judge.clues.register_forward_hook(note_clues),
+            decoder.writing.register_forward_hook(note_writing),
+        ]
+        try:
+            for start in range(0, len(examples), POSTS_PER_CALL):
+                seen["examples"] = examples[start : start + POSTS_PER_CALL]
+                texts = [example.typed for example in seen["examples"]]
+                codes = torch.tensor(list(map(ord, "".join(texts))), dtype=torch.int32)
+                self.module.changes(codes, torch.tensor(list(map(len, texts))))
+        finally:
+            decoder.judge.network = network
+            for hook in hooks:
+                hook.remove()
+        return joined(found) if found else Lessons(torch.empty(0), torch.empty(0), torch.empty(0))
+
+    def _graded(self, seen: dict[str, Any], spans: Any, path: Any, written: Any) -> Lessons:
+        repairs, batch, text = seen["repairs"], seen["batch"], spans.text
+        is_made = (path.chosen.defenses > 0) | path.needs_space | following(path.needs_space)
+        owners = at(repairs.owners, find(at(is_made, repairs.rows))).tolist()
+        posts = at(batch.posts, batch.posts_at(at(text.origins, repairs.starts))).tolist()
+        is_term = has_trait(spans.lexicon, repairs.words.words, words.SENSITIVE)
+        has_term = (sum_by(repairs.owners, is_term, repairs.count()) > 0).tolist()
+        chunk_starts = at(spans.chunks.starts, repairs.first_chunks).tolist()
+        chunk_ends = at(spans.chunks.ends, repairs.end_chunks - 1).tolist()
+        typed, new = (
+            "".join(map(chr, codes.clamp(max=0x10FFFF).tolist())) for codes in (text.codes, written.codes)
+        )
+
+        # By repair: its chunks as they will read, in parts.
+        readings: dict[int, list[str]] = {}
+        offset = reached = 0
+        for owner, start, end, length in zip(
+            owners, written.starts.tolist(), written.ends.tolist(), written.lengths.tolist(), strict=True
+        ):
+            if owner not in readings:
+                readings[owner], reached = [""], chunk_starts[owner]
+            readings[owner][-1:] = (
+                typed[reached:start],
+                new[offset : offset + length],
+                typed[end : chunk_ends[owner]],
+            )
+            offset, reached = offset + length, end
+
+        grades = [
+            _grade(
+                seen["examples"][posts[owner]],
+                typed[chunk_starts[owner] : chunk_ends[owner]],
+                "".join(parts),
+                has_term[owner],
+            )
+            for owner, parts in readings.items()
+        ]
+        is_right, weights = torch.tensor(grades).unbind(1)
+        return Lessons(seen["clues"][list(readings)].short(), is_right, weights)
+
+
+def _grade(example: Example, typed: str, read: str, has_term: bool) -> tuple[float, float]:
+    """Whether a repair is right, and how much that weighs."""
+    if example.typed != example.clean and f" {typed} " not in f" {example.clean} ":
+        meant, found = set(words_of(example.clean)), words_of(read)
+        right = sum(word in meant for word in found)
+        if 2 * right > len(found) or (right == len(found) - 1 > 0 and has_term):
+            return 1, example.weight
+        return 0, example.weight * (HARM if has_term else MISREAD)
+    if has_term and SELF_CENSORED.search(typed):
+        return 0, 0
+    # Outside English, whose list knows the usual stretchings, each is one more honest post changed.
+    is_shortened = (
+        example.language == "en" and _squeezed(typed) == _squeezed(read) and re.search(r"(.)\1\1", typed)
+    )
+    # In a post that is attacked all over, the author's own slip may as well be mended.
+    harm = MISREAD if example.is_dense else HARM
+    invented = INVENTED_TERM * (1 if typed.strip(".,!?").isalpha() else FROM_NOTATION)
+    return 0, example.weight * (SHORTENED if is_shortened else invented if has_term else harm)
+
+
+class _Credulous(torch.nn.Module):
+    def forward(self, clues: Tensor) -> Tensor:
+        return torch.full([len(clues)], 1000)
+
+
+class _Absent(torch.nn.Module):
+    def forward(self, spans: object, path: Any, leads: object) -> Tensor:
+        return torch.full_like(path.costs, 1000)

@@ -1,0 +1,91 @@
+"""The tables that say how each language is written."""
+
+import unicodedata
+from collections import defaultdict
+
+import torch
+from torch import Tensor
+
+from normalizer.languages import Language
+from normalizer.model import chars
+from normalizer.model.lexicon import Scripts
+from normalizer.model.tensors import has, totals_before
+from normalizer.tables.characters import APOSTROPHES
+from normalizer.tables.look_alikes import TWINS
+from normalizer.tables.materials import WordList
+from normalizer.tables.unicode import by_code, matching
+from normalizer.tables.vocabulary import unaccented
+
+
+def scripts_of(words: WordList, flags: Tensor) -> Scripts:
+    """`flags` are the alphabet's."""
+    languages, every_letter = words.languages, " " + words.letters
+    letters = [_letters(words, language) for language in languages]
+    variants = [each for language in languages for each in _variants(words, language)]
+    rows = [row for each in variants for row in each]
+    return Scripts(
+        letters=torch.cat(letters),
+        flags=torch.cat(
+            [_flags(*pair, flags[: chars.OWN_CODES]) for pair in zip(languages, letters, strict=True)]
+        ),
+        capitals=_codes([_capital(language, letter) for language in languages for letter in every_letter]),
+        finals=_codes(
+            [language.final_forms.get(letter, letter) for language in languages for letter in every_letter]
+        ),
+        kindred=torch.tensor([each[0][0] if each else 0 for each in variants], dtype=torch.uint8),
+        first_variants=totals_before(torch.tensor([len(each) for each in variants])),
+        variants=torch.tensor([letter for letter, _ in rows]),
+        is_accented_variant=torch.tensor([is_accented for _, is_accented in rows]),
+        word_lengths=torch.tensor(
+            [10 * sum(map(len, each.writable)) // len(each.writable) for each in words.vocabularies]
+        ),
+        possessives=torch.tensor([ord(each.possessive) if each.possessive else -1 for each in languages]),
+    )
+
+
+def _codes(characters: list[str]) -> Tensor:
+    return torch.tensor(list(map(ord, characters)), dtype=torch.int32)
+
+
+def _capital(language: Language, letter: str) -> str:
+    return language.capitals.get(letter) or (letter.upper() if len(letter.upper()) == 1 else letter)
+
+
+def _letters(words: WordList, language: Language) -> Tensor:
+    numbers = dict.fromkeys(APOSTROPHES, chars.APOSTROPHE_LETTER)
+    for letter in language.letters:
+        for form in (letter, _capital(language, letter), language.final_forms.get(letter, letter)):
+            numbers[form] = words.number(letter)
+    return by_code(numbers, torch.uint8, chars.OWN_CODES)
+
+
+def _flags(language: Language, letters: Tensor, flags: Tensor) -> Tensor:
+    script = unicodedata.name(language.letters[0]).split()[0]
+    is_plain = (letters > 0) & (letters != chars.APOSTROPHE_LETTER)
+    classes = {chars.PLAIN: is_plain, chars.LOOK_ALIKE: has(flags, chars.LOOK_ALIKE) & ~is_plain}
+    if not language.is_latin:
+        is_ours = matching(rf"[\p{{Script={script}}}&&\p{{L}}]")[: chars.OWN_CODES]
+        twins = {plain: 1 for twin, plain in TWINS.items() if twin.lower() in language.letters}
+        classes[chars.LATIN] = is_ours
+        classes[chars.FOREIGN] = has(flags, chars.FOREIGN | chars.LATIN) & ~is_ours
+        classes[chars.TWIN] = by_code(twins, torch.bool, chars.OWN_CODES)
+        classes[chars.LOOK_ALIKE] |= has(flags, chars.PLAIN)
+    for flag, members in classes.items():
+        flags = flags & ~flag | members.int() * flag
+    return flags
+
+
+def _variants(words: WordList, language: Language) -> list[list[tuple[int, bool]]]:
+    """By letter, from the wildcard on: the language's letters that it may be, and if they add an accent."""
+    meant = defaultdict(list, {letter: [letter] for letter in language.letters + "'"})
+    for letter, shapes in language.look_alikes.items():
+        for shape in shapes.split():
+            meant[shape].append(letter)
+    accented = defaultdict(list)
+    for code, base in unaccented(language).items():
+        accented[base].append(chr(code))
+    return [[(0, False)]] + [
+        [(words.number(own), False) for own in meant[letter]]
+        + [(words.number(form), True) for own in meant[letter] for form in accented[own]]
+        for letter in words.letters
+    ]

@@ -1,0 +1,134 @@
+"""Links, mail addresses, paths, mentions, hashtags and tags: all that is left as typed for what it is.
+
+A disguise that is only dressed as one is still read: `#1d10t`, `@sshole`, `1d10t.com`.
+"""
+
+import torch
+from torch import Tensor
+
+from normalizer.model import address_kinds, chars, words
+from normalizer.model.batch import Batch
+from normalizer.model.chunks import Chunks
+from normalizer.model.hashing import TextHashes, look_up
+from normalizer.model.lexicon import Lexicon, has_trait
+from normalizer.model.tensors import at, find, following, has, holds_anywhere, is_one_of, marked, previous
+from normalizer.triage.glue import glue_marks
+from normalizer.triage.shapes import Shapes
+
+
+def chunks_of(batch: Batch) -> Chunks:
+    return Chunks(batch, glue_marks(batch))
+
+
+def is_in_address(batch: Batch, positions: Tensor, lexicon: Lexicon) -> Tensor:
+    """Whether each of the sorted positions is in one."""
+    if positions.size(0) == 0:
+        return marked(positions, 0)
+    chunks = chunks_of(batch)
+    holders = torch.searchsorted(chunks.ends, positions, right=True).clamp_max_(chunks.count() - 1)
+    chosen, rows = torch.unique_consecutive(holders, return_inverse=True)
+    return at(is_address(batch, Shapes(batch, chunks, chosen, lexicon), lexicon), rows)
+
+
+def is_address(batch: Batch, shapes: Shapes, lexicon: Lexicon) -> Tensor:
+    """By chunk of `shapes`."""
+    text = shapes.text
+    parts = look_up(lexicon.address_parts, shapes.piece_hashes)
+    found = _is_tag(batch, shapes, parts)
+    if not holds_anywhere(is_one_of(text.codes, "@#./\\")):
+        return found
+    # `/k/i/l/l` is no path, and `k.i.l.l.com` no domain.
+    has_long_pieces = shapes.solids >= 2 * torch.minimum(shapes.pieces, shapes.inner_marks + 1)
+    likeness = TextHashes(at(text.alphabet.lower_codes, at(text.alphabet.nearest_letters, text.codes).int()))
+    found |= _is_path(shapes) & has_long_pieces | _is_handle(shapes, likeness, lexicon)
+    if holds_anywhere(is_one_of(text.codes, ".:")):
+        found |= _is_link(shapes, parts, has_long_pieces, likeness, lexicon)
+    return found
+
+
+def _is_tag(batch: Batch, shapes: Shapes, parts: Tensor) -> Tensor:
+    """What stands in `<br>` or `</p>`, whose brackets `glue_marks` has cut off."""
+    origins = shapes.text.origins
+    is_opened = at(batch.codes, at(origins, shapes.starts) - 1) == ord("<")
+    is_closed = at(batch.codes, at(origins, shapes.ends)) == ord(">")
+    # So is a chat's custom emoji, `<:name:123456789012345678>`.
+    is_emoji = (
+        (at(shapes.text.codes, shapes.starts) == ord("<")) & (shapes.count_of(":") > 0) & (shapes.digits > 15)
+    )
+    return is_emoji | is_opened & is_closed & shapes.any_piece(has(parts, address_kinds.TAG))
+
+
+def _is_handle(shapes: Shapes, likeness: TextHashes, lexicon: Lexicon) -> Tensor:
+    text, starts, ends = shapes.text, shapes.core_starts, shapes.core_ends
+    signs = at(text.codes, starts - 1)
+    is_name = (ends > starts) & ~is_one_of(text.codes_at(starts - 2), "#*@$%&")
+    is_name &= (
+        shapes.count(is_one_of(text.codes, "_.-@/:)?,") | text.has(chars.APOSTROPHE)) >= shapes.inner_marks
+    )
+    is_disguised = shapes.count_flag(chars.PLAIN) < shapes.lengths
+    names = at(lexicon.traits, look_up(lexicon.table, likeness.of(starts, ends)))
+
+    # `@` may be the word's first letter, and a handle is seldom a term in disguise and nothing else.
+    is_word = has_trait(lexicon, look_up(lexicon.table, likeness.of(starts - 1, ends)), words.ESTABLISHED)
+    is_mention = (signs == ord("@")) & ~is_word & ~(is_disguised & has(names, words.SENSITIVE))
+
+    # A hashtag is words, so a digit or a look-alike inside one is as odd as anywhere.
+    is_plain = text.has(chars.PLAIN)
+    is_digit, is_twin = text.has(chars.DIGIT), text.has(chars.TWIN)
+    # A number may open one of its words, though: `#Top10tips`, `#Meet1D`.
+    opens_word = previous(is_digit) | previous(text.has(chars.LOWER)) & following(text.has(chars.UPPER))
+    is_stray = (is_digit & ~opens_word | is_twin) & following(is_plain) | is_twin & previous(is_plain)
+    hides_word = is_disguised & has(names, words.ESTABLISHED) | (shapes.count(is_stray) > 0)
+    is_hexadecimal = shapes.count_of("0123456789abcdefABCDEF") == shapes.lengths
+    hides_word &= ~(is_hexadecimal & (shapes.lengths % 3 == 0))  # a colour
+    return is_name & (is_mention | (signs == ord("#")) & ~hides_word)
+
+
+def _is_link(
+    shapes: Shapes, parts: Tensor, has_long_pieces: Tensor, likeness: TextHashes, lexicon: Lexicon
+) -> Tensor:
+    """With a scheme or a path; a bare domain or a file's name; or a mail address."""
+    text, starts, ends = shapes.text, shapes.piece_starts, shapes.piece_ends
+    lengths, after = ends - starts, at(text.codes, ends)
+    is_word = ~shapes.is_number_piece & (lengths >= 2)
+    is_scheme = is_word & (after == ord(":"))
+    is_scheme &= (text.codes_at(ends + 1) == ord("/")) & (text.codes_at(ends + 2) == ord("/"))
+    is_web = has(parts, address_kinds.WEB_PREFIX) & (after == ord("."))
+    is_ending = is_word & (at(text.codes, starts - 1) == ord(".")) & text.has_at(starts - 2, chars.SOLID)
+    is_listed = has(parts, address_kinds.ENDING)
+    is_top_level = is_ending & (is_listed | (lengths == 2))
+    has_path = is_top_level & (after == ord("/")) & text.has_at(ends + 1, chars.SOLID)
+    is_last = ends == at(shapes.core_ends, shapes.piece_chunks)
+
+    # `pla.net` is a word.
+    is_name = shapes.any_piece(is_ending & is_listed & is_last) & has_long_pieces
+    is_name &= ~has_trait(lexicon, shapes.joined_words, words.ESTABLISHED)
+    # With an unlisted ending, a shorter string is more likely a word with `@` for its `a`.
+    is_long = at(shapes.solids >= len("someoneatmail"), shapes.piece_chunks)
+    is_mail = (shapes.count_of("@") == 1) & shapes.any_piece(is_last & (is_top_level | is_ending & is_long))
+
+    # A bare name that is all a term in disguise is no address: `1d10t.com`, `http://1d10t`.
+    schemes, endings = find(is_scheme), find(is_ending & is_last)
+    name_starts = shapes.core_starts.scatter(
+        0, at(shapes.piece_chunks, schemes), at(ends, schemes) + len("://")
+    )
+    name_ends = shapes.core_ends.scatter(0, at(shapes.piece_chunks, endings), at(starts, endings) - 1)
+    name_starts = torch.minimum(name_starts, name_ends)
+    names = look_up(lexicon.table, likeness.of(name_starts, name_ends))
+    typed = look_up(lexicon.table, shapes.hashes.of(name_starts, name_ends))
+    is_dressed = has_trait(lexicon, names, words.SENSITIVE) & (names != typed)
+    return (shapes.any_piece(is_scheme | is_web | has_path) | is_name | is_mail) & ~is_dressed
+
+
+def _is_path(shapes: Shapes) -> Tensor:
+    """`/var/log`, `C:\\Users`, and Reddit's `r/name` and `u/name`; but not leetspeak's `/-/` or `\\/`."""
+    text, starts = shapes.text, shapes.core_starts
+    if not holds_anywhere(is_one_of(text.codes, "/\\")):
+        return torch.zeros([starts.size(0)], dtype=torch.bool)
+    slashes, backslashes = shapes.count_of("/"), shapes.count_of("\\")
+    second = text.codes_at(starts + 1)
+    is_rooted = (at(text.codes, starts - 1) == ord("/")) & ~is_one_of(text.codes_at(starts - 2), "-\\/|")
+    is_rooted &= (slashes > 0) | (shapes.digits == 0)
+    is_rooted |= (second == ord(":")) | (second == ord("/")) & is_one_of(at(text.codes, starts), "ru")
+    is_tidy = slashes + backslashes + shapes.count_of(".-_:~") == shapes.inner_marks
+    return is_rooted & is_tidy & ((slashes > 0) != (backslashes > 0)) & text.has_at(starts, chars.LETTER)

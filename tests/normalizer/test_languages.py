@@ -1,0 +1,109 @@
+import dataclasses
+
+import pytest
+
+from normalizer import Normalizer, OptionError, languages
+from normalizer.build.compiler import make_module
+from normalizer.languages import check_codes, known_codes, language
+from normalizer.tables import vocabulary
+
+# A sentence, with its sensitive word in braces; and that word in leetspeak and with a look-alike.
+SENTENCES = {
+    "es": ("eres un {estúpido} de verdad", "3stúp1d0", "еstúрidо"),
+    "pt": ("você é um {otário} mesmo", "0tár10", "оtáriо"),
+    "fr": ("tu es vraiment un {imbécile} fini", "1mb3c1le", "imbéсilе"),
+    "de": ("du bist ein {hässlicher} Mensch", "hä55l1cher", "hässliсhеr"),
+    "it": ("sei proprio uno {stronzo} oggi", "str0nz0", "strоnzо"),
+    "nl": ("jij bent echt een {klootzak} hoor", "kl00tz4k", "klооtzаk"),
+    "pl": ("jesteś bardzo {głupi} i tyle", "głup1", "głuрi"),
+    "ru": ("ты просто {идиот} и всё", "иди0т", "идиoт"),
+    "uk": ("ти просто {покидьок} і все", "п0кидь0к", "пoкидьoк"),
+    "el": ("είσαι πολύ {ηλίθιος} τελικά", "ηλίθι0ς", "ηλίθιoς"),
+    "tr": ("sen tam bir {şerefsiz} adamsın", "ş3r3fs1z", "şеrеfsiz"),
+    "id": ("kamu memang {goblok} sekali", "g0bl0k", "gоblоk"),
+}
+
+
+def test_every_language_has_a_sentence_here():
+    assert {"en", *SENTENCES} == set(known_codes())
+
+
+@pytest.mark.parametrize("code", SENTENCES)
+def test_disguises_are_read_in_each_language(standard, code):
+    pattern, leet, look_alike = SENTENCES[code]
+    before, word, after = pattern.replace("}", "{").split("{")
+    forms = [word, leet, look_alike, " ".join(word), ".".join(word), word[:2] + "*" + word[3:]]
+    forms += [
+        "\N{ZERO WIDTH SPACE}".join(word),
+        word[:3] + word[3] * 4 + word[4:],
+        word[:2] + word[3] + word[2] + word[4:],
+    ]
+    assert [result.text for result in standard([before + form + after for form in forms])] == [
+        before + word + after
+    ] * len(forms)
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("Ты прoсто дурaк и всe тyт", "Ты просто дурак и все тут"),
+        ("SEN TAM BİR G3RİZ3KALISIN", "SEN TAM BİR GERİZEKALISIN"),
+        ("du bist so sch3iß3 heute", "du bist so scheiße heute"),
+        ("είσαι μ.α.λ.ά.κ.α.ς ρε", "είσαι μαλάκας ρε"),
+        (
+            "you are an 1d10t. Eres un 3stúp1d0 de verdad, no sabes nada",
+            "you are an idiot. Eres un estúpido de verdad, no sabes nada",
+        ),
+    ],
+)
+def test_script_and_case_follow_the_language(standard, text, read):
+    assert standard([text])[0].text == read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "no se que hacer manana, esta dificil",
+        "ca va tres bien, a bientot",
+        "nie wiem co sie stalo",
+        "Det är slut på mjölken",
+        "Hyvää huomenta kaikille",
+    ],
+)
+def test_text_without_accents_and_unlisted_languages_stay(standard, text):
+    assert not standard([text])[0].changed
+
+
+def test_term_counts_only_in_its_own_language(standard):
+    english, swedish = standard.signals(
+        ["she is such a 𝐬𝐥𝐮𝐭 and you know it", "nu är det äntligen 𝐬𝐥𝐮𝐭 på mjölken"]
+    )
+    assert ([term.term for term in english.revealed], swedish.revealed) == (["slut"], ())
+
+
+def test_unknown_code_lists_the_known_ones():
+    with pytest.raises(OptionError, match="unknown language 'xx'; the languages are en, de, el, es"):
+        check_codes("en,xx")
+    assert check_codes(" ES, en,es") == ["es", "en"]
+
+
+def test_language_is_added_with_two_files_and_no_code(tmp_path, monkeypatch):
+    (tmp_path / "eo.toml").write_text(
+        'name = "Esperanto"\nletters = "abcĉdefgĝhijklmnoprsŝtuŭvz"\nvowels = "aeiou"\n'
+        'keyboard = ["ŝĝertŭuiop", "asdfghjkl", "zĉcvbnm"]\n[terms]\ninsult = "stultulo"\n',
+        encoding="utf-8",
+    )
+    (tmp_path / "eo.txt").write_text(
+        "la 900\nvi 500\nestas 400\ngranda 50\nĉiam 40\nstultulo 1\n", encoding="utf-8"
+    )
+    monkeypatch.setattr(languages, "FOLDER", tmp_path)
+    monkeypatch.setattr(vocabulary, "FOLDER", tmp_path)
+    normalizer = Normalizer(make_module(languages=["eo"]), "eo")
+    assert normalizer(["vi ĉiam estas granda 5tultul0"])[0].text == "vi ĉiam estas granda stultulo"
+
+
+def test_docs_describe_every_key_of_a_language():
+    page = (languages.FOLDER.parents[3] / "docs" / "languages.md").read_text()
+    assert [
+        field.name for field in dataclasses.fields(language("en"))[1:] if f"`{field.name}`" not in page
+    ] == []
