@@ -18,7 +18,7 @@ COMMANDS = {
     "Try it": ("demo", "explain", "normalize"),
     "Run it on Kafka": ("worker", "check", "lag", "feed", "replay"),
     "Run it without Kafka": ("serve",),
-    "Improve the model": ("build", "diff", "evaluate"),
+    "Improve the model": ("harm", "fit", "discover", "build", "diff", "evaluate"),
 }
 
 # A traceback with local variables would show posts and passwords.

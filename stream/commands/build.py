@@ -1,14 +1,17 @@
 """`atn build`: compile a model file."""
 
 import os
+import warnings
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from normalizer import WordListWarning
 from normalizer.catalog import DEFAULT_PROFILE, PROFILES, check_profile
+from normalizer.languages import check_codes, known_codes
 from stream.commands.options import model_path
-from stream.terminal import printable, stderr, stdout
+from stream.terminal import complain, printable, stderr, stdout
 
 
 def build(
@@ -17,7 +20,10 @@ def build(
         typer.Option("--output", "-o", metavar="FILE", help="The model file. It is replaced atomically."),
     ] = None,
     terms: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="More sensitive terms, one a line.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="More sensitive words or phrases, one a line, each with its category if any."
+        ),
     ] = None,
     keep: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Words to leave as typed, one a line.")
@@ -25,6 +31,18 @@ def build(
     readings: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="More readings: a sequence and its letter on each line."),
+    ] = None,
+    aliases: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Coded words, one a line, such as `unalive = kill`.")
+    ] = None,
+    languages: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CODES", help=f"Only these, for a smaller model. Default: {','.join(known_codes())}."
+        ),
+    ] = None,
+    parameters: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Parameters from `atn fit`.")
     ] = None,
     profile: Annotated[
         str | None,
@@ -38,15 +56,27 @@ def build(
 
     Without --output, this makes sure that the default model is in the cache.
     """
+    codes = check_codes(languages)
     if output is None:
-        if terms or keep or readings or profile:
+        if terms or keep or readings or aliases or languages or parameters or profile:
             raise typer.BadParameter("a model of your own needs a file of its own", param_hint="--output")
         output = model_path(None)
     else:
         profile = check_profile(profile or os.environ.get("ATN_PROFILE") or DEFAULT_PROFILE)
-        with stderr.status("Compiling the model"):
+        with stderr.status("Compiling the model"), warnings.catch_warnings():
             from normalizer.build import build_model
 
-            model_id = build_model(output, terms=terms, keep=keep, readings=readings, profile=profile)
+            warnings.simplefilter("always", WordListWarning)
+            warnings.showwarning = lambda message, *_: complain(f"warning: {message}")
+            model_id = build_model(
+                output,
+                terms=terms,
+                keep=keep,
+                readings=readings,
+                profile=profile,
+                aliases=aliases,
+                languages=codes,
+                parameters=parameters,
+            )
         stderr.print(f"Built model {model_id}.")
     stdout.print(printable(str(output)), soft_wrap=True)

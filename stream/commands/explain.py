@@ -1,16 +1,16 @@
 """`atn explain`: why one text is read the way it is."""
 
 import unicodedata
-from collections.abc import Iterable
 from typing import Annotated
 
 import typer
 from rich.table import Column, Table
 from rich.text import Text
 
-from normalizer import Edit
+from normalizer import Result
 from normalizer.catalog import DEFAULT_MAX_LENGTH
 from stream.commands import options
+from stream.commands.kafka_options import MinConfidenceOption
 from stream.highlight import READ_STYLE, TYPED_STYLE, highlight
 from stream.terminal import printable, stdout
 
@@ -22,31 +22,39 @@ def explain(
     disable: options.DisableOption = None,
     enable: options.EnableOption = None,
     max_length: options.MaxLengthOption = DEFAULT_MAX_LENGTH,
+    min_confidence: MinConfidenceOption = None,
 ) -> None:
-    """Show each edit to a text, and the defenses that made it."""
+    """Show each edit to a text, the defenses that made it, and its confidence."""
     text = " ".join(words)
-    (result,) = options.load_normalizer(model, profile, disable, enable, max_length)([text])
+    (result,) = options.load_normalizer(model, profile, disable, enable, max_length, min_confidence)([text])
     edits = result.edits
     for label, line in zip(("typed  ", "read   "), highlight(text, edits), strict=True):
         stdout.print(Text.assemble((label, "dim"), line), soft_wrap=True)
     stdout.print()
-    stdout.print(_table(text, edits) if edits else "No defense changes this text.")
+    stdout.print(_table(text, result) if edits else "No defense changes this text.")
     if result.too_long:
-        stdout.print("It is too long for word repair; see --max-length.")
+        stdout.print("It is too long for word repair to reach its end; see --max-length.")
 
 
-def _table(text: str, edits: Iterable[Edit]) -> Table:
+def _table(text: str, result: Result) -> Table:
     table = Table(
         Column("position", no_wrap=True),
         Column("typed", style=TYPED_STYLE, overflow="fold"),
         Column("read", style=READ_STYLE, overflow="fold"),
         Column("defenses", overflow="fold"),
+        Column("confidence", no_wrap=True),
         box=None,
         pad_edge=False,
         header_style="dim",
     )
-    for start, end, replacement, defenses in edits:
-        table.add_row(f"{start}:{end}", _quoted(text[start:end]), _quoted(replacement), ", ".join(defenses))
+    for (start, end, replacement, defenses), confidence in zip(result.edits, result.confidences, strict=True):
+        table.add_row(
+            f"{start}:{end}",
+            _quoted(text[start:end]),
+            _quoted(replacement),
+            ", ".join(defenses),
+            f"{confidence:.3f}",
+        )
     return table
 
 

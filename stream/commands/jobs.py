@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from stream.commands import options
 from stream.errors import StreamError
@@ -23,30 +23,40 @@ Outcome = TypeVar("Outcome")
 # One batch at work and one waiting keep a process busy, and bound the memory.
 BATCHES_A_PROCESS = 2
 
-_settings_of_this_job: HostSettings
+
+class Recipe(NamedTuple):
+    """What a process needs to make its transformer."""
+
+    settings: HostSettings
+    explains: bool = False
+
+    def load(self) -> Transformer:
+        return self.settings.transformer(options.load_model(self.settings), self.explains)
+
+    def changed(self, **settings: object) -> "Recipe":
+        return self._replace(settings=self.settings.model_copy(update=settings))
 
 
-def load_transformer(settings: HostSettings) -> Transformer:
-    return settings.transformer(options.load_model(settings))
+_recipe_of_this_job: Recipe
 
 
 def in_order(
     task: Callable[[Transformer, Work], Outcome],
     batches: Iterable[tuple[Note, Work]],
-    settings: HostSettings,
+    recipe: Recipe,
     jobs: int,
 ) -> Iterator[tuple[Note, Outcome]]:
-    """Each batch's note, which stays in this process, with its outcome. No jobs means one for each core."""
+    """Each batch's note, which stays in this process, with its outcome. 0 jobs is one for each core."""
     jobs = jobs or _cores()
     if jobs == 1:
-        transformer = load_transformer(settings)
+        transformer = recipe.load()
         yield from ((note, task(transformer, work)) for note, work in batches)
         return
 
-    settings = settings.model_copy(update={"model": options.model_path(settings.model)})
+    recipe = recipe.changed(model=options.model_path(recipe.settings.model))
     waiting: deque[tuple[Note, Future[Outcome]]] = deque()
     # A fork would copy the progress bar's thread in the middle of its work.
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _begin_job, (settings,))
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _begin_job, (recipe,))
     try:
         for note, work in batches:
             waiting.append((note, pool.submit(_run, task, work)))
@@ -64,9 +74,9 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _begin_job(settings: HostSettings) -> None:
-    global _settings_of_this_job
-    _settings_of_this_job = settings
+def _begin_job(recipe: Recipe) -> None:
+    global _recipe_of_this_job
+    _recipe_of_this_job = recipe
     # Ctrl-C reaches every process of the terminal, and the first one does the stopping.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
@@ -81,7 +91,7 @@ def _end_with_parent() -> None:
 @cache
 def _transformer_of_this_job() -> Transformer:
     """Loaded for the first batch, so that a bad model file is that batch's error and reaches the user."""
-    return load_transformer(_settings_of_this_job)
+    return _recipe_of_this_job.load()
 
 
 def _run(task: Callable[[Transformer, Work], Outcome], work: Work) -> Outcome:

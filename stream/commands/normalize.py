@@ -38,6 +38,9 @@ def normalize(
     markdown_fields: options.MarkdownFieldsOption = None,
     output_mode: options.OutputModeOption = None,
     edits: options.EditsOption = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add each edit with its confidence. The output is then JSON.")
+    ] = False,
     signals: options.SignalsOption = None,
     jobs: Annotated[
         int,
@@ -55,6 +58,7 @@ def normalize(
 
     A bad line of JSON is reported by its number and left out. The rest go on, and the exit status is 1.
     """
+    from stream.commands.jobs import Recipe
     from stream.commands.normalizing import normalize_lines, normalize_table
 
     settings = options.load_without_kafka(
@@ -81,9 +85,9 @@ def normalize(
 
     with open_input(file) as source, open_output(output) as sink:
         if format is Format.JSONL:
-            status = normalize_lines(source, sink, settings, plain, jobs)
+            status = normalize_lines(source, sink, Recipe(settings, explain), plain, jobs)
         else:
-            status = normalize_table(source, sink, settings, format, jobs)
+            status = normalize_table(source, sink, Recipe(settings, explain), format, jobs)
     raise typer.Exit(status)
 
 

@@ -5,52 +5,50 @@ from typing import IO
 import orjson
 
 from stream.commands.files import file_size, progress_bar, read_batches
-from stream.commands.jobs import in_order
+from stream.commands.jobs import Recipe, in_order
 from stream.commands.lines import LineReader
 from stream.errors import SettingsError
 from stream.events import Batch, Transformer
 from stream.events.model import Wanted
-from stream.settings import HostSettings
 from stream.tables.columns import Plan, paths_of_columns, wanted_names
 from stream.tables.delimited import DelimitedTable
 from stream.tables.table import Table
 from stream.terminal import printable, without_controls
 
 
-def normalize_lines(
-    source: IO[bytes], sink: IO[bytes], settings: HostSettings, plain: bool, jobs: int
-) -> int:
-    reader = LineReader(plain, [field.path for field in settings.fields])
+def normalize_lines(source: IO[bytes], sink: IO[bytes], recipe: Recipe, plain: bool, jobs: int) -> int:
+    reader = LineReader(plain, [field.path for field in recipe.settings.fields])
     to_terminal = sink.isatty()
     # Output that scrolls by is its own sign of progress, and a bar would be drawn into it.
     batches = map(reader.events, read_batches(source, show_progress=not to_terminal))
-    for numbers, batch in in_order(Transformer.__call__, batches, settings, jobs):
+    for numbers, batch in in_order(Transformer.__call__, batches, recipe, jobs):
         reader.report(numbers, batch)
-        sink.write(_render(batch, plain, to_terminal))
+        sink.write(_render(batch, plain and not recipe.explains, to_terminal))
         sink.flush()
     return reader.sum_up()
 
 
-def normalize_table(source: IO[bytes], sink: IO[bytes], settings: HostSettings, kind: str, jobs: int) -> int:
+def normalize_table(source: IO[bytes], sink: IO[bytes], recipe: Recipe, kind: str, jobs: int) -> int:
     if kind == "parquet" and sink.isatty():
         raise SettingsError("Parquet is not for a terminal; give --output FILE.parquet")
-    table = _open_table(source, settings, kind)
-    settings = settings.model_copy(update=paths_of_columns(settings, table))
-    plan = Plan.of(settings, table.names)
-    reader = LineReader(False, settings.text_fields, table.place)
+    table = _open_table(source, recipe, kind)
+    recipe = recipe.changed(**paths_of_columns(recipe.settings, table))
+    plan = Plan.of(recipe.settings, table.names)
+    reader = LineReader(False, recipe.settings.text_fields, table.place)
     chunks = ((chunk, chunk.cells) for chunk in table.chunks(plan.read))
     with (
         table.writer(sink, plan.written) as write,
         progress_bar("rows", table.size, not sink.isatty()) as show,
     ):
-        for chunk, (written, batch) in in_order(plan.run, chunks, settings, jobs):
+        for chunk, (written, batch) in in_order(plan.run, chunks, recipe, jobs):
             reader.report(chunk.numbers, batch)
             write(chunk, written)
             show(reader.good_lines, chunk.done)
     return reader.sum_up()
 
 
-def _open_table(source: IO[bytes], settings: HostSettings, kind: str) -> Table:
+def _open_table(source: IO[bytes], recipe: Recipe, kind: str) -> Table:
+    settings, explains = recipe
     if kind != "parquet":
         return DelimitedTable(
             source, file_size(source), wanted_names(settings), "\t" if kind == "tsv" else ","
@@ -61,7 +59,9 @@ def _open_table(source: IO[bytes], settings: HostSettings, kind: str) -> Table:
         raise SettingsError(
             "Parquet needs the extra of that name; in the project's folder, run: pip install '.[parquet]'"
         ) from None
-    return ParquetTable(source, Wanted(settings.include_edits, settings.include_signals))
+    return ParquetTable(
+        source, Wanted(settings.include_edits or explains, settings.include_signals, explains)
+    )
 
 
 def _render(batch: Batch, plain: bool, to_terminal: bool) -> bytes:

@@ -40,7 +40,11 @@ EnableOption = Annotated[
     ),
 ]
 _MAX_LENGTH = typer.Option(
-    "--max-length", envvar="ATN_MAX_LENGTH", min=1, metavar="N", help="Word repair skips longer texts."
+    "--max-length",
+    envvar="ATN_MAX_LENGTH",
+    min=1,
+    metavar="N",
+    help="Word repair stops after so many characters.",
 )
 MaxLengthOption = Annotated[int, _MAX_LENGTH]
 # For a command with --config, where a flag that is not given must leave the file's value in force.

@@ -31,6 +31,7 @@ class Wanted(NamedTuple):
 
     edits: bool = False
     signals: bool = False
+    confidences: bool = False
 
 
 class Finding(NamedTuple):
@@ -42,6 +43,8 @@ class Finding(NamedTuple):
     skipped: Skipped | None = None
     score: float = 0.0
     revealed: tuple[Term, ...] = ()
+    # One for each edit, if they are wanted.
+    confidences: tuple[float, ...] = ()
 
 
 def examine(model: Model, texts: list[str], wanted: Wanted, errors: Counter[str]) -> dict[int, Finding]:
@@ -78,4 +81,5 @@ def _finding(result: Result, wanted: Wanted) -> Finding:
         result.defenses,
         result.edits if wanted.edits else (),
         Skipped.TOO_LONG if result.too_long else None,
+        confidences=result.confidences if wanted.confidences else (),
     )

@@ -1,6 +1,7 @@
 """Writes an event's `normalization`, and counts it in its batch."""
 
 from collections.abc import Collection, Iterable
+from itertools import zip_longest
 
 from stream.events.fields import JsonObject
 from stream.events.model import Finding, Wanted
@@ -60,8 +61,9 @@ class Reporter:
         if self._wanted.edits:
             report["edits"] = [
                 {"field": path, **edit._asdict(), "defenses": list(edit.defenses)}
+                | ({} if confidence is None else {"confidence": round(confidence, SCORE_DIGITS)})
                 for path, finding in found.items()
-                for edit in finding.edits
+                for edit, confidence in zip_longest(finding.edits, finding.confidences)
             ]
         if self._wanted.signals and found:
             report["score"] = round(max(finding.score for finding in found.values()), SCORE_DIGITS)

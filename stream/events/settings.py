@@ -44,7 +44,7 @@ class EventSettings(RegistrySettings):
     def fields(self) -> tuple[TextField, ...]:
         return parse_text_fields(self.text_fields, self.html_fields, self.markdown_fields, self.output_mode)
 
-    def transformer(self, model: Model) -> Transformer:
+    def transformer(self, model: Model, include_confidences: bool = False) -> Transformer:
         return Transformer(
             model,
             self.text_fields,
@@ -53,6 +53,7 @@ class EventSettings(RegistrySettings):
             markdown_fields=self.markdown_fields,
             output_mode=self.output_mode,
             include_signals=self.include_signals,
+            include_confidences=include_confidences,
             codec=self.codec(),
         )
 

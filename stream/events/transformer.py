@@ -30,11 +30,12 @@ class Transformer:
         markdown_fields: str | Iterable[str] = (),
         output_mode: OutputMode = "add",
         include_signals: bool = False,
+        include_confidences: bool = False,
         codec: Codec | None = None,
     ) -> None:
         self._model = normalizer
         self.fields = parse_text_fields(text_fields, html_fields, markdown_fields, output_mode)
-        self._wanted = Wanted(include_edits, include_signals)
+        self._wanted = Wanted(include_edits or include_confidences, include_signals, include_confidences)
         self._reporter = reports.Reporter(normalizer.model_id, self._wanted)
         self._codec = codec or JsonCodec()
         self.reads_headers = self._codec.reads_headers

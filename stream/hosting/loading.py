@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from normalizer.catalog import DEFAULT_MAX_LENGTH, check_profile, mask_of
 from stream.hosting import runtime
@@ -23,7 +23,7 @@ def model_path(model: Path | None) -> Path:
         return model
     from normalizer.cache import default_model
 
-    with stderr.status("Preparing the default model. The first time takes about half a minute."):
+    with stderr.status("Preparing the default model. The first time takes about a minute."):
         return default_model()
 
 
@@ -48,7 +48,11 @@ def load_normalizer(
     # The model's operations are too small to gain from more threads.
     torch.set_num_threads(1)
     runtime.tune_for_the_model()
-    given: dict[str, Any] = {} if min_confidence is None else {"min_confidence": min_confidence}
     return Normalizer.load(
-        path, profile=profile, disable=names(disable), enable=names(enable), max_length=max_length, **given
+        path,
+        profile=profile,
+        disable=names(disable),
+        enable=names(enable),
+        max_length=max_length,
+        min_confidence=min_confidence,
     )

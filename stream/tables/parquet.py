@@ -17,7 +17,7 @@ ROW_GROUP_BYTES = 16 << 20
 
 _TEXTS = pa.list_(pa.string())
 _PLACE = {"field": pa.string(), "start": pa.int32(), "end": pa.int32()}
-_EDITS = pa.list_(pa.struct(_PLACE | {"replacement": pa.string(), "defenses": _TEXTS}))
+_EDIT = _PLACE | {"replacement": pa.string(), "defenses": _TEXTS}
 _REVEALED = pa.list_(pa.struct({"term": pa.string(), "category": pa.string()} | _PLACE))
 
 
@@ -30,9 +30,10 @@ class ParquetTable:
         self._schema = self._file.schema_arrow
         self.names: list[str] = self._schema.names
         self.size: int | None = self._file.metadata.num_rows
+        edit = _EDIT | ({"confidence": pa.float64()} if wanted.confidences else {})
         self._report_type = pa.struct(
             {"changed": pa.bool_(), "defenses": _TEXTS, "model": pa.string(), "skipped": pa.string()}
-            | ({"edits": _EDITS} if wanted.edits else {})
+            | ({"edits": pa.list_(pa.struct(edit))} if wanted.edits else {})
             | ({"score": pa.float64(), "revealed": _REVEALED} if wanted.signals else {})
         )
 

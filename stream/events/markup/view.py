@@ -56,6 +56,7 @@ class View(ABC):
             text=apply(self.source, edits),
             defenses=tuple({name: None for edit in edits for name in edit.defenses}),
             edits=tuple(edits),
+            confidences=self._confidences(edits, finding),
             revealed=tuple(
                 (term, category, *self.span(start, end)) for term, category, start, end in finding.revealed
             ),
@@ -74,6 +75,13 @@ class View(ABC):
         return source_start, closing.start + end - self._starts[
             last
         ] if closing.kind is Kind.TEXT else closing.end
+
+    def _confidences(self, edits: Sequence[Edit], finding: Finding) -> tuple[float, ...]:
+        """An edit of the source has the confidence of the model's edit that it starts in or follows."""
+        if not finding.confidences:
+            return ()
+        starts = [self.span(edit.start, edit.end)[0] for edit in finding.edits]
+        return tuple(finding.confidences[max(0, bisect_right(starts, edit.start) - 1)] for edit in edits)
 
     def _covering(self, start: int, end: int) -> tuple[int, int]:
         """The first and the last piece of a range. An empty range belongs to the piece before it."""

@@ -7,13 +7,14 @@ import tracemalloc
 
 import pytest
 
+from normalizer import Normalizer
 from normalizer.cache import default_model
 from normalizer.textfiles import TextFileError
 from stream.commands import options
 from stream.commands.files import BATCH_BYTES, read_batches
 from stream.errors import SettingsError
 from tests.support.atn import BIN, clean_environment, invoke
-from tests.support.events import ToyModel, read_event, transform
+from tests.support.events import VALIDATOR, ToyModel, read_event, transform
 
 POSTS = '{"id": 1, "text": "h1 café"}\n{"id": 2, "text": "fine 😀"}\n'
 
@@ -158,6 +159,31 @@ class TestRealModel:
     )
     def test_flags_and_variables_choose_the_defenses(self, flags, variables, expected):
         assert texts(invoke("normalize", *flags, input=self.POST, **variables)) == [expected]
+
+    @pytest.mark.parametrize("flags", [[], ["--html-fields", "text"]])
+    def test_explain_gives_each_edit_with_its_confidence(self, flags):
+        text = "you are an 1d10t, 𝐟𝐫𝐢𝐞𝐧𝐝"
+        output = invoke("normalize", "--plain", "--explain", *flags, input=text).stdout
+        VALIDATOR.validate(event := json.loads(output))
+        (result,) = Normalizer.load()([text])
+        assert [(edit["replacement"], edit["confidence"]) for edit in event["normalization"]["edits"]] == [
+            (edit.replacement, round(confidence, 3))
+            for edit, confidence in zip(result.edits, result.confidences, strict=True)
+        ]
+
+    def test_signals_tell_a_hidden_term_from_a_plain_one(self):
+        output = invoke("normalize", "--signals", input='{"text":"you idiot"}\n{"text":"you 1d10t"}').stdout
+        plain, hidden = (json.loads(line)["normalization"] for line in output.splitlines())
+        assert (plain["score"], plain["revealed"]) == (0, [])
+        assert hidden["score"] > 0.5
+        assert [(term["term"], term["start"], term["end"]) for term in hidden["revealed"]] == [
+            ("idiot", 4, 9)
+        ]
+
+    def test_jobs_keep_the_order(self):
+        lines = [f"post {number} is here" for number in range(30_000)]
+        output = invoke("normalize", "--plain", "--jobs", 2, input="\n".join(lines)).stdout
+        assert [line.split()[1] for line in output.splitlines()] == [line.split()[1] for line in lines]
 
     def test_an_optional_defense_is_switched_on_by_name(self):
         post = '{"text": "you are a 🐀"}'

@@ -51,12 +51,13 @@ def test_other_columns_keep_their_types_and_values(normalize, kind, monkeypatch)
 
 
 def test_lists_replace_edits_and_signals(normalize):
-    flags = "--text-fields", "tags", "--output-mode", "replace", "--edits", "--signals"
+    flags = "--text-fields", "tags", "--output-mode", "replace", "--explain", "--signals"
     output = normalize(pa.table({"tags": [["ok", "1diot"]]}), *flags)
     for table in (output, normalize(output, *flags)):
         (row,) = table.to_pylist()
         assert (row["tags"], row["original_tags"]) == (["ok", "idiot"], ["ok", "1diot"])
         assert [row["normalization"][part][0]["field"] for part in ("edits", "revealed")] == ["tags[1]"] * 2
+        assert row["normalization"]["edits"][0]["confidence"] == 1
 
 
 def test_a_table_without_rows_gains_the_columns(normalize):
