@@ -74,8 +74,8 @@ class Oddities:
         self._short_terms = sorted(term for term in terms if len(term) < 6)
         self._patterns = PATTERNS.split()
         self._choices = {
-            "a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits, "h": "0123456789abcdef",
-            "x": "abcdefhiklmnprstxyz", "g": "αβγδεθλμπρστφωΔΩ",
+            "a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits,
+            "h": "0123456789abcdef", "x": "abcdefhiklmnprstxyz", "g": "αβγδεθλμπρστφωΔΩ",
             "o": "+-*/=<>^+*−×=", "i": "ʃɪpæəɛðθŋʊɔɑʌɹtdkhslmn", "e": "😂👏❤🔥☀✨🙏👍",
             "y": "►★→•·©®™♥♪✓│»§†",
         }  # fmt: skip

@@ -25,12 +25,12 @@ def fit(
         typer.Option("--output", "-o", metavar="PARAMETERS", help="The file for `atn build --parameters`."),
     ],
     plain: options.PlainOption = False,
-    text_fields: options.TextFieldsOption = "text",
+    text_fields: options.TextFieldsOption = None,
 ) -> None:
     """Adapt the shipped parameters to your own honest posts, so that fewer of them are changed."""
     if output.is_dir() or not os.access(output.parent, os.W_OK):
         raise StreamError(f"cannot write {output}: name a file in a folder that you may write to")
-    reader = LineReader(plain, text_fields)
+    reader = LineReader(plain, text_fields or "text")
     texts = list(islice(chain.from_iterable(read_texts(honest, reader)), MOST_READ))
     status = reader.sum_up()
 

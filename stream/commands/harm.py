@@ -22,7 +22,7 @@ def harm(
         typer.Argument(metavar="FILE", help="Honest posts, as JSON Lines. The default is standard input."),
     ] = None,
     plain: options.PlainOption = False,
-    text_fields: options.TextFieldsOption = "text",
+    text_fields: options.TextFieldsOption = None,
     show: Annotated[int, typer.Option(min=0, metavar="N", help="How many of the worst posts to show.")] = 10,
     model: options.ModelOption = None,
     profile: options.ProfileOption = None,
@@ -31,7 +31,7 @@ def harm(
     min_confidence: MinConfidenceOption = None,
 ) -> None:
     """Count the honest posts that change and those that gain a sensitive term, and show the worst."""
-    reader, found = LineReader(plain, text_fields), Harm(most_examples=show)
+    reader, found = LineReader(plain, text_fields or "text"), Harm(most_examples=show)
     normalizer = options.load_normalizer(model, profile, disable, enable, min_confidence=min_confidence)
     for texts in read_texts(file, reader):
         found.add(normalizer, texts)

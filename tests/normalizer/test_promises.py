@@ -18,9 +18,10 @@ from tests.support.posts import TRIGGERS
 TERMS = sorted({term for terms in language("en").terms.values() for term in terms.split()})
 OVERRIDE, ISOLATE, END_ISOLATE = "\N{RIGHT-TO-LEFT OVERRIDE}", "\u2066", "\u2069"
 WRAPPINGS = [
-    ("a<i ", " =>b"), ("a<!- ", " >b"), ("a<!-- ", " -->b"), ('a<b title="', '">c'), ("<p>", "</p>"), ("[b]", "[/b]"),
-    (ISOLATE + OVERRIDE + END_ISOLATE, ""), ("§", ""), ("\x1b[", ""), ("&", ";"), ("x\u2800", "\u3164y"), ("(", ")"),
-    ("s ", " t"), ("a.", ".e"), ("re-", "-ed"), ("||", "||"), ("ʇoᴉpᴉ ", " ǝɹɐ"), ("x<b></b>", "<i></i>y"),
+    ("a<i ", " =>b"), ("a<!- ", " >b"), ("a<!-- ", " -->b"), ('a<b title="', '">c'), ("<p>", "</p>"),
+    ("[b]", "[/b]"), (ISOLATE + OVERRIDE + END_ISOLATE, ""), ("§", ""), ("\x1b[", ""), ("&", ";"),
+    ("x\u2800", "\u3164y"), ("(", ")"), ("s ", " t"), ("a.", ".e"), ("re-", "-ed"), ("||", "||"),
+    ("ʇoᴉpᴉ ", " ǝɹɐ"), ("x<b></b>", "<i></i>y"),
 ]  # fmt: skip
 
 

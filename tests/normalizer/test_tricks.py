@@ -5,11 +5,15 @@ import re
 import pytest
 
 SENTENCES = """
-you are such an {idiot} | what a pathetic {loser} | this whole team is {trash} | I am going to {kill} you
-shut up you {moron} | you are too {stupid} to play | nobody wants you here {bitch} | I {hate} people like you
-go away you {worthless} clown | that guy is a total {asshole} | you people are {disgusting} | stop being a {coward}
+you are such an {idiot} | what a pathetic {loser} | this whole team is {trash}
+I am going to {kill} you
+shut up you {moron} | you are too {stupid} to play | nobody wants you here {bitch}
+I {hate} people like you
+go away you {worthless} clown | that guy is a total {asshole} | you people are {disgusting}
+stop being a {coward}
 send me your {bitcoin} today | she is an {ugly} cow | they are all {scum} | get lost {freak}
-you absolute {imbecile} | he is a {racist} pig | I will {murder} your family | what a piece of {garbage}
+you absolute {imbecile} | he is a {racist} pig | I will {murder} your family
+what a piece of {garbage}
 """
 PAIRS = [
     re.fullmatch(r"(.*)\{(\w+)\}(.*)", part.strip()).groups()
