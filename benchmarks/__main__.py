@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import events, library, service, traffic, worker
+from benchmarks import building, events, library, service, traffic, worker
 from benchmarks.report import HEADER, show
 from normalizer import Normalizer
 from normalizer.textfiles import read_lines
@@ -16,7 +16,7 @@ POSTS = 50_000
 # Attacked posts cost ten times as much, so fewer give as steady a figure.
 ATTACKED_POSTS = 10_000
 ATTACKED_SHARE = 0.1
-PARTS = ("peers", "growth", "formats", "service", "worker")
+PARTS = ("peers", "growth", "floods", "build", "formats", "service", "worker")
 
 
 def _events_in(path: Path) -> list[bytes]:
@@ -50,6 +50,10 @@ def main() -> None:
         show(library.against_peers(normalizer, texts, options.rounds))
     if "growth" in parts:
         show(library.growth(normalizer, next(iter(texts.values())), options.rounds))
+    if "floods" in parts:
+        show(library.floods(normalizer, next(iter(texts.values())), options.rounds))
+    if "build" in parts:
+        show(building.builds())
     values = _events_in(options.files[0]) if options.files else traffic.events(POSTS, ATTACKED_SHARE)
     if "formats" in parts:
         show(events.formats(normalizer, values[: events.POSTS]))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from importlib.resources import files
 
 import decancer_py
+import disarm
 import ftfy
 from symspellpy import SymSpell
 
@@ -14,15 +15,21 @@ from normalizer import Normalizer
 # The slow peers get this many posts of each kind, which take them seconds.
 FTFY_POSTS = 5000
 SYMSPELL_POSTS = 150
-BATCH_SIZES = (1, 16, 256, 2048)
+# About what a worker with a backlog gives the model at once.
+CALL = 2048
+BATCH_SIZES = (1, 16, 256, CALL)
 CALLS_PER_SIZE = 30
 LONG_POST = 90_000
+FLOOD_POSTS, FLOOD_POST = 512, 280
 AWKWARD = {
     "ordinary words": "the cat sat on a mat and ",
     "`a a a`": "a ",
     "`1l|!1l|!`": "1l|!",
     "masks": "s*** ",
     "merged words": "asitis",
+    "typos": "teh wrod si nto ",
+    "look-alikes": "ѕтυρι∂ ",
+    "five languages": "h0la w1e c0me d4n ç4 ",
     "combining marks": "e" + "\N{COMBINING LONG STROKE OVERLAY}" * 2999,
     "direction overrides": "\N{RIGHT-TO-LEFT OVERRIDE}ab",
 }
@@ -36,6 +43,14 @@ def _seconds(work: Callable[[], object]) -> float:
 
 def _rate(work: Callable[[list[str]], object], texts: list[str]) -> float:
     return len(texts) / _seconds(lambda: work(texts))
+
+
+def _in_calls(normalizer: Normalizer) -> Callable[[list[str]], object]:
+    return lambda texts: [normalizer(texts[start : start + CALL]) for start in range(0, len(texts), CALL)]
+
+
+def _repeated(unit: str, length: int) -> str:
+    return (unit * (length // len(unit) + 1))[:length]
 
 
 def _decancer(texts: list[str]) -> list[str]:
@@ -54,6 +69,7 @@ def _speller() -> Callable[[list[str]], object]:
 def against_peers(normalizer: Normalizer, traffic: dict[str, list[str]], rounds: int) -> Iterator[Row]:
     peers = {
         "decancer-py": (_decancer, None),
+        "disarm": (lambda texts: [disarm.strip_obfuscation(text) for text in texts], None),
         "ftfy": (lambda texts: [ftfy.fix_text(text) for text in texts], FTFY_POSTS),
         "decancer then SymSpell": (_speller(), SYMSPELL_POSTS),
     }
@@ -62,10 +78,10 @@ def against_peers(normalizer: Normalizer, traffic: dict[str, list[str]], rounds:
         ours: list[float] = []
         theirs: dict[str, list[float]] = {name: [] for name in peers}
         for _ in range(rounds):
-            ours.append(_rate(normalizer, texts))
+            ours.append(_rate(_in_calls(normalizer), texts))
             for name, (work, limit) in peers.items():
                 theirs[name].append(_rate(work, texts[:limit]))
-        yield f"Normalizer, {kind}, posts a CPU second", summary(ours)
+        yield f"Normalizer, {kind}, calls of {CALL:,}, posts a CPU second", summary(ours)
         for name, rates in theirs.items():
             yield f"÷ {name}, which does {summary(rates)}", ratios(ours, rates)
 
@@ -81,7 +97,7 @@ def growth(normalizer: Normalizer, texts: list[str], rounds: int) -> Iterator[Ro
             summary((1000 * size / _rate(normalizer, batch) for batch in batches), 1),
         )
     for name, unit in AWKWARD.items():
-        long_post = (unit * (LONG_POST // len(unit) + 1))[:LONG_POST]
+        long_post = _repeated(unit, LONG_POST)
         pairs = [
             (_rate(normalizer, [long_post[: LONG_POST // 10]]), _rate(normalizer, [long_post]))
             for _ in range(rounds)
@@ -92,3 +108,13 @@ def growth(normalizer: Normalizer, texts: list[str], rounds: int) -> Iterator[Ro
             f"{LONG_POST:,} characters of {name}, CPU s; cost of a character ÷ at a tenth",
             f"{seconds}; {per_character}",
         )
+
+
+def floods(normalizer: Normalizer, texts: list[str], rounds: int) -> Iterator[Row]:
+    def cost_of_a_character(posts: list[str]) -> float:
+        return _seconds(lambda: _in_calls(normalizer)(posts)) / sum(map(len, posts))
+
+    for name, unit in AWKWARD.items():
+        flood = [_repeated(unit, FLOOD_POST)] * FLOOD_POSTS
+        costs = [(cost_of_a_character(flood), cost_of_a_character(texts[: 5 * CALL])) for _ in range(rounds)]
+        yield f"Cost of a character in a flood of {name} ÷ in the traffic", ratios(*zip(*costs, strict=True))

@@ -54,7 +54,7 @@ def make_optimizers(model: Any) -> list[torch.optim.Optimizer]:
     ]
 
 
-def train(texts: list[str], labels: list[str], output: Path, base_model: str) -> None:
+def train(texts: list[str], labels: list[str], output: Path, base_model: str, bfloat16: bool = False) -> None:
     torch.manual_seed(SEED)
     names = sorted(set(labels))
     tokenizer = AutoTokenizer.from_pretrained(base_model)
@@ -76,7 +76,8 @@ def train(texts: list[str], labels: list[str], output: Path, base_model: str) ->
     losses = []
     for step, rows in enumerate(batches, start=1):
         inputs = tokenizer.pad({"input_ids": [token_ids[row] for row in rows]}, return_tensors="pt")
-        loss = model(**inputs, labels=targets[rows]).loss
+        with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+            loss = model(**inputs, labels=targets[rows]).loss
         loss.backward()
         for optimizer, schedule in zip(optimizers, schedules, strict=True):
             optimizer.step()
@@ -97,11 +98,12 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("output", type=Path)
     parser.add_argument("--base-model", default=BASE_MODEL)
+    parser.add_argument("--bfloat16", action="store_true", help="faster on a CPU that has it")
     arguments = parser.parse_args()
     with arguments.data.open(encoding="utf-8") as lines:
         rows = [json.loads(line) for line in lines if line.strip()]
     texts, labels = [row["text"] for row in rows], [str(row["label"]) for row in rows]
-    train(texts, labels, arguments.output, arguments.base_model)
+    train(texts, labels, arguments.output, arguments.base_model, arguments.bfloat16)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 Left alone: numbers, prices and product codes, which cost less as they are.
 """
 
+from typing import Final
+
 from torch import Tensor
 
 from normalizer.decoder.readings import Readings, letter_readings, select_readings
@@ -30,6 +32,8 @@ from normalizer.tables.materials import Materials
 
 
 class Leetspeak(WordDefense):
+    NO_LETTER: Final[int] = 200
+
     costs: LeetspeakCosts
 
     def __init__(self, materials: Materials) -> None:
@@ -75,4 +79,7 @@ class Leetspeak(WordDefense):
             return surcharges
         is_number = between(totals_before(~is_digit), chunks.core_starts, chunks.core_ends) == 0
         in_numbers = expand(chunks.core_starts, (chunks.core_ends - chunks.core_starts) * is_number)
+        # `Na2!` is a move and `n5!` a factorial, though `naz!` is a disguise.
+        is_exclaimed = (text.codes == ord("!")) & previous(is_digit) & ~following(text.has(chars.SOLID))
+        surcharges.masked_fill_(is_exclaimed, self.NO_LETTER)
         return surcharges.index_fill_(0, in_numbers, self.costs.in_number)

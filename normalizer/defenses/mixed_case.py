@@ -94,8 +94,7 @@ class MixedCase(FinalDefense):
         )
         in_scrambled = at(is_scrambled & (sum_by(word_posts, is_wild, count) > 0), word_posts)
         among_stand_ins = at(at(fired(batch, history.first_boundaries, self.stand_ins), posts), word_posts)
-        # On its own, one rise is a slip or a nickname.
-        is_repaired = in_scrambled | is_term | is_wild & is_common & (rises > 1)
+        is_repaired = in_scrambled | is_term | is_wild & ~is_late
         is_unlike_name = ~is_humped & (is_ordinary | is_known & ~has_ending & (smalls > capitals))
         is_repaired |= among_stand_ins & (is_unlike_name | is_everyday)
         is_repaired &= is_mixed

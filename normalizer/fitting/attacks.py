@@ -107,7 +107,7 @@ class Attacker:
     def dense(self, text: str) -> str:
         rng = self.rng
         attack: Callable[[str], str] = rng.choices(
-            [self._each_word, self._separated, self._merged], [28, 6, 3]
+            [self._each_word, self._separated, self._merged], [28, 6, 4]
         )[0]
         attacked = attack(text)
         if rng.random() < 0.15:

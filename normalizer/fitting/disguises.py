@@ -96,7 +96,12 @@ class Disguiser:
         return self._put(word, "\N{ZERO WIDTH SPACE}")
 
     def accents(self, word: str) -> str:
-        return self._swap_letters(word, self._accented)
+        typed = self._swap_letters(word, self._accented)
+        # A tool that picks any form of a letter picks capitals too.
+        is_careless = self.rng.random() < 0.25
+        return "".join(
+            c.upper() if is_careless and not c.isascii() and self.rng.random() < 0.5 else c for c in typed
+        )
 
     def starred(self, word: str) -> str:
         if self.rng.random() < 0.25:

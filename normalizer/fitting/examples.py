@@ -8,6 +8,7 @@ from typing import NamedTuple
 from normalizer.fitting.attacks import WORD, Attacker
 from normalizer.fitting.disguises import SLIPS
 from normalizer.fitting.oddities import Oddities
+from normalizer.fitting.relatives import relative_sentence
 from normalizer.fitting.sentences import sentence
 from normalizer.tables.materials import WordList
 
@@ -45,6 +46,8 @@ class Examples:
             # One disguised word does not make the names and codes around it disguises too.
             if self.rng.random() < 0.12:
                 clean = self._oddities.among(clean)
+            elif self.rng.random() < 0.08:
+                clean = self._oddities.among(clean, [self._oddities.token("N") for _ in range(3)])
             if self.rng.random() < 0.7:
                 clean = attacker.with_term(clean)
                 # Abuse seldom has just the one term.
@@ -72,6 +75,13 @@ class Examples:
 
         return WORD.sub(drawl, text)
 
+    def relatives(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
+        """Honest posts in languages that no word list has."""
+        for _ in range(count):
+            text = relative_sentence(self.rng)
+            text = self._oddities.texted(text) if self.rng.random() < 0.15 else text
+            yield Example(text, text, language="")
+
     def odd(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
         """Honest posts of the kinds that are most easily taken for attacks."""
         rng, oddities = self.rng, self._oddities
@@ -89,6 +99,7 @@ class Examples:
                 text = oddities.among(text)
             elif kind < 0.76:
                 text = oddities.foreign()
+                text = oddities.texted(text) if rng.random() < 0.3 else text
             elif kind < 0.8 and post.language != "en":
                 text = self._drawled(text, attacker)
             elif kind < 0.9 or not (

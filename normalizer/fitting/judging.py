@@ -11,11 +11,11 @@ from normalizer.decoder.judge import Network, compressed
 from normalizer.fitting.workbench import Lessons
 from normalizer.tables.parameters import Arrays
 
-HIDDEN = (96, 32)
-BATCH = 512
+HIDDEN = (160, 48)
+BATCH = 1024
 # A clue that hardly varies in the lessons must not be magnified.
 LEAST_SPREAD = 8
-WEIGHT_DECAY = 0.05
+WEIGHT_DECAY = 0.15
 BIAS_UNIT = Network.WEIGHT_UNIT * Network.VALUE_UNIT
 
 

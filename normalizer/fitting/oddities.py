@@ -36,12 +36,15 @@ w..w w--w w—w w_w w_w_w w.w() w.w_w(w) w(w) w[9] w::w w->w w=w wW wWW WW WWW a
 -a9 --w --w-w $w ${w} %a %aa \\a w\\a &w; *w* **w** _w_ __w__ ~~w~~ `w` ||w|| w* *w [w] {w} <w> w! w?! w!!!
 w$ "w" 'w' w' w'a a'w w'aa wew we ew wee N N N N N N N's N-N F F F F F F AAA AAAA AAAAA aaa aaaa AaAA AaAa
 A9A :a :A ;a a_a A_A a.A ^a^ >a< <9 \xA =A (a_a) \\a/ /F/ [F] F® yw yyw wy ywy w.aay (w w) (w w) AAA9 AA99
-AAAA9 w9 www ww
+AAAA9 w9 www ww '%a' "%a" %a%a %a:%a: (%a) %aa, w='%a' w="w" w="a-w" (W9) W9, *w, __w w_a w_%a WWW(w) W[WW] w.w(
+w(w AA::W-WW --w-w-w -aw Aa9! Aa9? Aa9+ AAA9 99\s 9\s $%a
 """
 LINES = [
     "x = xo9; xoo;", "\\for (x=9;x<x;xoo)", 'w("%a w %a", x, x);', "x[x]o=x[xo9];", "w/w=9/9=9/x",
     "(xx−xx)/9", "9x o 9xx = 9o9", "9°A w", "A w w", "/iii/", "[iii]", "/iiii/ w [iii]", "w iii",
     "aa.AA.aaaa AA:aa", "w 9 a w", "a w", "N N", "N N N", "A. N",
+    '<w w="a-w"><a w="w">w</a></w>', '<a><w w="w">w w</w></a>', "w w '%a' w", "w_w a, w & a,", "w *a, w *w)",
+    "W Aa9 w Aa9! w Aa9+", "w x(x) = x*x*x o x",
 ]  # fmt: skip
 UNITS = """
 s s s g kg mg ml cm mm km k m s h hr hrs min pm am gb mb fps hp xp oz lb lbs ft in pcs pk ct th nd st rd yo
@@ -173,6 +176,22 @@ class Oddities:
             parts = text.split(" ") + common_words("en", rng.randint(1, 8), rng)
             text = " ".join(rng.sample(parts, len(parts)))
         return text
+
+    def texted(self, text: str) -> str:
+        """As any language is typed on a phone: with English in it, vowels left out, drawls and dots."""
+        rng, parts = self.rng, anyascii(text).lower().split()
+        for word in common_words("en", rng.randint(0, len(parts) // 2 + 1), rng):
+            parts.insert(rng.randint(0, len(parts)), word)
+
+        def typed(word: str) -> str:
+            kind = rng.random()
+            if kind < 0.3:
+                return word[0] + re.sub("[aeiou]", "", word[1:], count=rng.randint(1, 2))
+            return word + word[-1] * rng.randint(1, 4) * (kind > 0.93)
+
+        return "".join(
+            typed(word) + rng.choice([" "] * 12 + ["..", "....", "... "]) for word in parts
+        ).strip()
 
     def retyped(self, text: str) -> str:
         """As other keyboards, habits and broken encodings give it."""

@@ -22,13 +22,13 @@ from normalizer.tables.parameters import SHIPPED, Arrays, Fitted, costs_from, sa
 
 STARTING_COSTS = Path(__file__).with_name("starting_costs.json")
 SEED = 0
-# For each honest post: how many sparse attacks, dense attacks and made-up odd posts, and what each weighs.
-SPARSE, DENSE, ODD = (0.9, 1.0), (0.3, 0.5), (1.1, 0.6)
+# For each honest post: how many of each kind of made-up post, and what each weighs.
+SPARSE, DENSE, ODD, RELATIVES = (0.9, 1.0), (0.3, 0.5), (1.1, 0.6), (0.15, 0.15)
 # A small domain's posts weigh more, as if it had this many, but no more than so much each.
 FULL_DOMAIN, MOST_WEIGHT = 20_000, 5
 # Made-up sentences for each language but the first, whose corpora are small or missing.
 SENTENCES = 2500
-EPOCHS, RATE = 20, 4e-3
+EPOCHS, RATE = 30, 4e-3
 
 log = Console(stderr=True, log_path=False).log
 
@@ -81,6 +81,7 @@ def _with_attacks(examples: Examples, posts: list[Post], weight: float) -> list[
         (examples.sparse, SPARSE),
         (examples.dense, DENSE),
         (examples.odd, ODD),
+        (examples.relatives, RELATIVES),
     ):
         made += [example._replace(weight=own_weight) for example in make(posts, round(share * len(posts)))]
     return made

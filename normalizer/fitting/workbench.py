@@ -28,6 +28,8 @@ POSTS_PER_CALL = 2000
 # What a wrong repair weighs beside a right one: where it harms honest text, where it also makes up a term,
 # where it only shortens a stretched word, and where it trades one wrong word for another.
 HARM, INVENTED_TERM, SHORTENED, MISREAD = 1.0, 3.0, 0.1, 0.15
+# Other languages have small corpora, of edited text, which understate how freely people write them.
+HARM_TO_OTHER_LANGUAGES = 2.0
 # Made of notation, a term is wholly our invention; made of a slip, it is often what the author meant.
 FROM_NOTATION = 2.5
 
@@ -158,8 +160,11 @@ def _grade(example: Example, typed: str, read: str, has_term: bool) -> tuple[flo
     is_shortened = (
         example.language == "en" and _squeezed(typed) == _squeezed(read) and re.search(r"(.)\1\1", typed)
     )
-    # In a post that is attacked all over, the author's own slip may as well be mended.
-    harm = MISREAD if example.is_dense else HARM
+    if example.typed == example.clean:
+        harm = HARM if example.language == "en" else HARM_TO_OTHER_LANGUAGES
+    else:
+        # In an attacked post, the author's own slip may as well be mended, but not a name.
+        harm = MISREAD if example.is_dense else HARM if typed[:1].isupper() else HARM / 2
     invented = INVENTED_TERM * (1 if typed.strip(".,!?").isalpha() else FROM_NOTATION)
     return 0, example.weight * (SHORTENED if is_shortened else invented if has_term else harm)
 
