@@ -17,6 +17,8 @@ from stream.kafka.topics import TopicSettings
 
 # Parsing and writing a record takes many times its size, and this keeps the process under 1.2 GB.
 DEFAULT_MAX_RECORD_BYTES = 8 * 1024 * 1024
+# Longer saves more CPU under a light load, but would put the slowest posts past 100 ms from topic to topic.
+DEFAULT_BATCH_INTERVAL = 0.05
 # Kubernetes sets variables such as ATN_WORKER_PORT for services, so only near misses count as typos.
 TYPO_SIMILARITY = 0.85
 
@@ -81,7 +83,7 @@ class Settings(HostSettings, TopicSettings):
     rack: str | None = None
     max_record_bytes: int = Field(default=DEFAULT_MAX_RECORD_BYTES, ge=2 * 1024 * 1024)
     batch_size: int = Field(default=4000, ge=1)
-    batch_interval: float = Field(default=0, ge=0, le=1)
+    batch_interval: float = Field(default=DEFAULT_BATCH_INTERVAL, ge=0, le=1)
     session_timeout: float = Field(default=45, ge=1, le=LONGEST_TIMEOUT_SECONDS)
 
     @field_validator("start_at", mode="before")

@@ -45,8 +45,9 @@ async def serve(
             fail(error)
 
     producer = Producer(settings)
-    app = FetchApp(settings, GroupMember(settings, health, metrics), fail)
-    add_agent(app, settings.input_topic, Pipeline(settings, model, producer, health, metrics), fail)
+    pipeline = Pipeline(settings, model, producer, health, metrics)
+    app = FetchApp(settings, GroupMember(settings, health, metrics, pipeline.cadence), fail)
+    add_agent(app, settings.input_topic, pipeline, fail)
     running = asyncio.create_task(start())
     await until_stopped(stop, health, watchdog)
 

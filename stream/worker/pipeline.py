@@ -13,9 +13,10 @@ from stream.events import RegistryUnavailable
 from stream.hosting.models import ModelFile
 from stream.settings import Settings
 from stream.worker.advice import Advisor
+from stream.worker.cadence import Cadence
 from stream.worker.health import Health
 from stream.worker.metrics import Metrics
-from stream.worker.records import Destination, Fetch, Refusal, empty_batch
+from stream.worker.records import Destination, Fetch, Refusal
 from stream.worker.shipment import Shipment
 from stream.worker.transport.producer import Parcel, Producer
 
@@ -38,13 +39,13 @@ class Pipeline:
         self._health = health
         self._metrics = metrics
         self._advisor = Advisor(settings)
-        self._batch_started = 0.0
+        self.cadence = Cadence(settings.batch_size, settings.batch_interval)
         self._model_turn = asyncio.Lock()
         # Off the event loop, which meanwhile fetches, produces and sends heartbeats.
         self._model_thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="model")
 
     async def prepare(self, fetch: Fetch) -> tuple[Shipment, Queues]:
-        self._batch_started = time.monotonic()
+        self.cadence.begin_batch(fetch)
         counts = self._producer.partition_counts()
         return await self._on_model_thread(partial(self._pack, fetch, counts))
 
@@ -65,8 +66,7 @@ class Pipeline:
 
     async def let_records_gather(self, last: Fetch) -> None:
         """Under a light load, fewer and larger batches cost less."""
-        pause = self._batch_started + self._settings.batch_interval - time.monotonic()
-        if pause > 0 and empty_batch(self._settings.batch_size).after(last).is_left:
+        if (pause := self.cadence.next_batch(last) - time.monotonic()) > 0:
             await asyncio.sleep(pause)
 
     async def _on_model_thread(self, work: Callable[[], Outcome]) -> Outcome:

@@ -11,6 +11,7 @@ from stream.errors import WorkerError
 from stream.kafka.security import aiokafka_options
 from stream.kafka.topics import Inputs
 from stream.settings import Settings
+from stream.worker.cadence import Cadence
 from stream.worker.health import Health
 from stream.worker.metrics import Metrics
 from stream.worker.records import Fetch, Room
@@ -38,8 +39,11 @@ COMMITTING = "the group to accept a commit"
 
 
 class GroupMember:
-    def __init__(self, settings: Settings, health: Health, metrics: Metrics) -> None:
+    def __init__(
+        self, settings: Settings, health: Health, metrics: Metrics, cadence: Cadence | None = None
+    ) -> None:
         self._settings = settings
+        self._cadence = cadence
         self.inputs = Inputs(settings.input_topics)
         self.health = health
         self._metrics = metrics
@@ -83,7 +87,7 @@ class GroupMember:
         self._internals.delay_prefetching(NEVER_SECONDS)
 
     def pace_requests(self, pause_for: Callable[[int], float]) -> None:
-        pacing.pace(self._internals.fetcher, pause_for)
+        pacing.pace(self._internals.fetcher, pause_for, self._cadence)
 
     async def stop(self) -> None:
         await self._consumer.stop()

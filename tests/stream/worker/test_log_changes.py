@@ -119,6 +119,18 @@ def test_a_worker_does_not_create_a_topic_that_was_deleted(stock_kafka, make_rig
     assert not {rig.input, rig.output} & set(stock_kafka.admin.list_topics(timeout=10).topics)
 
 
+@pytest.mark.kafka
+@pytest.mark.parametrize("missing", ["input_topic", "output_topic", "dead_letter_topic"])
+def test_nor_one_that_is_missing_at_its_start(stock_kafka, make_rig, missing):
+    name = unique_name("absent")
+
+    worker = make_rig(stock_kafka).start_worker(**{missing: name})
+
+    assert worker.wait() == 1
+    assert f"the topic '{name}' does not exist" in worker.log
+    assert name not in stock_kafka.admin.list_topics(timeout=10).topics
+
+
 def has_an_empty_control_batch(segment):
     with contextlib.suppress(FileNotFoundError, struct.error):
         data, at = segment.read_bytes(), 0
