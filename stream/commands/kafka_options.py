@@ -28,7 +28,11 @@ ConfigOption = Annotated[
 ]
 MinConfidenceOption = Annotated[
     float | None,
-    typer.Option(metavar="0..1", help="Make no repair that is less sure. The default is the model's own."),
+    typer.Option(
+        envvar="ATN_MIN_CONFIDENCE",
+        metavar="0..1",
+        help="Make no repair that is less sure. The default is the model's own.",
+    ),
 ]
 TextFieldsFlag = Annotated[
     str | None, typer.Option(metavar="PATHS", help="Paths of the texts, comma-separated.")

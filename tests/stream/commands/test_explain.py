@@ -4,7 +4,12 @@ from tests.support.atn import invoke, run
 def test_each_edit_is_shown_with_its_position_and_defense():
     lines = invoke("explain", "[/red]", "you are so d\N{ZERO WIDTH SPACE}umb").stdout.splitlines()
     assert lines[:2] == [r"typed  [/red] you are so d\u200bumb", "read   [/red] you are so dumb"]
-    assert lines[-1].split() == ["19:20", r'"\u200b"', '""', "invisible"]
+    assert lines[-1].split() == ["19:20", r'"\u200b"', '""', "invisible", "1.000"]
+
+
+def test_the_least_confidence_follows_the_workers_variable():
+    shown = invoke("explain", "so 𝐝𝐮𝐦𝐛, you 1d10t", ATN_MIN_CONFIDENCE="1").stdout
+    assert shown.splitlines()[1] == "read   so dumb, you 1d10t"
 
 
 def test_a_text_that_stays_says_so():

@@ -134,6 +134,15 @@ def test_lag_needs_only_to_see_the_topic_and_the_group(rig):
     assert (report["total"], report["seconds"]) == (7, None)
 
 
+def test_discover_needs_only_to_read_the_topic(rig):
+    rig.send_numbered(7)
+    grant(rig, [("Describe", "topic", "input")])
+    with pytest.raises(BrokerError, match=r"(?i)authoriz"):
+        invoke(rig, "discover")
+    grant(rig, [("Read", "topic", "input")])
+    assert "in 7 texts" in invoke(rig, "discover").stderr
+
+
 def test_feed_and_replay_work_with_their_own_least_rights(rig):
     grant(rig, [("Describe", "topic", "input")])
     with pytest.raises(BrokerError, match="not authorized to write"):

@@ -9,6 +9,7 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.partitioner import murmur2
 from aiokafka.record.default_records import _DefaultRecordBatchBuilderPy
 
+from normalizer import Normalizer
 from tests.support.audit import DISGUISED, READ_AS, Rig
 from tests.support.worker import REAL
 
@@ -60,14 +61,31 @@ def test_the_settings_reach_the_real_model_and_the_event_format(broker, make_rig
     assert [edit["field"] for edit in event["normalization"]["edits"]] == ["post.body"]
 
 
+def test_a_repair_below_the_least_confidence_is_not_made(broker, make_rig):
+    texts = [DISGUISED, "go away you morron"]
+    sure, doubtful = Normalizer.load()(texts)
+    [high], [low] = sure.confidences, doubtful.confidences
+    assert low < high
+    rig = make_rig(broker, program=REAL)
+    for text in texts:
+        rig.send({"text": text}, partition=0)
+    rig.start_worker(min_confidence=(low + high) / 2)
+    rig.catch_up()
+
+    assert [event["normalized_text"] for event in rig.events()] == [READ_AS, texts[1]]
+
+
 def test_signals_reach_the_event_and_the_metrics_name_no_term(broker, make_rig):
-    rig = make_rig(broker)
+    rig = make_rig(broker, program=REAL)
     rig.send_numbered(50)
+    rig.send({"text": READ_AS})
     worker = rig.start_worker(include_signals=True)
     rig.catch_up()
 
-    revealed = [term for event in rig.events() for term in event["normalization"]["revealed"]]
+    reports = [(event["text"], event["normalization"]) for event in rig.events()]
+    revealed = [term for _, report in reports for term in report["revealed"]]
 
+    assert [text for text, report in reports if report["score"] > 0.5] == [DISGUISED] * 5
     assert revealed == [{"term": "idiot", "category": "insult", "field": "text", "start": 11, "end": 16}] * 5
     assert worker.metric("atn_revealed_terms_total", category="insult") == 5
     assert worker.metric("atn_posts_disguised_total") == 5
