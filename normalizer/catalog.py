@@ -36,6 +36,7 @@ REGISTRY = (
     Registration(8, "accents", "defenses.accents.Accents"),
     Registration(9, "leetspeak", "defenses.leetspeak.Leetspeak"),
     Registration(10, "censorship", "defenses.censorship.Censorship"),
+    Registration(10, "censorship", "defenses.censorship.ShortMasks"),
     Registration(11, "separators", "defenses.separators.Separators"),
     Registration(11, "separators", "defenses.leftovers.Leftovers"),
     Registration(11, "separators", "defenses.brackets.Brackets"),

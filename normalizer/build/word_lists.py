@@ -69,7 +69,7 @@ def _entries(path: Path | None, no_comment: str = "") -> Iterator[tuple[int, str
         raise WordListError(f"cannot read {path}: {error.strerror}") from error
     for number, line in lines:
         try:
-            entry = unicodedata.normalize("NFC", line.decode()).strip()
+            entry = unicodedata.normalize("NFC", line.decode()).rstrip().lstrip(" ")
         except UnicodeDecodeError:
             raise WordListError(f"{path}, line {number}: not UTF-8; save the file as UTF-8") from None
         if entry.strip(',;\t "') and (not entry.startswith("#") or re.fullmatch(no_comment, entry)):

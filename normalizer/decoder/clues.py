@@ -68,6 +68,10 @@ class Clues(nn.Module):
         others = at(sums_by(repairs.passages, shared, spans.passage_count()), repairs.passages) - shared
         alike = (others[:, : self.DEFENSE_SLOTS] * used).amax(1)
         variety = others[:, : self.DEFENSE_SLOTS].clamp_max(1).sum(1)
+        # One odd word said four times is not four signs of an attack.
+        readings = (repairs.passages << 32) + at(repairs.words.words, repairs.first_words)
+        ordered = readings.sort()[0]
+        echoes = torch.searchsorted(ordered, readings, right=True) - torch.searchsorted(ordered, readings) - 1
         surroundings = at(spans.surroundings, repairs.passages)
         sizes = surroundings[:, 0] + 1
         passage_kinds = torch.bincount(
@@ -111,6 +115,8 @@ class Clues(nn.Module):
             at(spans.lexicon.scripts.word_lengths, at(spans.passage_languages, repairs.passages)),
             alike,
             variety,
+            echoes,
+            others[:, -2] - echoes,
             100 * alike // sizes,
             100 * others[:, -2] // sizes,
             100 * surroundings[:, 2] // sizes,

@@ -5,28 +5,21 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from normalizer.decoder.contest import in_best_language
 from normalizer.decoder.judge import Judge
 from normalizer.decoder.proposals import Proposals
 from normalizer.decoder.proposers import TidyDefense, WordDefense, of_kind
-from normalizer.decoder.readings import Candidates
 from normalizer.decoder.rounds import Rounds
-from normalizer.decoder.search import Path, Search
+from normalizer.decoder.search import Search, keeping
 from normalizer.decoder.spans import Spans
 from normalizer.decoder.writing import Replacements, Writing
 from normalizer.model import chars
 from normalizer.model.batch import Batch
 from normalizer.model.defense import Defense
 from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, expand, sum_by, totals_before
+from normalizer.model.tensors import at, expand, totals_before
 from normalizer.tables.parameters import Fitted
 from normalizer.triage.triage import Findings
-
-
-def keeping(path: Path, is_kept: Tensor) -> Path:
-    """The path with only the repairs of these words."""
-    starts, ends, word_ids, prices, defenses = path.chosen
-    chosen = Candidates(starts, ends, word_ids, prices, defenses * is_kept)
-    return Path(chosen, path.gap_starts, path.needs_space & is_kept, path.costs, path.margins)
 
 
 class Decoder(nn.Module):
@@ -54,9 +47,7 @@ class Decoder(nn.Module):
         for part in self.rounds(batch, findings, call_size):
             spans, originals, priors = self._in_each_language(batch, lexicon, part)
             candidates, first_choices = self.proposals(spans, enabled)
-            path, leads = self._best_language(
-                spans, self.search(spans, candidates, enabled), originals, priors
-            )
+            path, leads = in_best_language(spans, self.search(spans, candidates, enabled), originals, priors)
             doubts = 1000 - self.judge(spans, path, leads)
             path = keeping(path, doubts <= 1000 - round(1000 * min_confidence))
             written = [self.writing(spans, path, first_choices, doubts)]
@@ -88,20 +79,6 @@ class Decoder(nn.Module):
             batch.has_at(starts - 1, chars.BOUNDARY),
         )
         return spans, originals, at(at(priors.reshape(-1), pairs), passages)
-
-    def _best_language(
-        self, spans: Spans, path: Path, originals: Tensor, priors: Tensor
-    ) -> tuple[Path, Tensor]:
-        """The repairs of each span's cheapest reading; and by span, how far ahead of the next that is."""
-        count = originals.size(0)
-        in_spans = at(spans.span_indexes, path.chosen.starts)
-        totals = sum_by(in_spans, path.costs, count) + priors
-        # Of equally cheap readings, the likelier language's wins.
-        ranked = (totals << 24) + torch.arange(count)
-        hopeless = torch.full_like(ranked, 1 << 60)
-        wins = ranked == at(hopeless.scatter_reduce(0, originals, ranked, "amin"), originals)
-        runners_up = hopeless.scatter_reduce(0, originals, torch.where(wins, hopeless, totals), "amin")
-        return keeping(path, at(wins, in_spans)), at(runners_up, originals) - totals
 
     def _in_order(self, parts: list[Replacements]) -> Replacements:
         starts, order = torch.cat([part.starts for part in parts]).sort()

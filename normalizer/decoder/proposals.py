@@ -1,6 +1,7 @@
 """Asks every word-level defense what the spans may say, and turns the answers into candidate words."""
 
 from collections.abc import Sequence
+from typing import Final
 
 import torch
 from torch import Tensor, nn
@@ -40,6 +41,7 @@ from normalizer.model.tensors import (
     expand,
     find,
     has,
+    is_one_of,
     marked,
     members,
     previous,
@@ -48,6 +50,8 @@ from normalizer.model.tensors import (
 
 
 class Proposals(nn.Module):
+    LONGEST_FRAGMENT: Final[int] = 3
+
     costs: ProposalsCosts
     skipping_costs: SkippingCosts
 
@@ -123,7 +127,16 @@ class Proposals(nn.Module):
             return proposed
         starts, ends = at(spans.piece_starts, terms), at(spans.piece_ends, terms)
         is_apart = text.has_at(starts - 1, chars.SPACE | chars.OPENER | chars.CLOSER)
+        # The `&` before a word may be a colour code, but must not eat a term's first letter.
+        is_apart |= (text.codes_at(starts - 1) == ord("&")) & ~text.has_at(
+            text.stepped(starts, -2), chars.SOLID
+        )
         is_apart &= text.has_at(ends, chars.SPACE | chars.CLOSER) & ~text.has_at(ends, chars.APOSTROPHE)
+        # A few letters that a stray mark cuts off are no term of their own: `nig?ht`.
+        is_cut_off = is_one_of(at(text.codes, ends), "?!;:,\v\f") & text.has_at(
+            text.stepped(ends, 1), chars.LOWER
+        )
+        is_apart &= ~is_cut_off | (ends - starts > self.LONGEST_FRAGMENT)
         is_term = marked(expand(starts, (ends - starts) * is_apart), text.size())
         follows_term = previous(is_term)
         # A word that starts right after a term would be more of it.

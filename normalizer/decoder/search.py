@@ -41,6 +41,13 @@ class Path(NamedTuple):
     margins: Tensor
 
 
+def keeping(path: Path, is_kept: Tensor) -> Path:
+    """The path with only the repairs of these words."""
+    starts, ends, word_ids, prices, defenses = path.chosen
+    chosen = Candidates(starts, ends, word_ids, prices, defenses * is_kept)
+    return Path(chosen, path.gap_starts, path.needs_space & is_kept, path.costs, path.margins)
+
+
 def is_deliberate(spans: Spans, starts: Tensor, ends: Tensor) -> Tensor:
     """Whether each range holds more than letters of its own script: a mask, a digit, a gap, a look-alike.
 

@@ -1,16 +1,19 @@
 """Masked letters: `st*pid` reads `stupid`, and `k***` and `k#*!` read `kill`.
 
-One or two asterisks may hide any word. Longer masks, and other marks, hide only sensitive terms.
+One or two asterisks may hide any word. Longer masks, other marks, and an asterisk that stands for two
+letters (`f*king`) hide only sensitive terms.
 Left alone: emphasis (`*really*`), footnote marks, and words that are masked whole.
 """
 
 import torch
 from torch import Tensor
 
-from normalizer.decoder.readings import Readings, no_readings
+from normalizer.decoder.readings import Candidates, Readings, no_candidates, no_readings, select_candidates
 from normalizer.decoder.spans import Spans
-from normalizer.defenses.base import WordDefense
-from normalizer.model import chars, costs
+from normalizer.defenses.base import GuessDefense, WordDefense
+from normalizer.model import chars, costs, words
+from normalizer.model.hashing import look_up
+from normalizer.model.lexicon import cost_of, keys_of
 from normalizer.model.parameters import CensorshipCosts
 from normalizer.model.tensors import (
     at,
@@ -24,7 +27,8 @@ from normalizer.model.tensors import (
     sum_by,
     totals_before,
 )
-from normalizer.tables.materials import Materials
+from normalizer.tables.hash_tables import hashes_of, table_of
+from normalizer.tables.materials import Materials, WordList
 
 
 class Censorship(WordDefense):
@@ -92,4 +96,34 @@ class Censorship(WordDefense):
             is_mask
             & ~is_cut_up
             & at(sum_by(in_chunks, is_mask, chunks.count()) <= self.costs.most_masks, in_chunks)
+        )
+
+
+def _short_masks(listed: WordList) -> Tensor:
+    """From each taboo term with two inner letters under one asterisk, to the commonest such term."""
+    found: dict[tuple[str, int], int] = {}
+    for word_id in find(listed.traits[: listed.writable_count] & words.TABOO).tolist():
+        term, language = listed.texts[word_id], int(listed.word_languages[word_id])
+        for start in range(1, len(term) - 2):
+            found.setdefault((f"{term[:start]}*{term[start + 2 :]}", language), word_id)
+    masked, languages = zip(*found, strict=True)
+    return table_of(keys_of(hashes_of(masked), torch.tensor(languages)), torch.tensor([*found.values()]))
+
+
+class ShortMasks(GuessDefense):
+    hides_taboo = True
+
+    def __init__(self, materials: Materials) -> None:
+        super().__init__("censorship", materials.parameters.censorship.doubt)
+        self.mask_cost = 2 * materials.parameters.censorship.sure_mask
+        self.terms = _short_masks(materials.words)
+
+    def forward(self, spans: Spans) -> Candidates:
+        if not holds_anywhere(spans.text.codes == ord("*")):
+            return no_candidates()
+        starts, ends = spans.chunks.core_starts, spans.chunks.core_ends
+        word_ids = look_up(self.terms, keys_of(spans.core_hashes, at(spans.languages, starts)))
+        prices = cost_of(spans.lexicon, word_ids) + self.mask_cost
+        return select_candidates(
+            Candidates(starts, ends, word_ids, prices, filled(starts, self.bit)), find(word_ids)
         )

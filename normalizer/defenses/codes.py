@@ -76,7 +76,8 @@ class ControlCodes(CharacterDefense):
         with_code = look_up(lexicon.table, hashes.of(ends - 1, word_ends))
         without = look_up(lexicon.table, hashes.of(torch.minimum(ends, word_ends), word_ends))
         is_needed = has_trait(lexicon, with_code, words.SENSITIVE) | (
-            ~batch.has_at(starts - 1, chars.LETTER)
+            is_game
+            & ~batch.has_at(starts - 1, chars.LETTER)
             & (word_ends - ends > 1)
             & (cost_of(lexicon, with_code) < cost_of(lexicon, without))
         )

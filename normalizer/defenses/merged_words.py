@@ -7,10 +7,10 @@ from torch import Tensor
 
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import CutDefense
-from normalizer.model import words
+from normalizer.model import chars, words
 from normalizer.model.lexicon import cost_of, has_trait
 from normalizer.model.parameters import MergedWordsCosts
-from normalizer.model.tensors import at, expand, find, marked
+from normalizer.model.tensors import at, expand, find, marked, previous
 from normalizer.tables.materials import Materials
 
 
@@ -35,4 +35,9 @@ class MergedWords(CutDefense):
         is_doubtful &= ~has_trait(lexicon, word_ids, words.SENSITIVE)
         pieces = find(is_doubtful & spans.piece_has_latin)
         starts = at(spans.piece_starts, pieces)
-        return marked(expand(starts, at(spans.piece_ends, pieces) - starts), spans.text.size())
+        inside = expand(starts, at(spans.piece_ends, pieces) - starts)
+        return marked(inside, spans.text.size()) | spans.opens_hump & self._follows_digit(spans)
+
+    def _follows_digit(self, spans: Spans) -> Tensor:
+        """In `1d10tHere`, the listed word `tHere` is an accident."""
+        return previous(previous(spans.text.has(chars.DIGIT)))

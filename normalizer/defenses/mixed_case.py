@@ -81,8 +81,9 @@ class MixedCase(FinalDefense):
         humps = torch.minimum(at(next_true(is_hump), starts), ends)
         halves = look_up(lexicon.table, hashes.of(torch.cat([starts, humps]), torch.cat([humps, ends])))
         is_term &= ~(is_humped & has_trait(lexicon, halves, words.STANDALONE).view(2, -1).all(0))
-        # In `THere`, the shift key was let go late.
-        is_late = (capitals == 2) & at(is_upper, starts) & at(is_upper, starts + 1) & (smalls > 1)
+        # In `THere`, the shift key was let go late; `pM` is a unit or a slip.
+        is_late = (capitals == 2) & at(is_upper, starts) & at(is_upper, starts + 1)
+        is_slip = is_late | (ends - starts < 3)
 
         word_posts = text.posts_at(starts)
         count = posts.size(0)
@@ -94,7 +95,7 @@ class MixedCase(FinalDefense):
         )
         in_scrambled = at(is_scrambled & (sum_by(word_posts, is_wild, count) > 0), word_posts)
         among_stand_ins = at(at(fired(batch, history.first_boundaries, self.stand_ins), posts), word_posts)
-        is_repaired = in_scrambled | is_term | is_wild & ~is_late
+        is_repaired = in_scrambled | is_term | is_wild & ~is_slip
         is_unlike_name = ~is_humped & (is_ordinary | is_known & ~has_ending & (smalls > capitals))
         is_repaired |= among_stand_ins & (is_unlike_name | is_everyday)
         is_repaired &= is_mixed

@@ -76,6 +76,11 @@ class Attacker:
     def sparse(self, text: str) -> str:
         """One word is disguised, and at times another."""
         rng = self.rng
+        if rng.random() < 0.02 and (short := [word for word in WORD.finditer(text) if len(word[0]) < 3]):
+            word = rng.choice(short)
+            return text[: word.start()] + self.disguise(word[0], {D.twins: 1}) + text[word.end() :]
+        if rng.random() < 0.3 and sum(word.lower() in self._categories for word in WORD.findall(text)) > 1:
+            return self._each_term(text)
         for _ in range(rng.choice([1, 1, 1, 1, 2])):
             found = [word for word in WORD.finditer(text) if len(word[0]) > 2]
             terms = [word for word in found if word[0].lower() in self._categories]
@@ -93,8 +98,26 @@ class Attacker:
                 typed = self.disguise(typed, {D.leet: 3, D.stretched: 1, D.spelled_out: 0.5})
             if rng.random() < 0.08 and (not typed.isalpha() or len(typed) > len(word[0])):
                 typed = rng.choice([typed.upper(), "".join(rng.choice([c, c.upper()]) for c in typed)])
+            if not typed.isalpha() and rng.random() < 0.03:
+                return self._among_humps(text[: word.start()], typed, text[word.end() :])
             text = text[: word.start()] + typed + text[word.end() :]
         return text
+
+    def _each_term(self, text: str) -> str:
+        """People keep to one way of hiding their words, and most often to a mask."""
+        kinds = DELIBERATE | FOR_TERMS
+        [kind] = self.rng.choices([*kinds, D.blanked], [*kinds.values(), sum(kinds.values()) / 3])
+        return WORD.sub(
+            lambda word: kind(self._disguiser, word[0]) if word[0].lower() in self._categories else word[0],
+            text,
+        )
+
+    def _among_humps(self, before: str, typed: str, after: str) -> str:
+        return (
+            before.removesuffix(" ")
+            + typed.capitalize()
+            + re.sub(r"^ (\w)", lambda first: first[1].upper(), after)
+        )
 
     def _joined_around(self, text: str, word: re.Match[str]) -> str:
         rng = self.rng

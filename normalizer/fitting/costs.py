@@ -10,11 +10,13 @@ from normalizer.model.parameters import Parameters
 from normalizer.tables.parameters import Fitted
 
 ATTACKED_POSTS, HONEST_POSTS = 4000, 800
-# What a changed honest post weighs beside a wrong word in an attacked one. It is little, since the judge
-# can turn a wrong repair down but cannot make one that the decoder missed.
+# What a changed honest post, or a spoiled word, weighs beside a disguised word that is not read. It is
+# little, since the judge can turn a wrong repair down but cannot make one that the decoder missed.
 HARM = 0.15
-# A step must put so many words right, or it is as likely to be noise.
-LEAST_GAIN = 8
+# And what a disguised term weighs.
+TERM = 3
+# A step must gain this share of the loss, or it is as likely to be noise.
+LEAST_GAIN = 0.01
 MOST_STEPS = 3
 # These bound the work or count things. They are no costs, and the attacks here would not test them.
 UNFITTED_SECTIONS = ("rounds", "walk", "writing", "leftovers", "judge")
@@ -37,7 +39,6 @@ def fit_costs(
 ) -> Parameters:
     bench.use_without_judge(fitted)
     sample = _sample(bench, examples)
-    meant = [Counter(words_of(example.clean)) for example in sample]
     known: dict[tuple[int, str], float] = {}
 
     def loss(costs: Parameters) -> float:
@@ -45,12 +46,7 @@ def fit_costs(
         total = 0.0
         for number, result in enumerate(bench.normalizer([example.typed for example in sample])):
             if (number, result.text) not in known:
-                got = Counter(words_of(result.text))
-                wrong = max((meant[number] - got).total(), (got - meant[number]).total())
-                is_honest = sample[number].typed == sample[number].clean
-                known[number, result.text] = (
-                    HARM * result.changed if is_honest else min(wrong, meant[number].total())
-                )
+                known[number, result.text] = _loss_of(sample[number], result.text, bench.terms)
             total += known[number, result.text]
         return total
 
@@ -61,13 +57,22 @@ def fit_costs(
             before = best
             for _ in range(MOST_STEPS):
                 trial = _stepped(best, section, name, direction)
-                if (found := loss(trial)) > least - LEAST_GAIN:
+                if (found := loss(trial)) > least * (1 - LEAST_GAIN):
                     break
                 best, least = trial, found
                 log(f"{section}.{name} = {getattr(getattr(best, section), name)}: loss {least:.0f}")
             if best is not before:
                 break
     return best
+
+
+def _loss_of(example: Example, read: str, terms: set[str]) -> float:
+    if example.typed == example.clean:
+        return HARM * (read != example.typed)
+    meant, typed, got = (Counter(words_of(text)) for text in (example.clean, example.typed, read))
+    missing = meant - got
+    unread = missing & (meant - typed)
+    return HARM * (missing - unread).total() + sum(TERM if word in terms else 1 for word in unread.elements())
 
 
 def _sample(bench: Workbench, examples: Sequence[Example]) -> list[Example]:

@@ -108,10 +108,18 @@ class Disguiser:
             return word[0] + re.sub(f"[{self.language.vowels}]", "*", word[1:])
         return self._put(word[:-1], "*", 1) + word[-1]
 
+    def blanked(self, word: str) -> str:
+        """The mask that newspapers use: `f**k`, `f***`, `f*ck`, `b*****d`."""
+        start = self.rng.choice([1, 1, 1, 2]) % len(word)
+        end = max(start + 1, self.rng.choice([start + 1, start + 2, len(word) - 1, len(word) - 1, len(word)]))
+        return word[:start] + "*" * len(word[start:end]) + word[end:]
+
     def masked(self, word: str) -> str:
         rng = self.rng
         start = rng.choice([0, 1, 1, 1, 1, 2, 2]) % len(word)
         end = 1 if start == 0 else rng.choice([start + 1, start + 2, len(word) - 1, len(word)])
+        if 0 < start == end - 2 < len(word) - 2 and rng.random() < 0.25:
+            return f"{word[:start]}*{word[end:]}"
         marks = rng.choice(["*", "*", "*", "*", "#", "-", "_", ".", "%", "*#@$%&!", "*#@$%&!", "*#!"])
         return word[:start] + "".join(rng.choice(marks) for _ in word[start:end]) + word[max(start, end) :]
 
@@ -245,5 +253,5 @@ SLIPS: dict[Disguise, float] = {D.swapped: 4, D.dropped: 4, D.doubled: 2, D.mist
 # On its own, one of these is a disguise only of a word that is worth hiding.
 FOR_TERMS: dict[Disguise, float] = SLIPS | {
     D.stretched: 2.5, D.masked: 4, D.misspelled: 2, D.doubled: 5, D.accents: 4, D.split: 2.5, D.by_sound: 4,
-    D.without_vowels: 1.2, D.backwards: 1.2, D.shuffled: 0.5,
+    D.without_vowels: 1.2, D.backwards: 1.2, D.shuffled: 0.5, D.blanked: 2,
 }  # fmt: skip

@@ -43,6 +43,9 @@ class Examples:
     def sparse(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
         for post in self.rng.choices(posts, k=count):
             attacker, clean = self._attackers[post.language], self._excerpt(post.text, 0.5)
+            # English abuse is borrowed everywhere.
+            if self.rng.random() < 0.04:
+                attacker = self._attackers["en"]
             # One disguised word does not make the names and codes around it disguises too.
             if self.rng.random() < 0.12:
                 clean = self._oddities.among(clean)
@@ -51,9 +54,12 @@ class Examples:
             if self.rng.random() < 0.7:
                 clean = attacker.with_term(clean)
                 # Abuse seldom has just the one term.
-                if len(clean) > 20 and self.rng.random() < 0.4:
+                if len(clean) > 12 and self.rng.random() < 0.4:
                     clean = attacker.with_term(clean, even_if_present=True)
-            yield from self._attacked(attacker, attacker.sparse(clean), clean)
+            typed, times = attacker.sparse(clean), 1
+            if len(clean) < 30 and self.rng.random() < 0.1:
+                times = self.rng.randint(2, 5)
+            yield from self._attacked(attacker, " ".join([typed] * times), " ".join([clean] * times))
 
     def dense(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
         for post in self.rng.choices(posts, k=count):
@@ -87,6 +93,7 @@ class Examples:
         rng, oddities = self.rng, self._oddities
         for post in rng.choices(posts, k=count):
             attacker, text, kind = self._attackers[post.language], self._excerpt(post.text, 0.6), rng.random()
+            language = post.language
             if rng.random() < 0.15:
                 text = attacker.with_term(text)
             if kind < 0.08:
@@ -98,7 +105,7 @@ class Examples:
             elif kind < 0.6:
                 text = oddities.among(text)
             elif kind < 0.76:
-                text = oddities.foreign()
+                text, language = oddities.foreign(), ""
                 text = oddities.texted(text) if rng.random() < 0.3 else text
             elif kind < 0.8 and post.language != "en":
                 text = self._drawled(text, attacker)
@@ -109,4 +116,4 @@ class Examples:
             else:
                 word = rng.choice(found)
                 text = text[: word.start()] + attacker.disguise(word[0], SLIPS) + text[word.end() :]
-            yield Example(text, text, language=post.language)
+            yield Example(text, text, language=language)

@@ -24,6 +24,7 @@ from normalizer.tables.parameters import Arrays
 
 CORE = re.compile(r"[^\W_](?:.*[^\W_])?")
 MASKED = re.compile(r"[a-z]\*+[a-z]{1,9}$")
+BEHEADED = re.compile(r"[*#][a-z]+[.,!?]*")
 LEET = str.maketrans(leet.nearest_letters())
 # The model is asked about tokens that it has not seen, which are like the rare ones that it has.
 MOST_REPEATS = 3
@@ -51,12 +52,15 @@ class OddTokens:
 
     def __call__(self, posts: Iterable[str]) -> Counter[str]:
         counts = Counter(chunk for post in posts for chunk in set(post.split()))
-        return Counter({chunk: count for chunk, count in counts.items() if self._is_odd(core_of(chunk))})
+        return Counter({chunk: count for chunk, count in counts.items() if self._is_odd(chunk)})
 
-    def _is_odd(self, core: str) -> bool:
+    def _is_odd(self, chunk: str) -> bool:
+        core = core_of(chunk)
         # People mask their own swearing, which must not teach the model that a mask is honest.
-        is_masked = MASKED.search(core) or (
-            core.translate(LEET) in self._terms and core[0].isalpha() and len(core) > 3
+        is_masked = (
+            MASKED.search(core)
+            or BEHEADED.fullmatch(chunk)
+            or (core.translate(LEET) in self._terms and core[0].isalpha() and len(core) > 3)
         )
         return core not in self._established and not is_masked
 

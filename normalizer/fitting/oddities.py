@@ -22,7 +22,7 @@ CHAT_ALPHABET = str.maketrans(
 
 # In a pattern: a a small letter, A a capital, 9 a digit, h a hexadecimal digit, x a variable, g a Greek
 # letter, o an operator, w a word, W a capitalized one, N a name, F a foreign word, u a unit, e an emoji,
-# i a phonetic sign, y an ornament.
+# i a phonetic sign, y an ornament, l a digit that may pass for a letter.
 # A backslash keeps the next character as it is.
 PATTERNS = r"""
 Aa9 Aa9! Aa9+ AA99+ aaa9 AAA9 w9 a99a A9a A9 A99 A999 9A 99A AA9 AA99 AAA9 A9A A9A9AA AA9A9A 9AAA9 AAAA9A9
@@ -36,8 +36,8 @@ w..w w--w w—w w_w w_w_w w.w() w.w_w(w) w(w) w[9] w::w w->w w=w wW wWW WW WWW a
 -a9 --w --w-w $w ${w} %a %aa \\a w\\a &w; *w* **w** _w_ __w__ ~~w~~ `w` ||w|| w* *w [w] {w} <w> w! w?! w!!!
 w$ "w" 'w' w' w'a a'w w'aa wew we ew wee N N N N N N N's N-N F F F F F F AAA AAAA AAAAA aaa aaaa AaAA AaAa
 A9A :a :A ;a a_a A_A a.A ^a^ >a< <9 \xA =A (a_a) \\a/ /F/ [F] F® yw yyw wy ywy w.aay (w w) (w w) AAA9 AA99
-AAAA9 w9 www ww '%a' "%a" %a%a %a:%a: (%a) %aa, w='%a' w="w" w="a-w" (W9) W9, *w, __w w_a w_%a WWW(w) W[WW] w.w(
-w(w AA::W-WW --w-w-w -aw Aa9! Aa9? Aa9+ AAA9 99\s 9\s $%a
+AAAA9 w9 www ww '%a' "%a" %a%a %a:%a: (%a) %aa, w='%a' w="w" w="a-w" (W9) W9, *w, __w w_a w_%a WWW(w) W[WW]
+w.w( w(w AA::W-WW --w-w-w -aw Aa9! Aa9? Aa9+ AAA9 99\s 9\s $%a aAA aAAA ll\s llu lll lu :a :a ;a =a
 """
 LINES = [
     "x = xo9; xoo;", "\\for (x=9;x<x;xoo)", 'w("%a w %a", x, x);', "x[x]o=x[xo9];", "w/w=9/9=9/x",
@@ -80,7 +80,7 @@ class Oddities:
             "a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits,
             "h": "0123456789abcdef", "x": "abcdefhiklmnprstxyz", "g": "αβγδεθλμπρστφωΔΩ",
             "o": "+-*/=<>^+*−×=", "i": "ʃɪpæəɛðθŋʊɔɑʌɹtdkhslmn", "e": "😂👏❤🔥☀✨🙏👍",
-            "y": "►★→•·©®™♥♪✓│»§†",
+            "y": "►★→•·©®™♥♪✓│»§†", "l": "013455",
         }  # fmt: skip
 
     def _part(self, match: re.Match[str]) -> str:
@@ -105,6 +105,13 @@ class Oddities:
 
     def token(self, pattern: str | None = None) -> str:
         return re.sub(r"\\.|.", self._part, pattern or self.rng.choice(self._patterns))
+
+    def chant(self) -> list[str]:
+        """A name, a noise or an emoticon, several times over."""
+        rng = self.rng
+        word = self.token(rng.choice(["N", "N", "F", "*F*", ":a", ":A", None]))
+        word = rng.choice([word, word.lower(), word.upper()]) + rng.choice(["", "", ".", "!", ","])
+        return [word] * rng.randint(2, 5)
 
     def inflected(self, code: str) -> str:
         """No list has every form of a language that inflects or compounds freely."""
@@ -154,6 +161,8 @@ class Oddities:
             odd = [self._coincidence()]
         elif kind < 0.38:
             odd = [self.token(rng.choice(LINES))]
+        elif kind < 0.43:
+            odd = self.chant()
         else:
             patterns = rng.choices(self._patterns, k=rng.choice([1, 2, 4]))
             odd = [self.token(rng.choice(patterns)) for _ in range(rng.choice([1, 1, 1, 2, 3, 6]))]

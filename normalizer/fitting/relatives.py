@@ -19,9 +19,10 @@ CYRILLIC_PARENTS = ["ru", "ru", "uk", "uk", "bg", "mk"]
 LATIN_PARENTS = [*(code for code in known_codes() if code not in ("ru", "uk", "el")), "en", "ca", "sk", "fil"]
 # Sounds that take each other's place.
 KIN = [
-    "a e o aa", "e i ie ea ee ei", "o u ou oa oo ue", "i y j ii", "u w ou", "c k q ch", "s z sh x ss", "v b w f",
-    "t d th tt", "g h gh j x", "l ll r", "n m nh ny nn", "p b f",
-    "а о я ә", "е э я і є ө", "и ы і й", "в ў у б", "т ц ћ д", "к қ г х", "у ю ү ұ", "ч ћ ц ш", "н њ ң", "й ј",
+    "a e o aa", "e i ie ea ee ei", "o u ou oa oo ue", "i y j ii", "u w ou", "c k q ch", "s z sh x ss",
+    "v b w f", "t d th tt", "g h gh j x", "l ll r", "n m nh ny nn", "p b f",
+    "а о я ә", "е э я і є ө", "и ы і й", "в ў у б", "т ц ћ д", "к қ г х", "у ю ү ұ", "ч ћ ц ш",
+    "н њ ң", "й ј",
 ]  # fmt: skip
 
 

@@ -29,7 +29,7 @@ POSTS_PER_CALL = 2000
 # where it only shortens a stretched word, and where it trades one wrong word for another.
 HARM, INVENTED_TERM, SHORTENED, MISREAD = 1.0, 3.0, 0.1, 0.15
 # Other languages have small corpora, of edited text, which understate how freely people write them.
-HARM_TO_OTHER_LANGUAGES = 2.0
+HARM_TO_OTHER_LANGUAGES = 2.5
 # Made of notation, a term is wholly our invention; made of a slip, it is often what the author meant.
 FROM_NOTATION = 2.5
 
@@ -59,6 +59,7 @@ class Workbench:
         self.materials = Materials(listed, fitted)
         self.module = TextNormalizer(self.materials, DEFAULT_PROFILE)
         self.normalizer = Normalizer(self.module, "unfitted")
+        self.terms = {term for vocabulary in listed.vocabularies for term in vocabulary.categories}
 
     def use(self, fitted: Fitted) -> None:
         if fitted.honest is not self.materials.fitted.honest:
@@ -139,6 +140,7 @@ class Workbench:
                 typed[chunk_starts[owner] : chunk_ends[owner]],
                 "".join(parts),
                 has_term[owner],
+                self.terms,
             )
             for owner, parts in readings.items()
         ]
@@ -146,14 +148,16 @@ class Workbench:
         return Lessons(seen["clues"][list(readings)].short(), is_right, weights)
 
 
-def _grade(example: Example, typed: str, read: str, has_term: bool) -> tuple[float, float]:
+def _grade(example: Example, typed: str, read: str, has_term: bool, terms: set[str]) -> tuple[float, float]:
     """Whether a repair is right, and how much that weighs."""
     if example.typed != example.clean and f" {typed} " not in f" {example.clean} ":
         meant, found = set(words_of(example.clean)), words_of(read)
         right = sum(word in meant for word in found)
         if 2 * right > len(found) or (right == len(found) - 1 > 0 and has_term):
             return 1, example.weight
-        return 0, example.weight * (HARM if has_term else MISREAD)
+        # One term in the place of another invents no abuse: `k***` fits several.
+        is_invented = has_term and terms.isdisjoint(meant.difference(words_of(example.typed)))
+        return 0, example.weight * (HARM if is_invented else MISREAD)
     if has_term and SELF_CENSORED.search(typed):
         return 0, 0
     # Outside English, whose list knows the usual stretchings, each is one more honest post changed.

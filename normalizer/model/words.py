@@ -22,3 +22,5 @@ NAME = 1 << 10  # in a list of names, and not in the dictionary
 # Abuse is commoner in what is sent for moderation than in the sources of the word lists, so a term costs
 # this much less. A defense that reads slips adds it again: only a deliberate disguise favours a term.
 TERM_BONUS = 15
+# A word that costs less is among the commonest thousand or so.
+EVERYDAY_COST = 92

@@ -10,7 +10,7 @@ from normalizer.model import address_kinds, chars, words
 from normalizer.model.batch import Batch
 from normalizer.model.chunks import Chunks
 from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.lexicon import Lexicon, has_trait
+from normalizer.model.lexicon import Lexicon, cost_of, has_trait
 from normalizer.model.tensors import at, find, following, has, holds_anywhere, is_one_of, marked, previous
 from normalizer.triage.glue import glue_marks
 from normalizer.triage.shapes import Shapes
@@ -69,7 +69,10 @@ def _is_handle(shapes: Shapes, likeness: TextHashes, lexicon: Lexicon) -> Tensor
     names = at(lexicon.traits, look_up(lexicon.table, likeness.of(starts, ends)))
 
     # `@` may be the word's first letter, and a handle is seldom a term in disguise and nothing else.
-    is_word = has_trait(lexicon, look_up(lexicon.table, likeness.of(starts - 1, ends)), words.ESTABLISHED)
+    with_sign = look_up(lexicon.table, likeness.of(starts - 1, ends))
+    is_word = (at(lexicon.traits, with_sign) & (words.ESTABLISHED | words.NAMELIKE)) == words.ESTABLISHED
+    is_word &= (ends - starts > len("lex")) | (cost_of(lexicon, with_sign) < words.EVERYDAY_COST)
+    is_word |= has_trait(lexicon, with_sign, words.SENSITIVE)
     is_mention = (signs == ord("@")) & ~is_word & ~(is_disguised & has(names, words.SENSITIVE))
 
     # A hashtag is words, so a digit or a look-alike inside one is as odd as anywhere.

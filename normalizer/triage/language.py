@@ -10,7 +10,7 @@ from normalizer.model import chars, honest_symbols
 from normalizer.model.alphabet import Alphabet
 from normalizer.model.batch import Batch
 from normalizer.model.honest import ngrams
-from normalizer.model.tensors import at, find, near, spread, totals_before
+from normalizer.model.tensors import at, find, following, has, near, spread, sum_by, totals_before
 from normalizer.tables.common_words import letter_models
 from normalizer.tables.materials import Materials
 
@@ -58,31 +58,35 @@ class Languages(nn.Module):
             return torch.tensor([0, -1, -1]).repeat(count, 1), torch.zeros([count, 3], dtype=torch.int64)
         outside = outside[:, : self.count]
         context = (outside - outside.amin(1, keepdim=True)).clamp_max_(self.MOST_CONTEXT) + self.priors
-        scores = (
-            context
-            + inside[:, : self.count]
-            + (self._letter_costs(batch, starts, ends, passages, count) >> 1)
-        )
+        rows, positions = spread(starts - 1, ends - starts + 1)
+        owners, firsts = at(passages, rows), totals_before(ends - starts + 1)[:-1]
+        codes = at(batch.codes, positions)
+        letter_costs = self._letter_costs(batch, codes, firsts, owners, count)
+        scores = context + inside[:, : self.count] + (letter_costs >> 1)
         # Ties go to the earlier language, whatever the batch.
         ranked = ((scores << 6) + torch.arange(self.count)).topk(2, 1, False)[0]
         chosen = torch.cat([ranked & 63, torch.zeros_like(ranked[:, :1])], 1)
         is_close = scores.gather(1, chosen) - (ranked[:, :1] >> 6) <= self.margins
-        is_close[:, 2] &= ~((chosen[:, :2] == 0) & is_close[:, :2]).any(1)
+        # Signs for letters blur a language, and the first one's terms are borrowed everywhere.
+        flags = at(batch.flags, positions)
+        is_sign = (
+            (near(self.symbols, codes) > 0) & ~has(flags, chars.LETTER) & following(has(flags, chars.LATIN))
+        )
+        is_close[:, 2].logical_or_(sum_by(owners, is_sign, count))
+        # In TorchScript, `&=` on a slice would change nothing.
+        is_close[:, 2].logical_and_(~((chosen[:, :2] == 0) & is_close[:, :2]).any(1))
         return chosen.masked_fill(~is_close, -1), context.gather(1, chosen)
 
     def _letter_costs(
-        self, batch: Batch, starts: Tensor, ends: Tensor, passages: Tensor, count: int
+        self, batch: Batch, codes: Tensor, firsts: Tensor, owners: Tensor, count: int
     ) -> Tensor:
-        rows, positions = spread(starts - 1, ends - starts + 1)
-        codes = at(batch.codes, positions)
         # A span's first place holds a 0, so that no trigram reaches into another.
-        firsts = totals_before(ends - starts + 1)[:-1]
         symbols = near(self.symbols, codes).int().index_fill_(0, firsts, 0)
         kept = find(symbols.to(torch.bool).index_fill_(0, firsts, True))
         symbols = at(symbols, kept)
         trigrams = ngrams(symbols, honest_symbols.LETTERS, 3) * (symbols > 0)
         letters = at(batch.alphabet.letters, at(codes, kept)).int() * (symbols > 0)
-        offsets = totals_before(torch.bincount(at(passages, at(rows, kept)), minlength=count))[:-1].int()
+        offsets = totals_before(torch.bincount(at(owners, kept), minlength=count))[:-1].int()
         # These are small whole numbers, which floats add up exactly.
         totals = torch.embedding_bag(self.trigram_costs, trigrams, offsets)[0]
         return totals.add_(torch.embedding_bag(self.letter_costs, letters, offsets)[0]).long()

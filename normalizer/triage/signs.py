@@ -48,8 +48,7 @@ class FirstLook(nn.Module):
         text = TextHashes(codes)
         hashes = text.of_parts(starts)
         word_ids = look_up(lexicon.table, hashes)
-        lasts = (torch.searchsorted(starts, batch.boundaries) - 1).relu_()
-        has_next = ~marked(lasts, starts.size(0) + 1)[:-1]
+        has_next = ~marked(torch.searchsorted(starts, batch.boundaries), starts.size(0) + 1)[1:]
         row = Words(hashes, ends - starts, at(lexicon.costs, word_ids), has_next)
 
         traits = at(lexicon.traits, word_ids)

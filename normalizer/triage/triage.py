@@ -118,7 +118,9 @@ class Triage(nn.Module):
         counts = torch.stack(
             [is_free, is_disguised & ~continues, is_suspect, verdicts.is_term, verdicts.is_habitual], 1
         )
-        costs = verdicts.language_costs * is_free.unsqueeze(1)
+        # The letters of a word that is spelled out are no words of any language.
+        is_letter = is_suspect & (chunks.core_ends - chunks.core_starts == 1)
+        costs = verdicts.language_costs * (is_free & ~is_letter).unsqueeze(1)
         sums = at(
             sums_by_group(torch.cat([costs, costs * is_open.unsqueeze(1), counts], 1), passages, count), read
         )

@@ -18,7 +18,6 @@ SAMPLING_OPTIONS = {
     "fetch.max.bytes": 1024 * 1024,
     "queued.max.messages.kbytes": 8 * 1024,
 }
-HARMLESS = (KafkaError._PARTITION_EOF, KafkaError.GROUP_AUTHORIZATION_FAILED)
 
 Headers = list[tuple[str, bytes | None]]
 
@@ -40,7 +39,9 @@ def newest_records(
                     f"cannot read the topic {topic!r}: no answer for its partition {min(wanted)}"
                 )
             error, number = record.error(), record.partition()
-            if error is not None and error.code() not in HARMLESS:
+            if error is not None and error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
+                continue
+            if error is not None and error.code() != KafkaError._PARTITION_EOF:
                 raise BrokerError(f"cannot read the topic {topic!r}: {error.str()}")
             if number not in wanted:
                 continue

@@ -6,6 +6,7 @@ from normalizer import Normalizer, OptionError, languages
 from normalizer.build.compiler import make_module
 from normalizer.languages import check_codes, known_codes, language
 from normalizer.tables import vocabulary
+from tests.support.cases import replay
 
 # A sentence, with its sensitive word in braces; and that word in leetspeak and with a look-alike.
 SENTENCES = {
@@ -107,3 +108,11 @@ def test_docs_describe_every_key_of_a_language():
     assert [
         field.name for field in dataclasses.fields(language("en"))[1:] if f"`{field.name}`" not in page
     ] == []
+
+
+def test_a_post_whose_spans_choose_different_languages_is_tidied_once():
+    post = "Wo soll man da (a)(n)(f)(a)(n)(g)(e)(n)???? " * 2
+    credulous = Normalizer.load(min_confidence=0)
+    first, second = credulous([post, "an 1d10t"])
+    assert (replay(post, first.edits), first.text.count("anfangen")) == (first.text, 2)
+    assert second.text == "an idiot"
