@@ -11,6 +11,7 @@ from benchmarks import building, events, library, service, traffic, worker
 from benchmarks.report import HEADER, show
 from normalizer import Normalizer
 from normalizer.textfiles import read_lines
+from stream.hosting.runtime import tune_for_the_model
 
 POSTS = 50_000
 # Attacked posts cost ten times as much, so fewer give as steady a figure.
@@ -44,6 +45,7 @@ def main() -> None:
         "all attacked": traffic.texts(ATTACKED_POSTS, 1),
     }
     torch.set_num_threads(1)
+    tune_for_the_model()
     normalizer = Normalizer.load()
     print(HEADER)
     if "peers" in parts:

@@ -81,5 +81,7 @@ class Leetspeak(WordDefense):
         in_numbers = expand(chunks.core_starts, (chunks.core_ends - chunks.core_starts) * is_number)
         # `Na2!` is a move and `n5!` a factorial, though `naz!` is a disguise.
         is_exclaimed = (text.codes == ord("!")) & previous(is_digit) & ~following(text.has(chars.SOLID))
-        surcharges.masked_fill_(is_exclaimed, self.NO_LETTER)
+        is_equals = text.codes == ord("=")
+        is_operand = is_digit & (previous(is_equals) | following(is_equals))
+        surcharges.masked_fill_(is_exclaimed | is_operand, self.NO_LETTER)
         return surcharges.index_fill_(0, in_numbers, self.costs.in_number)

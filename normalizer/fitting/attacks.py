@@ -23,7 +23,7 @@ BY_SOUND: dict[Disguise, float] = {
 # How a dense attack disguises its words, and how often it is chosen.
 DENSE: list[tuple[dict[Disguise, float], int]] = [
     (TYPOS, 7), (TYPOS | {D.misspelled: 14}, 6), (BY_SOUND, 2), ({D.shuffled: 1}, 1),
-    ({D.without_vowels: 1}, 1), ({D.split: 1}, 3), ({D.leet: 1}, 1), ({D.drawn: 1}, 3),
+    ({D.without_vowels: 1}, 1), ({D.split: 1}, 3), ({D.leet: 1}, 3), ({D.drawn: 1}, 3),
     ({D.shapes: 5, D.accents: 3, D.odd_shape: 1}, 3), ({D.accents: 1}, 1), ({D.twins: 1}, 1),
     ({D.spelled_out: 1}, 1), ({D.intruded: 1}, 1), (DELIBERATE, 1),
 ]  # fmt: skip

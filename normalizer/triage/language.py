@@ -10,15 +10,26 @@ from normalizer.model import chars, honest_symbols
 from normalizer.model.alphabet import Alphabet
 from normalizer.model.batch import Batch
 from normalizer.model.honest import ngrams
-from normalizer.model.tensors import at, find, following, has, near, spread, sum_by, totals_before
+from normalizer.model.tensors import (
+    at,
+    find,
+    following,
+    has,
+    indexes_below,
+    near,
+    spread,
+    sum_by,
+    totals_before,
+)
 from normalizer.tables.common_words import letter_models
 from normalizer.tables.materials import Materials
 
 
 def sums_by_group(values: Tensor, groups: Tensor, count: int) -> Tensor:
     """The sum of each group's rows. Groups are sorted."""
-    totals = torch.cat([values.new_zeros([1, values.size(1)]), values]).cumsum(0, dtype=torch.int32)
-    return at(totals, totals_before(torch.bincount(groups, minlength=count))).diff(dim=0).long()
+    offsets = totals_before(torch.bincount(groups, minlength=count))[:-1]
+    # These are small whole numbers, which floats add up exactly, and ten times as fast.
+    return torch.embedding_bag(values.float(), indexes_below(values.size(0)), offsets)[0].long()
 
 
 class Languages(nn.Module):

@@ -92,7 +92,8 @@ class Suspects(nn.Module):
         )
         is_whole = (traits & (words.ESTABLISHED | words.CLITIC)) == words.ESTABLISHED
         is_habitual = look_up(lexicon.honest.tokens, hashes) > 0
-        limits = 2 - (is_habitual | is_quoted & is_whole).long()
+        is_unmasked = at(batch.codes, chunks.core_starts - 1) != ord("*")
+        limits = 2 - (is_habitual & is_unmasked | is_quoted & is_whole).long()
         are_neighbours = at(continues, odd) & (odd == previous(odd) + 1)
         limits.index_fill_(0, at(odd, find(self._is_harmless(shapes, are_neighbours))), 0)
         points = torch.minimum(wording + marks, limits) * ~is_shielded

@@ -30,7 +30,7 @@ def customized(tmp_path_factory):
     ("text", "read"),
     [
         ("you sn*rbl@t", "you snarblat"),
-        ("you s.n.a.r.b.l.a.t", "you snarblat"),
+        ("you 5.n.a.r.b.1.a.t", "you snarblat"),
         ("you snrablat", "you snarblat"),
         ("I love L0SER, and mc-5t4b!", "I love L0SER, and mc-5t4b!"),
         ("so 0|umb", "so dumb"),
