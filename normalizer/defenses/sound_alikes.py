@@ -30,10 +30,13 @@ class SoundAlikes(GuessDefense):
         super().__init__("sound_alikes", materials.parameters.sound_alikes.doubt)
         self.costs = materials.parameters.sound_alikes
         self.sounds, self.is_vowel, self.index = sounds.tables(materials.words)
+        self.stressed = torch.tensor([ord(letter) for letter in "áíóú"], dtype=torch.int32)
 
     def forward(self, spans: Spans) -> Candidates:
         lexicon, starts, ends = spans.lexicon, spans.piece_starts, spans.piece_ends
-        lengths = between(totals_before(spans.text.has(chars.PLAIN) & ~spans.opens_hump), starts, ends)
+        # Whoever troubles to type `í` is not spelling by ear: `jodíos` is no `judeus`.
+        is_letter = spans.text.has(chars.PLAIN) & ~spans.opens_hump & ~torch.isin(spans.folded, self.stressed)
+        lengths = between(totals_before(is_letter), starts, ends)
         is_strange = ~has_trait(lexicon, spans.piece_words, words.ESTABLISHED) & (lengths == ends - starts)
         pieces = find(
             is_strange & (lengths >= self.costs.shortest_word) & (lengths <= self.costs.longest_word)

@@ -187,6 +187,9 @@ class Typos(GuessDefense):
         is_both = is_extra & is_missing
         is_swap = is_both & (distances == 1) & (at(spans.letters, gaps) == lost_letters)
         prices += 1000 * (is_both & (ends - starts < self.costs.shortest_for_two_slips))
+        # Other languages inflect more than their lists show, so a last letter more or less is no slip there.
+        is_ending = ~is_both & (torch.where(is_extra, gaps + 1, starts + lost_offsets) == ends)
+        prices += 1000 * (is_ending & ~(is_extra & is_double) & (at(spans.languages, starts) > 0))
         letters, table = at(spans.letters, gaps), self.wrong_key_costs
         keys = torch.where(letters > 0, 128 + letters, typed.clamp(max=128))
         wrong_keys = at(

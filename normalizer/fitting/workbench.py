@@ -28,8 +28,10 @@ POSTS_PER_CALL = 2000
 # What a wrong repair weighs beside a right one: where it harms honest text, where it also makes up a term,
 # where it only shortens a stretched word, and where it trades one wrong word for another.
 HARM, INVENTED_TERM, SHORTENED, MISREAD = 1.0, 3.0, 0.1, 0.15
+# What a right repair weighs that brings a term to light, which is what a classifier needs most.
+FOUND_TERM = 1.5
 # Other languages have small corpora, of edited text, which understate how freely people write them.
-HARM_TO_OTHER_LANGUAGES = 2.5
+HARM_TO_OTHER_LANGUAGES = 5.0
 # Made of notation, a term is wholly our invention; made of a slip, it is often what the author meant.
 FROM_NOTATION = 2.5
 
@@ -154,7 +156,7 @@ def _grade(example: Example, typed: str, read: str, has_term: bool, terms: set[s
         meant, found = set(words_of(example.clean)), words_of(read)
         right = sum(word in meant for word in found)
         if 2 * right > len(found) or (right == len(found) - 1 > 0 and has_term):
-            return 1, example.weight
+            return 1, example.weight * (FOUND_TERM if has_term else 1)
         # One term in the place of another invents no abuse: `k***` fits several.
         is_invented = has_term and terms.isdisjoint(meant.difference(words_of(example.typed)))
         return 0, example.weight * (HARM if is_invented else MISREAD)

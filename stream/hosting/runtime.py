@@ -41,5 +41,9 @@ def tune_for_batches() -> None:
 
 def release_freed_memory() -> None:
     """Give the kernel back what a replaced model held."""
+    # Loading leaves cycles that refer to the model, and those of the first one were frozen.
+    gc.unfreeze()
+    gc.collect()
+    gc.freeze()
     if HAS_GLIBC:
         ctypes.CDLL(None).malloc_trim(0)

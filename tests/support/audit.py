@@ -150,7 +150,7 @@ class Rig:
     def commit_again(self, commits):
         self._patiently(lambda: self._observer.commit(offsets=commits, asynchronous=False))
 
-    def catch_up(self):
+    def catch_up(self, seconds=PATIENCE_SECONDS):
         """Waits until the group has committed all that the input holds now. Returns the seconds it took."""
         started = time.monotonic()
         ends = self.ends(self.input)
@@ -164,7 +164,7 @@ class Rig:
                 for partition, offset in committed.items()
             )
 
-        wait_for(caught_up, "the lag to reach zero")
+        wait_for(caught_up, "the lag to reach zero", seconds)
         return time.monotonic() - started
 
     def read(self, topic):

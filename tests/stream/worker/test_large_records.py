@@ -33,7 +33,8 @@ def work_off(rig, write, codec="zstd", batch_size=1_000_000, **settings):
     with worker.frozen():
         write(producer)
         assert producer.flush(PATIENCE_SECONDS) == 0
-    rig.catch_up()
+    # The real model has 40 million disguised characters to repair.
+    rig.catch_up(4 * PATIENCE_SECONDS)
     peak = peak_megabytes(worker.process.pid)
     print(f"{before:.0f} MB at the start, {peak:.0f} MB at most")
     assert peak < (PROMISED_MB if rig.program == REAL else before + ALLOWED_GROWTH_MB)
@@ -45,6 +46,7 @@ def count(rig, topic):
 
 
 @both_models
+@pytest.mark.timeout(600)
 def test_small_posts_then_large_values_then_large_headers(real_kafka, make_rig, program):
     rig = make_rig(real_kafka, partitions=1, program=program)
     each = 400
