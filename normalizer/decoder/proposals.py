@@ -118,7 +118,7 @@ class Proposals(nn.Module):
         return Readings(starts, ends, at(scripts.variants, variants), prices, defenses)
 
     def _keeping_terms(self, spans: Spans, proposed: Candidates) -> Candidates:
-        """A term that stands there plainly is never read away, unless into another term: `die t` stays."""
+        """A term that stands there plainly is never read away, unless into a longer one: `die t` stays."""
         text, lexicon = spans.text, spans.lexicon
         in_first_language = look_up(lexicon.table, spans.piece_hashes)
         traits = at(lexicon.traits, spans.piece_words) | at(lexicon.traits, in_first_language)
@@ -132,6 +132,9 @@ class Proposals(nn.Module):
             text.stepped(starts, -2), chars.SOLID
         )
         is_apart &= text.has_at(ends, chars.SPACE | chars.CLOSER) & ~text.has_at(ends, chars.APOSTROPHE)
+        before, after = text.stepped(starts, -2), text.stepped(ends, 1)
+        is_spoiler = (text.codes_at(starts - 1) == ord("|")) & (at(text.codes, before) == ord("|"))
+        is_apart |= is_spoiler & (at(text.codes, ends) == ord("|")) & (at(text.codes, after) == ord("|"))
         # A few letters that a stray mark cuts off are no term of their own: `nig?ht`.
         is_cut_off = is_one_of(at(text.codes, ends), "?!;:,\v\f") & text.has_at(
             text.stepped(ends, 1), chars.LOWER
@@ -143,7 +146,9 @@ class Proposals(nn.Module):
         touches = between(totals_before(is_term | follows_term), proposed.starts, proposed.ends) > 0
         is_inside = is_term & follows_term
         cuts = at(is_inside, proposed.starts) | at(is_inside, proposed.ends)
-        rewrites = touches & (proposed.defenses != 0) & ~has_trait(lexicon, proposed.words, words.SENSITIVE)
+        has_more = between(totals_before(~is_term), proposed.starts, proposed.ends) > 0
+        is_longer_term = has_more & has_trait(lexicon, proposed.words, words.SENSITIVE)
+        rewrites = touches & (proposed.defenses != 0) & ~is_longer_term
         return select_candidates(proposed, find(~(cuts | rewrites)))
 
     def _plausible(

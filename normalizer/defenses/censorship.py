@@ -106,8 +106,10 @@ def _short_masks(listed: WordList) -> Tensor:
         term, language = listed.texts[word_id], int(listed.word_languages[word_id])
         for start in range(1, len(term) - 2):
             found.setdefault((f"{term[:start]}*{term[start + 2 :]}", language), word_id)
-    masked, languages = zip(*found, strict=True)
-    return table_of(keys_of(hashes_of(masked), torch.tensor(languages)), torch.tensor([*found.values()]))
+    word_ids = torch.tensor([*found.values()], dtype=torch.int64)
+    return table_of(
+        keys_of(hashes_of([masked for masked, _ in found]), listed.word_languages[word_ids]), word_ids
+    )
 
 
 class ShortMasks(GuessDefense):

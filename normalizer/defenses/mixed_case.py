@@ -88,7 +88,8 @@ class MixedCase(FinalDefense):
         word_posts = text.posts_at(starts)
         count = posts.size(0)
         is_scrambled = (
-            sum_by(word_posts, (is_wild & ~is_late).long() + (is_mixed & is_known), count) >= self.SCRAMBLED
+            sum_by(word_posts, (is_wild & ~is_late).long() + (is_mixed & is_known & ~is_late), count)
+            >= self.SCRAMBLED
         )
         is_scrambled &= sum_by(word_posts, is_mixed, count) * self.SPARSEST_ATTACK >= torch.bincount(
             word_posts, minlength=count

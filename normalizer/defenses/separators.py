@@ -8,8 +8,9 @@ from torch import Tensor
 from normalizer.decoder.readings import Skips
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import SkipDefense
-from normalizer.model import chars
+from normalizer.model import chars, words
 from normalizer.model.batch import Batch
+from normalizer.model.lexicon import has_trait
 from normalizer.model.parameters import SeparatorsCosts
 from normalizer.model.tensors import (
     at,
@@ -45,7 +46,7 @@ class Separators(SkipDefense):
         codes = at(text.codes, positions)
         is_space = text.has_at(positions, chars.SPACE)
         prices = filled(positions, self.costs.separator)
-        is_letter_like = is_one_of(codes, "()[]{}<>@$|^+&\\") | text.has_at(
+        is_letter_like = is_one_of(codes, "()[]{}<>@$|^+&*\\") | text.has_at(
             positions, chars.LOOK_ALIKE | chars.LETTER
         )
         is_letter_like |= text.has_at(positions, chars.APOSTROPHE) & (
@@ -56,6 +57,7 @@ class Separators(SkipDefense):
             prices.index_fill_(
                 0, at(rows, find(~self._is_regular(text, at(positions, rows)))), self.costs.letter_like
             )
+        prices.masked_fill_(at(self._joints(spans), positions), self.costs.letter_like)
         is_repeat = (codes == text.codes_at(positions - 1)) & ~is_space
         prices.masked_fill_(is_repeat & (~is_letter_like | (codes == ord("|"))), self.costs.repeated)
         prices += self.costs.wide_gap * (is_space & self._widens_gap(spans, positions, codes))
@@ -66,6 +68,15 @@ class Separators(SkipDefense):
             is_recurring & (depths > 0) | is_repeat & (depths > 3)
         )
         return Skips(positions, prices, filled(positions, self.bit))
+
+    def _joints(self, spans: Spans) -> Tensor:
+        """By position: a hyphen or an underscore between two whole words, as in `co-op` and `foo_bar`."""
+        starts, ends = spans.piece_starts, spans.piece_ends
+        is_word = has_trait(spans.lexicon, spans.piece_words, words.ESTABLISHED) & (ends - starts > 1)
+        is_joined = is_word & following(is_word) & (following(starts) == ends + 1)
+        return marked(
+            at(ends, find(is_joined & is_one_of(at(spans.text.codes, ends), "-_"))), spans.text.size()
+        )
 
     def _is_regular(self, text: Batch, positions: Tensor) -> Tensor:
         """Whether the character is one of three that stand at every other place."""

@@ -1,4 +1,4 @@
-"""Spelling by sound or without vowels: `stoopid` and `stpd` read `stupid`.
+"""Spelling by sound or without vowels: `stpd` reads `stupid`.
 
 Innocent words that sound the same compete with a term, and a near tie leaves the text alone.
 Left alone: listed words.
@@ -6,7 +6,7 @@ Left alone: listed words.
 
 import torch
 
-from normalizer.decoder.readings import Candidates, no_candidates
+from normalizer.decoder.readings import Candidates, no_candidates, select_candidates
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import GuessDefense
 from normalizer.model import chars, words
@@ -59,5 +59,10 @@ class SoundAlikes(GuessDefense):
             self.costs.same_sound + self.costs.other_letter * (unlike + extra),
             self.costs.no_vowels + self.costs.lost_vowel * extra,
         )
+        # With both ends changed, it is another word: `zhittya` is no disguise.
+        is_other = at(spans.letters, starts) != at(lexicon.spellings, firsts)
+        lasts = at(lexicon.spelling_starts, word_ids + 1) - 1
+        is_other &= at(spans.letters, starts + lengths - 1) != at(lexicon.spellings, lasts)
         prices += unfavoured_cost(lexicon, word_ids)
-        return Candidates(starts, starts + lengths, word_ids, prices, filled(starts, self.bit))
+        found = Candidates(starts, starts + lengths, word_ids, prices, filled(starts, self.bit))
+        return select_candidates(found, find(~is_other))

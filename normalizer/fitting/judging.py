@@ -15,7 +15,8 @@ HIDDEN = (160, 48)
 BATCH = 1024
 # A clue that hardly varies in the lessons must not be magnified.
 LEAST_SPREAD = 8
-WEIGHT_DECAY = 0.15
+# Strong, since the judge must also be right about domains that it has not seen.
+WEIGHT_DECAY = 0.5
 BIAS_UNIT = Network.WEIGHT_UNIT * Network.VALUE_UNIT
 
 
