@@ -27,8 +27,8 @@ FOLDS = 3
 # Made-up posts on which the judge must stay as it was, and attacks on the platform's own.
 REMINDERS, OWN_ATTACKS = 24_000, 4000
 # The platform's posts together weigh as much as this many others.
-OWN_WEIGHT = 150_000
-EPOCHS, RATE = 12, 1.5e-3
+OWN_WEIGHT = 50_000
+EPOCHS, RATE = 12, 5e-4
 STEPS = 6
 
 
@@ -75,7 +75,7 @@ def adapt(texts: Sequence[str], announce: Callable[[str], None] = lambda step: N
     announce("Training the judge")
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        trainee.learn(joined([part for part in lessons if len(part.weights)]), EPOCHS, RATE)
+        trainee.learn(joined([part for part in lessons if len(part.weights)]), EPOCHS, RATE, decay=0)
     fitted = Fitted(shipped.costs, honest, trainee.arrays())
 
     announce("Measuring the fitted model")

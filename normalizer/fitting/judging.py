@@ -15,8 +15,6 @@ HIDDEN = (160, 48)
 BATCH = 1024
 # A clue that hardly varies in the lessons must not be magnified.
 LEAST_SPREAD = 8
-# Strong, since the judge must also be right about domains that it has not seen.
-WEIGHT_DECAY = 0.5
 BIAS_UNIT = Network.WEIGHT_UNIT * Network.VALUE_UNIT
 
 
@@ -80,11 +78,11 @@ class Trainee(nn.Module):
         logits: Tensor = self.stack(inputs)
         return logits.view(-1)
 
-    def learn(self, lessons: Lessons, epochs: int, rate: float) -> None:
+    def learn(self, lessons: Lessons, epochs: int, rate: float, decay: float) -> None:
         """`is_right` may hold chances too."""
         inputs, weights = self.inputs(lessons.clues), lessons.weights / lessons.weights.mean()
         steps = epochs * -(-len(inputs) // BATCH)
-        optimizer = torch.optim.AdamW(self.parameters(), rate, weight_decay=WEIGHT_DECAY)
+        optimizer = torch.optim.AdamW(self.parameters(), rate, weight_decay=decay)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, total_steps=steps + 1, pct_start=0.15)
         for _ in range(epochs):
             for rows in torch.split(torch.randperm(len(inputs)), BATCH):

@@ -29,6 +29,8 @@ FULL_DOMAIN, MOST_WEIGHT = 20_000, 5
 # Made-up sentences for each language but the first, whose corpora are small or missing.
 SENTENCES = 2500
 EPOCHS, RATE = 30, 4e-3
+# Strong, since the judge must also be right about domains that it has not seen.
+WEIGHT_DECAY = 0.5
 
 log = Console(stderr=True, log_path=False).log
 
@@ -98,7 +100,7 @@ def lessons_of(bench: Workbench, parts: list[Fold]) -> Lessons:
 def fit_judge(lessons: Lessons) -> Arrays:
     torch.manual_seed(SEED)
     trainee = Trainee.for_lessons(lessons)
-    trainee.learn(lessons, EPOCHS, RATE)
+    trainee.learn(lessons, EPOCHS, RATE, WEIGHT_DECAY)
     return trainee.arrays()
 
 
