@@ -64,6 +64,8 @@ def look_up(table: HashTable, keys: Tensor) -> Tensor:
     """The value of each key, or 0."""
     entries = at(table, slots_of(keys, table.size(0)).view(-1)).view(2, -1)
     # The key's own slot leaves its value. Any other leaves a larger number, which is turned into 0.
-    values = entries.bitwise_xor_(keys & hash_constants.WITHOUT_SIGN).amin(0)
+    firsts, seconds = entries.bitwise_xor_(keys & hash_constants.WITHOUT_SIGN).unbind(0)
+    # On some processors, `amin` over whole numbers takes twenty times as long.
+    values = torch.minimum(firsts, seconds)
     too_large = 1 << hash_constants.VALUE_BITS
     return values.clamp_max_(too_large).bitwise_and_(too_large - 1)

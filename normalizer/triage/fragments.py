@@ -41,12 +41,11 @@ class Fragments(nn.Module):
         firsts = find(is_short & following(is_short) & row.has_next)
         if firsts.size(0) == 0:
             return parts, firsts
-        pairs = torch.stack([firsts, firsts + 1])
-        are_single = at(row.lengths, pairs.view(-1)).view(2, -1).sum(0) == 2
+        are_single = at(row.lengths, firsts) + at(row.lengths, firsts + 1) == 2
         spelled = at(firsts, find(are_single & following(are_single) & (following(firsts) == firsts + 1)))
-        are_rare = at(row.costs, pairs.view(-1)).view(2, -1).amin(0) > self.COMMON_SHORT_COST
-        rarities = pairs.index_select(1, find(are_rare)).view(-1)
-        return torch.cat([parts, spelled, spelled + 1, spelled + 2]), rarities
+        are_rare = torch.minimum(at(row.costs, firsts), at(row.costs, firsts + 1)) > self.COMMON_SHORT_COST
+        rare = at(firsts, find(are_rare))
+        return torch.cat([parts, spelled, spelled + 1, spelled + 2]), torch.cat([rare, rare + 1])
 
     def _joining(self, row: Words, text: TextHashes, languages: Tensor | None, lexicon: Lexicon) -> Tensor:
         hashes, lengths, costs, has_next = row

@@ -12,6 +12,8 @@ from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import (
     at,
+    expand,
+    filled,
     find,
     following,
     marked,
@@ -23,7 +25,7 @@ from normalizer.model.tensors import (
     totals_before,
 )
 from normalizer.tables.materials import Materials
-from normalizer.triage.addresses import chunks_of
+from normalizer.triage.addresses import chunks_of, plain_addresses
 from normalizer.triage.language import Languages, sums_by_group
 from normalizer.triage.signs import FirstLook, Signs, odd_capitals
 from normalizer.triage.suspects import Suspects, widened
@@ -67,10 +69,14 @@ class Triage(nn.Module):
     def doubtful(self, batch: Batch, lexicon: Lexicon, is_kept: Tensor) -> tuple[Tensor, Batch, Signs]:
         """The posts that need a closer look or that `is_kept` marks; them as a batch; and its signs."""
         positions, points, is_wording = self.first_look(batch, lexicon)
-        posts = batch.posts_at(positions)
-        is_kept = is_kept | (sum_by(posts, points, batch.post_count()) >= 2)
-        is_kept.index_fill_(0, batch.posts_at(odd_capitals(batch)), True)
-        kept = find(is_kept)
+        capitals = odd_capitals(batch)
+        places, weights = torch.cat([positions, capitals]), torch.cat([points, filled(capitals, 2)])
+        starts, ends = plain_addresses(batch, lexicon)
+        if starts.size(0) > 0:
+            weights *= ~at(marked(expand(starts, ends - starts), batch.size()), places)
+        posts = batch.posts_at(places)
+        is_kept = is_kept | (sum_by(posts, weights, batch.post_count()) >= 2)
+        posts, kept = posts[: positions.size(0)], find(is_kept)
         part = batch.select(kept)
         rows = find(at(is_kept, posts))
         shifts = at(part.boundaries, totals_before(is_kept)) - batch.boundaries
