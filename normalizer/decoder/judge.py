@@ -35,12 +35,14 @@ class Network(nn.Module):
         super().__init__()
         self.weights = [torch.tensor(arrays[f"weights_{layer}"]).double() for layer in range(3)]
         self.biases = [torch.tensor(arrays[f"biases_{layer}"]).double() for layer in range(3)]
+        self.largest_clue = Clues.LARGEST
+        self.inputs = compressed(torch.arange(-Clues.LARGEST, Clues.LARGEST + 1))
         logits = torch.arange(-self.LARGEST_LOGIT, self.LARGEST_LOGIT + 1).double() / self.VALUE_UNIT
         # Only a rule is ever certain.
         self.thousandths = (1000 * logits.sigmoid()).round().long().clamp(max=999)
 
     def forward(self, clues: Tensor) -> Tensor:
-        values = compressed(clues)
+        values = at(self.inputs, clues.view(-1) + self.largest_clue).view_as(clues)
         for layer in range(3):
             values = torch.addmm(
                 self.biases[layer], values.relu_() if layer > 0 else values, self.weights[layer]

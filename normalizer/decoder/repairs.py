@@ -69,7 +69,8 @@ class HonestChunks(nn.Module):
         ragged += between(
             spans.honest_totals, chunks.core_ends + 1, torch.maximum(chunks.ends, chunks.core_ends) + 1
         )
-        least = torch.minimum(modelled, known.masked_fill(is_absent, 1 << 20).amin(1) + ragged)
+        first, second, third = known.masked_fill(is_absent, 1 << 20).unbind(1)
+        least = torch.minimum(modelled, first.minimum(second).minimum(third) + ragged)
 
         others = between(
             totals_before(~text.has(chars.LETTER | chars.APOSTROPHE)), chunks.core_starts, chunks.core_ends

@@ -19,6 +19,7 @@ from normalizer.model.tensors import (
     consecutive,
     filled,
     find,
+    holds_anywhere,
     in_group_with,
     is_one_of,
     marked,
@@ -81,10 +82,11 @@ class Invisible(CharacterDefense):
         is_attack = (
             is_surplus | latin_before & latin_after | (is_beside_word & ~torch.isin(codes, self.strays))
         )
+        is_attack &= ~is_honest
+        if not holds_anywhere(is_attack):
+            return
         # One that disguises a word gives away the rest of its post.
-        in_attacked_post = in_group_with(
-            batch.posts_at(positions), is_attack & ~is_honest, batch.post_count()
-        )
+        in_attacked_post = in_group_with(batch.posts_at(positions), is_attack, batch.post_count())
         starts, ends = consecutive(at(positions, find(in_attacked_post & ~is_honest)))
 
         # A blank that shows as a gap parts words, so a space takes its place.

@@ -22,6 +22,7 @@ from normalizer.model.tensors import (
     expand,
     find,
     following,
+    holds_anywhere,
     is_one_of,
     next_true,
     previous,
@@ -64,9 +65,15 @@ class MixedCase(FinalDefense):
         word_ids = look_up(lexicon.table, hashes.of(starts, ends))
         capitals = between(totals_before(is_upper), starts, ends)
         smalls = between(totals_before(text.has(chars.LOWER)), starts, ends)
-        is_free = ~is_in_address(text, starts, lexicon) & ~has_trait(lexicon, word_ids, words.KEPT)
+        has_inner_capital = capitals > at(is_upper, starts).long()
+        if not holds_anywhere(word_ids * (has_inner_capital & (smalls > 0))):
+            return
+        rows = find(has_inner_capital)
+        is_free = (~has_trait(lexicon, word_ids, words.KEPT)).index_fill_(
+            0, at(rows, find(is_in_address(text, at(starts, rows), lexicon))), False
+        )
         is_free &= ~is_one_of(text.codes_at(starts - 1), "/\\_=") & ~is_one_of(text.codes_at(ends), "/\\_=")
-        is_mixed = is_free & (smalls > 0) & (capitals > at(is_upper, starts).long())
+        is_mixed = is_free & (smalls > 0) & has_inner_capital
 
         is_known = has_trait(lexicon, word_ids, words.ESTABLISHED) & text.has_at(starts, chars.PLAIN)
         is_ordinary = is_known & ~has_trait(lexicon, word_ids, words.NAMELIKE)

@@ -20,8 +20,6 @@ from normalizer.model.tensors import (
     holds_anywhere,
     is_one_of,
     marked,
-    near,
-    next_true,
     previous,
     totals_before,
 )
@@ -39,59 +37,17 @@ def is_in_address(batch: Batch, positions: Tensor, lexicon: Lexicon) -> Tensor:
         return marked(positions, 0)
     chunks = chunks_of(batch)
     holders = torch.searchsorted(chunks.ends, positions, right=True).clamp_max_(chunks.count() - 1)
-    chosen, rows = torch.unique_consecutive(holders, return_inverse=True)
-    return at(is_address(batch, Shapes(batch, chunks, chosen, lexicon), lexicon), rows)
+    # Every address has one of these in its core or right before it.
+    signs = between(
+        totals_before(is_one_of(batch.codes, "@#./\\:<")), chunks.core_starts - 1, chunks.core_ends
+    )
+    chosen = find(marked(holders, chunks.count()) * signs)
+    if chosen.size(0) > 0:
+        chosen = at(chosen, find(is_address(batch, Shapes(batch, chunks, chosen, lexicon), lexicon)))
+    return at(marked(chosen, chunks.count()), holders)
 
 
-def plain_addresses(batch: Batch, lexicon: Lexicon) -> tuple[Tensor, Tensor]:
-    """The sorted ranges of addresses in their commonest forms, found at a tenth of the cost of all.
-
-    They are `@name`, `#word` and `https://host.name/path`, in ASCII and between spaces.
-    """
-    signs = batch.find(chars.ADDRESS_SIGN)
-    codes = at(batch.codes, signs)
-    opens_handle = is_one_of(codes, "@#") & batch.has_at(signs - 1, chars.SPACE)
-    signs = at(signs, find(opens_handle | (codes == ord(":")) & (at(batch.codes, signs + 1) == ord("/"))))
-    if signs.size(0) == 0:
-        return signs, signs
-    spaces = find(batch.has(chars.SPACE))
-    closers = torch.unique_consecutive(torch.searchsorted(spaces, signs))
-    starts, ends = at(spaces, closers - 1) + 1, at(spaces, closers)
-    text = batch.excerpt(starts, ends - is_one_of(at(batch.codes, ends - 1), ":,.!?").long())
-    rows = find(_is_plain_handle(text, lexicon) | _is_plain_link(text))
-    return at(starts, rows), at(ends, rows)
-
-
-def _is_plain_handle(text: Batch, lexicon: Lexicon) -> Tensor:
-    starts, ends = text.boundaries[:-1] + 2, text.boundaries[1:]
-    signs = at(text.codes, starts - 1)
-    is_word = between(totals_before(text.has(chars.PLAIN)), starts, ends) == ends - starts
-    is_part = text.has(chars.PLAIN | chars.DIGIT) | (text.codes == ord("_"))
-    is_name = between(totals_before(is_part), starts, ends) == ends - starts
-    is_name &= text.has_at(starts, chars.SOLID) & text.has_at(ends - 1, chars.SOLID)
-    likeness = _likeness(text)
-    names = at(lexicon.traits, look_up(lexicon.table, likeness.of(starts, ends)))
-    is_mention = (signs == ord("@")) & _names_someone(likeness, starts, ends, names, ~is_word, lexicon)
-    return is_name & (is_mention | (signs == ord("#")) & is_word)
-
-
-def _is_plain_link(text: Batch) -> Tensor:
-    starts, ends = text.boundaries[:-1] + 1, text.boundaries[1:]
-    is_stop = ~text.has(chars.PLAIN | chars.DIGIT)
-    stops = next_true(is_stop)
-    colons = at(stops, starts)
-    is_link = (colons - starts >= len("ftp")) & text.has_at(colons - 1, chars.PLAIN)
-    is_link &= text.has_at(colons - 2, chars.PLAIN) & (at(text.codes, colons) == ord(":"))
-    is_link &= (text.codes_at(colons + 1) == ord("/")) & (text.codes_at(colons + 2) == ord("/"))
-    hosts = torch.minimum(colons + len("://"), ends)
-    dots = at(stops, hosts)
-    paths = near(next_true(is_one_of(text.codes, "/") | text.has(chars.BOUNDARY)), hosts)
-    is_link &= (at(text.codes, dots) == ord(".")) & (paths < ends) & text.has_at(paths + 1, chars.SOLID)
-    is_stray = is_stop & ~is_one_of(text.codes, "./-_?=&%")
-    return is_link & (between(totals_before(is_stray), hosts, ends) == 0)
-
-
-def _likeness(text: Batch) -> TextHashes:
+def likeness_of(text: Batch) -> TextHashes:
     """Of the text with each character taken for the letter that it resembles."""
     return TextHashes(at(text.alphabet.lower_codes, at(text.alphabet.nearest_letters, text.codes).int()))
 
@@ -99,15 +55,21 @@ def _likeness(text: Batch) -> TextHashes:
 def is_address(batch: Batch, shapes: Shapes, lexicon: Lexicon) -> Tensor:
     """By chunk of `shapes`."""
     text = shapes.text
+    # What stands right before a piece says which kinds are worth looking for.
+    marks = at(text.codes, shapes.piece_starts - 1)
+    may_be_handle = holds_anywhere(is_one_of(marks, "@#"))
+    may_be_located = holds_anywhere(marks == ord(".")) or holds_anywhere(is_one_of(text.codes, "/\\"))
     parts = look_up(lexicon.address_parts, shapes.piece_hashes)
     found = _is_tag(batch, shapes, parts)
-    if not holds_anywhere(is_one_of(text.codes, "@#./\\")):
+    if not (may_be_handle or may_be_located):
         return found
-    # `/k/i/l/l` is no path, and `k.i.l.l.com` no domain.
-    has_long_pieces = shapes.solids >= 2 * torch.minimum(shapes.pieces, shapes.inner_marks + 1)
-    likeness = _likeness(text)
-    found |= _is_path(shapes) & has_long_pieces | _is_handle(shapes, likeness, lexicon)
-    if holds_anywhere(is_one_of(text.codes, ".:")):
+    likeness = likeness_of(text)
+    if may_be_handle:
+        found |= _is_handle(shapes, likeness, lexicon)
+    if may_be_located:
+        # `/k/i/l/l` is no path, and `k.i.l.l.com` no domain.
+        has_long_pieces = shapes.solids >= 2 * torch.minimum(shapes.pieces, shapes.inner_marks + 1)
+        found |= _is_path(shapes) & has_long_pieces
         found |= _is_link(shapes, parts, has_long_pieces, likeness, lexicon)
     return found
 
@@ -133,7 +95,7 @@ def _is_handle(shapes: Shapes, likeness: TextHashes, lexicon: Lexicon) -> Tensor
     )
     is_disguised = shapes.count_flag(chars.PLAIN) < shapes.lengths
     names = at(lexicon.traits, look_up(lexicon.table, likeness.of(starts, ends)))
-    is_mention = (signs == ord("@")) & _names_someone(likeness, starts, ends, names, is_disguised, lexicon)
+    is_mention = (signs == ord("@")) & names_someone(likeness, starts, ends, names, is_disguised, lexicon)
 
     # A hashtag is words, so a digit or a look-alike inside one is as odd as anywhere.
     is_plain = text.has(chars.PLAIN)
@@ -147,7 +109,7 @@ def _is_handle(shapes: Shapes, likeness: TextHashes, lexicon: Lexicon) -> Tensor
     return is_name & (is_mention | (signs == ord("#")) & ~hides_word)
 
 
-def _names_someone(
+def names_someone(
     likeness: TextHashes, starts: Tensor, ends: Tensor, traits: Tensor, is_disguised: Tensor, lexicon: Lexicon
 ) -> Tensor:
     """`@` may be a word's first letter, and a handle is seldom a term in disguise and nothing else."""
@@ -167,7 +129,7 @@ def _is_link(
     is_word = ~shapes.is_number_piece & (lengths >= 2)
     is_scheme = is_word & (after == ord(":"))
     is_scheme &= (text.codes_at(ends + 1) == ord("/")) & (text.codes_at(ends + 2) == ord("/"))
-    is_web = has(parts, address_kinds.WEB_PREFIX) & (after == ord("."))
+    is_web = has(parts, address_kinds.WEB_PREFIX) & (after == ord(".")) & text.has_at(ends + 1, chars.SOLID)
     is_ending = is_word & (at(text.codes, starts - 1) == ord(".")) & text.has_at(starts - 2, chars.SOLID)
     is_listed = has(parts, address_kinds.ENDING)
     is_top_level = is_ending & (is_listed | (lengths == 2))

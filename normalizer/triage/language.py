@@ -42,6 +42,8 @@ class Languages(nn.Module):
     # A second language is tried if it is this close; the first language, if it is this close.
     MARGIN: Final[int] = 30
     FIRST_MARGIN: Final[int] = 140
+    # Spans this long that still leave two languages level are a flood, which a second reading would double.
+    LONGEST_CONTEST: Final[int] = 240
 
     def __init__(self, materials: Materials, alphabet: Alphabet) -> None:
         super().__init__()
@@ -78,6 +80,7 @@ class Languages(nn.Module):
         ranked = ((scores << 6) + torch.arange(self.count)).topk(2, 1, False)[0]
         chosen = torch.cat([ranked & 63, torch.zeros_like(ranked[:, :1])], 1)
         is_close = scores.gather(1, chosen) - (ranked[:, :1] >> 6) <= self.margins
+        is_close[:, 1].logical_and_(sum_by(passages, ends - starts, count) <= self.LONGEST_CONTEST)
         # Signs for letters blur a language, and the first one's terms are borrowed everywhere.
         flags = at(batch.flags, positions)
         is_sign = (

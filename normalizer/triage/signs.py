@@ -12,6 +12,7 @@ from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import at, filled, find, following, has, is_one_of, marked, near, runs
 from normalizer.triage.fragments import Fragments, Words
+from normalizer.triage.plain_addresses import is_in_plain_address
 
 
 class Signs(NamedTuple):
@@ -20,6 +21,20 @@ class Signs(NamedTuple):
     positions: Tensor
     points: Tensor
     is_wording: Tensor  # it holds only if the text is in the model's first language
+    is_capital: Tensor  # an odd one, which has no points: it is no reason to decode a word
+    is_shielded: Tensor  # it stands in a plain address
+
+
+def moved(signs: Signs, rows: Tensor, shifts: Tensor) -> Signs:
+    """Some of the signs, for a batch in which their posts stand so much further on."""
+    positions, points, is_wording, is_capital, is_shielded = signs
+    return Signs(
+        at(positions, rows) + shifts,
+        at(points, rows),
+        at(is_wording, rows),
+        at(is_capital, rows),
+        at(is_shielded, rows),
+    )
 
 
 def odd_capitals(batch: Batch) -> Tensor:
@@ -73,7 +88,13 @@ class FirstLook(nn.Module):
             [stranger_points, filled(parts, 2), filled(rarities, 1), ragged_points, filled(signs, 2)]
         )
         rows = find(points)
-        return Signs(at(positions, rows), at(points, rows), rows < wording.size(0))
+        capitals = odd_capitals(batch)
+        is_wording = torch.cat([rows < wording.size(0), torch.zeros_like(capitals, dtype=torch.bool)])
+        positions = torch.cat([at(positions, rows), capitals])
+        points = torch.cat([at(points, rows), torch.zeros_like(capitals)])
+        return Signs(
+            positions, points, is_wording, points == 0, is_in_plain_address(batch, positions, lexicon)
+        )
 
     def _marks(self, batch: Batch, starts: Tensor, ends: Tensor, row: Words) -> tuple[Tensor, Tensor]:
         """The words that a mark touches, and how oddly."""

@@ -10,7 +10,17 @@ from normalizer.model.batch import Batch
 from normalizer.model.chunks import Chunks
 from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.lexicon import Lexicon, has_trait, words_in
-from normalizer.model.tensors import at, find, following, has, holds_anywhere, is_one_of, previous, sum_by
+from normalizer.model.tensors import (
+    at,
+    find,
+    following,
+    has,
+    holds_anywhere,
+    is_one_of,
+    marked,
+    previous,
+    sum_by,
+)
 from normalizer.triage.addresses import is_address
 from normalizer.triage.fragments import Fragments, Words
 from normalizer.triage.language import sums_by_group
@@ -25,6 +35,7 @@ class Verdicts(NamedTuple):
     is_shielded: Tensor
     is_term: Tensor
     is_habitual: Tensor  # no listed word, but common in honest posts
+    has_odd_case: Tensor
     language_costs: Tensor  # [chunk, language]
 
 
@@ -52,10 +63,8 @@ class Suspects(nn.Module):
         chunks: Chunks,
         continues: Tensor,
         signs: Signs,
-        capitals: Tensor,
         lexicon: Lexicon,
     ) -> Verdicts:
-        """`capitals` are the chunks with an odd one, which need only be checked for being an address."""
         count = chunks.count()
         holders = torch.searchsorted(chunks.ends, signs.positions, right=True).clamp_max_(count - 1)
         wording = sum_by(holders, signs.points * signs.is_wording, count)
@@ -70,9 +79,11 @@ class Suspects(nn.Module):
         word_ids = words_in(lexicon, hashes, languages)
         traits = at(lexicon.traits, word_ids)
 
-        odd = find((wording + marks).index_fill_(0, capitals, 1))
+        has_odd_case = marked(at(holders, find(signs.is_capital)), count)
+        is_plain_address = marked(at(holders, find(signs.is_shielded)), count)
+        odd = find((wording + marks + has_odd_case) * ~is_plain_address)
         shapes = Shapes(batch, chunks, odd, lexicon)
-        is_shielded = has(traits, words.KEPT).index_fill_(
+        is_shielded = (has(traits, words.KEPT) | is_plain_address).index_fill_(
             0, at(odd, find(is_address(batch, shapes, lexicon))), True
         )
         is_foreign = (languages > 0) | is_unlisted
@@ -97,7 +108,9 @@ class Suspects(nn.Module):
         are_neighbours = at(continues, odd) & (odd == previous(odd) + 1)
         limits.index_fill_(0, at(odd, find(self._is_harmless(shapes, are_neighbours))), 0)
         points = torch.minimum(wording + marks, limits) * ~is_shielded
-        return Verdicts(points, is_shielded, has(traits, words.SENSITIVE), is_habitual, language_costs)
+        return Verdicts(
+            points, is_shielded, has(traits, words.SENSITIVE), is_habitual, has_odd_case, language_costs
+        )
 
     def _languages(self, costs: Tensor, is_near_sign: Tensor, continues: Tensor) -> Tensor:
         """By chunk: the language of its stretch of doubtful words. It may be one that the model lacks."""

@@ -12,8 +12,6 @@ from normalizer.model.hashing import TextHashes, look_up
 from normalizer.model.lexicon import Lexicon
 from normalizer.model.tensors import (
     at,
-    expand,
-    filled,
     find,
     following,
     marked,
@@ -25,9 +23,9 @@ from normalizer.model.tensors import (
     totals_before,
 )
 from normalizer.tables.materials import Materials
-from normalizer.triage.addresses import chunks_of, plain_addresses
+from normalizer.triage.addresses import chunks_of
 from normalizer.triage.language import Languages, sums_by_group
-from normalizer.triage.signs import FirstLook, Signs, odd_capitals
+from normalizer.triage.signs import FirstLook, Signs, moved
 from normalizer.triage.suspects import Suspects, widened
 
 
@@ -68,20 +66,14 @@ class Triage(nn.Module):
 
     def doubtful(self, batch: Batch, lexicon: Lexicon, is_kept: Tensor) -> tuple[Tensor, Batch, Signs]:
         """The posts that need a closer look or that `is_kept` marks; them as a batch; and its signs."""
-        positions, points, is_wording = self.first_look(batch, lexicon)
-        capitals = odd_capitals(batch)
-        places, weights = torch.cat([positions, capitals]), torch.cat([points, filled(capitals, 2)])
-        starts, ends = plain_addresses(batch, lexicon)
-        if starts.size(0) > 0:
-            weights *= ~at(marked(expand(starts, ends - starts), batch.size()), places)
-        posts = batch.posts_at(places)
-        is_kept = is_kept | (sum_by(posts, weights, batch.post_count()) >= 2)
-        posts, kept = posts[: positions.size(0)], find(is_kept)
+        signs = self.first_look(batch, lexicon)
+        posts = batch.posts_at(signs.positions)
+        points = (signs.points + 2 * signs.is_capital) * ~signs.is_shielded
+        is_kept = is_kept | (sum_by(posts, points, batch.post_count()) >= 2)
+        kept, rows = find(is_kept), find(at(is_kept, posts))
         part = batch.select(kept)
-        rows = find(at(is_kept, posts))
         shifts = at(part.boundaries, totals_before(is_kept)) - batch.boundaries
-        positions = at(positions + at(shifts, posts), rows)
-        return kept, part, Signs(positions, at(points, rows), at(is_wording, rows))
+        return kept, part, moved(signs, rows, at(shifts, at(posts, rows)))
 
     def forward(
         self, batch: Batch, signs: Signs, lexicon: Lexicon, was_disguised: Tensor, max_length: int
@@ -94,10 +86,9 @@ class Triage(nn.Module):
         offsets = at(batch.boundaries, posts)
         windows = (chunks.starts - offsets) // self.PASSAGE_LENGTH
         continues = (posts == previous(posts, -1)) & (windows == previous(windows))
-        capitals = torch.searchsorted(chunks.ends, odd_capitals(batch), right=True)
-        verdicts = self.suspects(batch, chunks, continues, signs, capitals, lexicon)
+        verdicts = self.suspects(batch, chunks, continues, signs, lexicon)
         is_free = ~verdicts.is_shielded & (chunks.starts - offsets <= max_length)
-        has_odd_case = marked(at(posts, at(capitals, find(at(is_free, capitals)))), batch.post_count())
+        has_odd_case = marked(at(posts, find(verdicts.has_odd_case & is_free)), batch.post_count())
 
         passages = (~continues).cumsum(0) - 1
         count = int(passages[-1]) + 1
