@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from importlib.resources import files
+from itertools import product
 
 import decancer_py
 import disarm
@@ -20,12 +21,15 @@ CALL = 2048
 BATCH_SIZES = (1, 16, 256, CALL)
 CALLS_PER_SIZE = 30
 LONG_POST = 90_000
-FLOOD_POSTS, FLOOD_POST = 512, 280
+FLOOD_POSTS = 512
+# Every span has some work to spare, so short posts cost the most for each character.
+FLOOD_LENGTHS = (280, 16)
 AWKWARD = {
     "ordinary words": "the cat sat on a mat and ",
     "`a a a`": "a ",
     "`1l|!1l|!`": "1l|!",
     "masks": "s*** ",
+    "open masks": "*a*e ",
     "merged words": "asitis",
     "typos": "teh wrod si nto ",
     "look-alikes": "ѕтυρι∂ ",
@@ -114,7 +118,10 @@ def floods(normalizer: Normalizer, texts: list[str], rounds: int) -> Iterator[Ro
     def cost_of_a_character(posts: list[str]) -> float:
         return _seconds(lambda: _in_calls(normalizer)(posts)) / sum(map(len, posts))
 
-    for name, unit in AWKWARD.items():
-        flood = [_repeated(unit, FLOOD_POST)] * FLOOD_POSTS
+    for length, (name, unit) in product(FLOOD_LENGTHS, AWKWARD.items()):
+        flood = [_repeated(unit, length)] * FLOOD_POSTS
         costs = [(cost_of_a_character(flood), cost_of_a_character(texts[: 5 * CALL])) for _ in range(rounds)]
-        yield f"Cost of a character in a flood of {name} ÷ in the traffic", ratios(*zip(*costs, strict=True))
+        yield (
+            f"Cost of a character in {length}-character posts of {name} ÷ in the traffic",
+            ratios(*zip(*costs, strict=True)),
+        )
