@@ -129,7 +129,7 @@ class TextNormalizer(nn.Module):
         for defense in self.final_defenses:
             if defense.reads_every_post and self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
                 is_kept.fill_(True)
-        kept, part, signs = self.triage.doubtful(batch, self.lexicon, is_kept)
+        kept, part, signs = self.triage.doubtful(batch, self.lexicon, is_kept, self.max_length)
         return part, signs, at(was_disguised, kept)
 
     def _runs(self, bit: int, switch: int) -> bool:

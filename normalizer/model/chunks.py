@@ -22,12 +22,12 @@ class Chunks:
         self.core_ends = self.ends.clone()
 
         is_solid = batch.has(chars.SOLID)
-        self.ragged = find(~(at(is_solid, self.starts) & at(is_solid, self.ends - 1)))
-        if self.ragged.size(0) > 0:
-            self._trim(is_solid)
+        ragged = find(~(at(is_solid, self.starts) & at(is_solid, self.ends - 1)))
+        if ragged.size(0) > 0:
+            self._trim(ragged, is_solid)
 
-    def _trim(self, is_solid: Tensor) -> None:
-        starts, ends = at(self.starts, self.ragged), at(self.ends, self.ragged)
+    def _trim(self, ragged: Tensor, is_solid: Tensor) -> None:
+        starts, ends = at(self.starts, ragged), at(self.ends, ragged)
         core_starts, core_ends = starts.clone(), ends - 1
         # Most only end in one mark, and need no search.
         others = find(~(at(is_solid, starts) & at(is_solid, ends - 2)))
@@ -37,8 +37,12 @@ class Chunks:
         rows, positions = at(rows, solids), at(positions, solids)
         core_ends.scatter_(0, others, starts.scatter_reduce(0, rows, positions + 1, "amax"))
         core_starts.scatter_(0, others, starts.scatter_reduce(0, rows, positions, "amin", include_self=False))
-        self.core_starts.scatter_(0, self.ragged, core_starts)
-        self.core_ends.scatter_(0, self.ragged, core_ends)
+        self.core_starts.scatter_(0, ragged, core_starts)
+        self.core_ends.scatter_(0, ragged, core_ends)
+
+    def keep(self, rows: Tensor) -> None:
+        self.starts, self.ends = at(self.starts, rows), at(self.ends, rows)
+        self.core_starts, self.core_ends = at(self.core_starts, rows), at(self.core_ends, rows)
 
     def count(self) -> int:
         return self.starts.size(0)

@@ -64,13 +64,16 @@ class Triage(nn.Module):
         self.suspects = Suspects(len(materials.words.languages))
         self.languages = Languages(materials, alphabet)
 
-    def doubtful(self, batch: Batch, lexicon: Lexicon, is_kept: Tensor) -> tuple[Tensor, Batch, Signs]:
+    def doubtful(
+        self, batch: Batch, lexicon: Lexicon, is_kept: Tensor, max_length: int
+    ) -> tuple[Tensor, Batch, Signs]:
         """The posts that need a closer look or that `is_kept` marks; them as a batch; and its signs."""
         signs = self.first_look(batch, lexicon)
         posts = batch.posts_at(signs.positions)
         points = (signs.points + 2 * signs.is_capital) * ~signs.is_shielded
         is_kept = is_kept | (sum_by(posts, points, batch.post_count()) >= 2)
-        kept, rows = find(is_kept), find(at(is_kept, posts))
+        is_within = signs.positions - at(batch.boundaries, posts) <= max_length
+        kept, rows = find(is_kept), find(at(is_kept, posts) & is_within)
         part = batch.select(kept)
         shifts = at(part.boundaries, totals_before(is_kept)) - batch.boundaries
         return kept, part, moved(signs, rows, at(shifts, at(posts, rows)))
@@ -80,6 +83,10 @@ class Triage(nn.Module):
     ) -> tuple[Findings, Tensor]:
         """Also returns, by post, whether it has odd capitals outside its addresses."""
         chunks = chunks_of(batch)
+        if batch.size() > max_length:
+            chunks.keep(
+                find(chunks.starts - at(batch.boundaries, batch.posts_at(chunks.starts)) <= max_length)
+            )
         if chunks.count() == 0:
             return no_findings(), marked(nothing(), batch.post_count())
         posts = batch.posts_at(chunks.starts)
@@ -87,7 +94,7 @@ class Triage(nn.Module):
         windows = (chunks.starts - offsets) // self.PASSAGE_LENGTH
         continues = (posts == previous(posts, -1)) & (windows == previous(windows))
         verdicts = self.suspects(batch, chunks, continues, signs, lexicon)
-        is_free = ~verdicts.is_shielded & (chunks.starts - offsets <= max_length)
+        is_free = ~verdicts.is_shielded
         has_odd_case = marked(at(posts, find(verdicts.has_odd_case & is_free)), batch.post_count())
 
         passages = (~continues).cumsum(0) - 1
