@@ -39,5 +39,5 @@ spec:
             timeoutSeconds: 5
           # A worker uses about one core when busy. A CPU limit would only add pauses.
           resources:
-            requests: {cpu: "1", memory: 768Mi}
+            requests: {cpu: "1", memory: 1Gi}
             limits: {memory: 1536Mi}

@@ -32,7 +32,7 @@ spec:
           securityContext:
             {readOnlyRootFilesystem: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
           resources:
-            requests: {cpu: "1", memory: 768Mi}
+            requests: {cpu: "1", memory: 1Gi}
             limits: {memory: 1536Mi}
 ---
 apiVersion: v1
