@@ -3,9 +3,16 @@
 # Incoming headers with this prefix are dropped, so that a poster cannot forge one.
 RESERVED_PREFIX = "atn."
 
+# The same for every copy of one post, and for no other post. A backfill's copy has its own.
+ID = "atn.id"
+# The name of the backfill that wrote the record.
+BACKFILL = "atn.backfill"
+
 SOURCE_TOPIC = "atn.source.topic"
 SOURCE_PARTITION = "atn.source.partition"
 SOURCE_OFFSET = "atn.source.offset"
+# The post's own timestamp in milliseconds, where its output has another.
+SOURCE_TIMESTAMP = "atn.source.timestamp"
 
 ERROR_REASON = "atn.error.reason"
 ERROR_MESSAGE = "atn.error.message"

@@ -29,6 +29,7 @@ class HostSettings(EventSettings):
     """What a process needs to keep a model running, with or without Kafka."""
 
     model: Path | None = None
+    lists: Path | None = None
     profile: str | None = None
     disable: Names = ()
     enable: Names = ()
@@ -81,6 +82,8 @@ class Settings(HostSettings, TopicSettings):
     # Short enough to leave room, within Kafka's 249 characters, for what the worker appends.
     group_instance_id: str | None = Field(default=None, pattern=r"^[A-Za-z0-9._-]{1,240}$")
     rack: str | None = None
+    keep_partition: bool = False
+    exactly_once: bool = False
     max_record_bytes: int = Field(default=DEFAULT_MAX_RECORD_BYTES, ge=2 * 1024 * 1024)
     batch_size: int = Field(default=4000, ge=1)
     batch_interval: float = Field(default=DEFAULT_BATCH_INTERVAL, ge=0, le=1)
