@@ -1,4 +1,4 @@
-"""One module for each command of `atn`, and the helpers they share.
+"""One module for each command of `atn`. Whatever is not a command is in `support`.
 
 Torch and Faust are imported inside the commands, so that `atn --help` is instant.
 """

@@ -10,7 +10,7 @@ import typer
 from normalizer import WordListWarning
 from normalizer.catalog import DEFAULT_PROFILE, PROFILES, check_profile
 from normalizer.languages import check_codes, known_codes
-from stream.commands.options import model_path
+from stream.hosting.loading import model_path
 from stream.terminal import complain, printable, stderr, stdout
 
 

@@ -2,8 +2,8 @@
 
 import typer
 
-from stream.commands import kafka_options as flags
-from stream.commands.options import HtmlFieldsOption, MarkdownFieldsOption, ModelOption
+from stream.commands.support import kafka_options as flags
+from stream.commands.support.options import HtmlFieldsOption, MarkdownFieldsOption, ModelOption
 from stream.terminal import printable, stdout
 
 STYLES = {"ok": "green", "warn": "yellow", "FAIL": "bold red", "skip": "dim"}
@@ -26,7 +26,7 @@ def check(
 
     It writes nothing to Kafka and does not disturb running workers. The exit status is 1 if a test fails.
     """
-    from stream.commands.checks import run_checks
+    from stream.commands.support.checks import run_checks
 
     failed = False
     for verdict, subject, detail in run_checks(

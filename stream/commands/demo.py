@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from stream.commands.options import ModelOption, model_path
+from stream.commands.support.options import ModelOption
 from stream.events import parse_text_fields, read_output
+from stream.hosting.loading import model_path
 from stream.terminal import stderr, stdout
 
 

@@ -10,10 +10,10 @@ import orjson
 import typer
 from rich.text import Text
 
-from stream.commands import options
-from stream.commands.files import open_input, read_batches
-from stream.commands.kafka_options import ConfigOption, MinConfidenceOption
-from stream.commands.lines import LineReader
+from stream.commands.support import options
+from stream.commands.support.files import open_input, read_batches
+from stream.commands.support.kafka_options import ConfigOption, MinConfidenceOption
+from stream.commands.support.lines import LineReader
 from stream.events import Batch, Reading, TextField, read_output
 from stream.highlight import highlight
 from stream.terminal import counted, stderr, stdout, without_controls

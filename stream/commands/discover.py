@@ -5,9 +5,14 @@ from typing import Annotated
 
 import typer
 
-from stream.commands import options
-from stream.commands.candidates import Style, show
-from stream.commands.kafka_options import BrokersOption, ConfigOption, InputTopicOption, MinConfidenceOption
+from stream.commands.support import options
+from stream.commands.support.candidates import Style, show
+from stream.commands.support.kafka_options import (
+    BrokersOption,
+    ConfigOption,
+    InputTopicOption,
+    MinConfidenceOption,
+)
 from stream.terminal import counted, stderr
 
 
@@ -47,7 +52,7 @@ def discover(
     From a topic, it joins no group and commits nothing.
     """
     from normalizer.discovery import Tally, rank
-    from stream.commands.samples import texts_of_file, texts_of_topics
+    from stream.commands.support.samples import texts_of_file, texts_of_topics
     from stream.settings import Settings, load
 
     flags = {

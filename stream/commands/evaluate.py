@@ -10,7 +10,7 @@ import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from normalizer.catalog import mask_of
-from stream.commands import options
+from stream.hosting import loading
 from stream.terminal import complain, counted, stderr
 
 if TYPE_CHECKING:
@@ -89,13 +89,13 @@ def evaluate(
     from normalizer.evaluation.text import as_text
 
     # Whatever can be refused is refused before the slow steps.
-    chosen = [] if options.names(attacks) == [NO_ATTACKS] else choose_attacks(options.names(attacks))
+    chosen = [] if loading.names(attacks) == [NO_ATTACKS] else choose_attacks(loading.names(attacks))
     if chosen:
         extra.require("augly")
     if chart:
         check_chart_path(chart)
-    mask_of(options.names(enable))
-    renames = label_rules.parse_renames(options.names(labels))
+    mask_of(loading.names(enable))
+    renames = label_rules.parse_renames(loading.names(labels))
     files = read_pooled(data, Columns(text_column, label_column, premise_column), complain)
     data_labels = {example.label for file in files for example in file}
     examples = [example for file in files for example in sample(file, limit, seed)]
@@ -113,7 +113,7 @@ def evaluate(
                 label_rules.check_answered(data_labels, answers, renames, complain)
 
         predict = Predictor(classifier, cache or cache_folder() / "predictions", fresh)
-        model_id, normalizers = _load_normalizers(normalizer, options.names(enable))
+        model_id, normalizers = _load_normalizers(normalizer, loading.names(enable))
         predictions = run_experiment(
             examples,
             predict,
@@ -142,7 +142,7 @@ def evaluate(
 
 def _load_normalizers(path: Path | None, enable: list[str]) -> tuple[str, dict[str, "Normalize"]]:
     """The model's id, and the normalizers to compare."""
-    # Not `options.load_normalizer`, whose one thread would slow the classifier too.
+    # Not `loading.load_normalizer`, whose one thread would slow the classifier too.
     from normalizer import Normalizer
 
     normalizers = {profile: Normalizer.load(path, profile=profile) for profile in ("paper", "standard")}

@@ -9,9 +9,10 @@ from rich.text import Text
 
 from normalizer import Result
 from normalizer.catalog import DEFAULT_MAX_LENGTH
-from stream.commands import options
-from stream.commands.kafka_options import MinConfidenceOption
+from stream.commands.support import options
+from stream.commands.support.kafka_options import MinConfidenceOption
 from stream.highlight import READ_STYLE, TYPED_STYLE, highlight
+from stream.hosting import loading
 from stream.terminal import printable, stdout
 
 
@@ -26,7 +27,7 @@ def explain(
 ) -> None:
     """Show each edit to a text, the defenses that made it, and its confidence."""
     text = " ".join(words)
-    (result,) = options.load_normalizer(model, profile, disable, enable, max_length, min_confidence)([text])
+    (result,) = loading.load_normalizer(model, profile, disable, enable, max_length, min_confidence)([text])
     edits = result.edits
     for label, line in zip(("typed  ", "read   "), highlight(text, edits), strict=True):
         stdout.print(Text.assemble((label, "dim"), line), soft_wrap=True)

@@ -13,8 +13,8 @@ from typing import Annotated
 
 import typer
 
-from stream.commands import kafka_options as flags
-from stream.commands.options import PlainOption
+from stream.commands.support import kafka_options as flags
+from stream.commands.support.options import PlainOption
 from stream.errors import StreamError
 from stream.terminal import complain, counted, stdout
 
@@ -54,7 +54,7 @@ def feed(
 
     A bad line is reported by its number and left out. The rest go on, and the exit status is 1.
     """
-    from stream.commands.traffic import file_posts, sample_posts
+    from stream.commands.support.traffic import file_posts, sample_posts
     from stream.kafka.sender import Sender
     from stream.settings import load_settings
 

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from stream.commands import options
-from stream.commands.lines import LineReader
-from stream.commands.posts import read_texts
+from stream.commands.support import options
+from stream.commands.support.lines import LineReader
+from stream.commands.support.posts import read_texts
 from stream.errors import StreamError
 from stream.terminal import printable, stderr, stdout
 

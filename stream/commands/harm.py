@@ -7,12 +7,13 @@ import typer
 from rich.text import Text
 
 from normalizer.evaluation.harm import Harm
-from stream.commands import options
-from stream.commands.kafka_options import MinConfidenceOption
-from stream.commands.lines import LineReader
-from stream.commands.posts import read_texts
+from stream.commands.support import options
+from stream.commands.support.kafka_options import MinConfidenceOption
+from stream.commands.support.lines import LineReader
+from stream.commands.support.posts import read_texts
 from stream.errors import StreamError
 from stream.highlight import highlight
+from stream.hosting import loading
 from stream.terminal import counted, stdout
 
 
@@ -32,7 +33,7 @@ def harm(
 ) -> None:
     """Count the honest posts that change and those that gain a sensitive term, and show the worst."""
     reader, found = LineReader(plain, text_fields or "text"), Harm(most_examples=show)
-    normalizer = options.load_normalizer(model, profile, disable, enable, min_confidence=min_confidence)
+    normalizer = loading.load_normalizer(model, profile, disable, enable, min_confidence=min_confidence)
     for texts in read_texts(file, reader):
         found.add(normalizer, texts)
     status = reader.sum_up()

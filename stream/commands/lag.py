@@ -12,7 +12,7 @@ import typer
 from rich.console import Group
 from rich.live import Live
 
-from stream.commands import kafka_options as flags
+from stream.commands.support import kafka_options as flags
 from stream.errors import BrokerError, SettingsError
 from stream.terminal import complain, stdout
 
@@ -49,7 +49,7 @@ def lag(
     config: flags.ConfigOption = None,
 ) -> None:
     """Show how far the workers are behind, by partition."""
-    from stream.commands.lag_display import lag_as_json, lag_as_table
+    from stream.commands.support.lag_display import lag_as_json, lag_as_table
     from stream.kafka.lag import LagReader
     from stream.settings import load_settings
 

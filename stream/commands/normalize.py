@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from stream.commands import options
-from stream.commands.files import open_input, open_output
-from stream.commands.kafka_options import ConfigOption, MinConfidenceOption
+from stream.commands.support import options
+from stream.commands.support.files import open_input, open_output
+from stream.commands.support.kafka_options import ConfigOption, MinConfidenceOption
 from stream.errors import SettingsError
 
 
@@ -58,8 +58,8 @@ def normalize(
 
     A bad line of JSON is reported by its number and left out. The rest go on, and the exit status is 1.
     """
-    from stream.commands.jobs import Recipe
-    from stream.commands.normalizing import normalize_lines, normalize_table
+    from stream.commands.support.jobs import Recipe
+    from stream.commands.support.normalizing import normalize_lines, normalize_table
 
     settings = options.load_without_kafka(
         config,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from stream.commands.kafka_options import (
+from stream.commands.support.kafka_options import (
     BrokersOption,
     ConfigOption,
     DeadLetterTopicOption,

@@ -1,7 +1,12 @@
 """`atn serve`."""
 
-from stream.commands import options
-from stream.commands.kafka_options import ConfigOption, HttpHostOption, HttpPortOption, MinConfidenceOption
+from stream.commands.support import options
+from stream.commands.support.kafka_options import (
+    ConfigOption,
+    HttpHostOption,
+    HttpPortOption,
+    MinConfidenceOption,
+)
 
 
 def serve(

@@ -1,6 +1,6 @@
 """`atn worker`."""
 
-from stream.commands.kafka_options import (
+from stream.commands.support.kafka_options import (
     BrokersOption,
     ConfigOption,
     DeadLetterTopicOption,
@@ -13,7 +13,7 @@ from stream.commands.kafka_options import (
     TextFieldsFlag,
     ValueFormatOption,
 )
-from stream.commands.options import (
+from stream.commands.support.options import (
     DisableOption,
     EnableOption,
     HtmlFieldsOption,

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from normalizer import Edit, Result
-from stream.commands import options
+from stream.commands.support import options
 from tests.support.atn import invoke
 
 POSTS = "same\nalpha\nbeta\ngamma\ndelta\n"

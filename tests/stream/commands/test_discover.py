@@ -6,8 +6,8 @@ import pytest
 from benchmarks import traffic
 from normalizer import Normalizer
 from normalizer.cache import default_model
-from stream.commands import options
-from stream.commands.files import InputError
+from stream.commands.support import options
+from stream.commands.support.files import InputError
 from tests.support.atn import invoke, run
 from tests.support.audit import Rig
 from tests.support.worker import REAL

@@ -10,8 +10,8 @@ import pytest
 from normalizer import Normalizer
 from normalizer.cache import default_model
 from normalizer.textfiles import TextFileError
-from stream.commands import options
-from stream.commands.files import BATCH_BYTES, read_batches
+from stream.commands.support import options
+from stream.commands.support.files import BATCH_BYTES, read_batches
 from stream.errors import SettingsError
 from tests.support.atn import BIN, clean_environment, invoke
 from tests.support.events import VALIDATOR, ToyModel, read_event, transform

@@ -1,6 +1,6 @@
 import pytest
 
-from stream.commands import options
+from stream.commands.support import options
 from tests.support.events import ToyModel
 
 

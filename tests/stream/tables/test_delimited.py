@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from normalizer import Result
-from stream.commands import options
+from stream.commands.support import options
 from stream.errors import SettingsError, StreamError
 from stream.tables import delimited
 from stream.tables.rows import LONGEST_ROW

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from stream.commands.files import open_input, read_batches
-from stream.commands.lines import LineReader
+from stream.commands.support.files import open_input, read_batches
+from stream.commands.support.lines import LineReader
 from stream.demo.samples import DISGUISED, HONEST
 from stream.events import DeadLetter, exact
 

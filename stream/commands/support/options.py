@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from normalizer.catalog import PROFILES
-from stream.hosting.loading import load_normalizer as load_normalizer
-from stream.hosting.loading import model_path as model_path
-from stream.hosting.loading import names as names
+from stream.hosting.loading import load_normalizer
 
 if TYPE_CHECKING:
     from normalizer import Normalizer

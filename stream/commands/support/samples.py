@@ -4,8 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from stream.commands.files import BATCH_BYTES, BATCH_LINES, InputError, open_input, progress_bar, read_batches
-from stream.commands.lines import LineReader
+from stream.commands.support.files import (
+    BATCH_BYTES,
+    BATCH_LINES,
+    InputError,
+    open_input,
+    progress_bar,
+    read_batches,
+)
+from stream.commands.support.lines import LineReader
 from stream.events import DeadLetter, visible_texts
 from stream.kafka.admin import require_topics
 from stream.kafka.sampling import Headers, newest_records

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from normalizer import Result
-from stream.commands.files import open_input, read_batches
-from stream.commands.lines import LineReader
+from stream.commands.support.files import open_input, read_batches
+from stream.commands.support.lines import LineReader
 from stream.events import Transformer
 
 

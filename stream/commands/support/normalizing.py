@@ -4,9 +4,9 @@ from typing import IO
 
 import orjson
 
-from stream.commands.files import file_size, progress_bar, read_batches
-from stream.commands.jobs import Recipe, in_order
-from stream.commands.lines import LineReader
+from stream.commands.support.files import file_size, progress_bar, read_batches
+from stream.commands.support.jobs import Recipe, in_order
+from stream.commands.support.lines import LineReader
 from stream.errors import SettingsError
 from stream.events import Batch, Transformer
 from stream.events.model import Wanted

@@ -11,9 +11,10 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from typing import NamedTuple, TypeVar
 
-from stream.commands import options
+from stream.commands.support import options
 from stream.errors import StreamError
 from stream.events import Transformer
+from stream.hosting import loading
 from stream.settings import HostSettings
 
 Note = TypeVar("Note")
@@ -53,7 +54,7 @@ def in_order(
         yield from ((note, task(transformer, work)) for note, work in batches)
         return
 
-    recipe = recipe.changed(model=options.model_path(recipe.settings.model))
+    recipe = recipe.changed(model=loading.model_path(recipe.settings.model))
     waiting: deque[tuple[Note, Future[Outcome]]] = deque()
     # A fork would copy the progress bar's thread in the middle of its work.
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _begin_job, (recipe,))
