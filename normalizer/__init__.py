@@ -3,13 +3,14 @@
 from typing import TYPE_CHECKING
 
 from normalizer.errors import ModelError, NormalizerError, OptionError, WordListError, WordListWarning
-from normalizer.result import Edit, Result, Revealed, Signals
+from normalizer.result import Edit, Match, Result, Revealed, Signals
 
 if TYPE_CHECKING:
     from normalizer.api import Normalizer
 
 __all__ = [
     "Edit",
+    "Match",
     "ModelError",
     "Normalizer",
     "NormalizerError",

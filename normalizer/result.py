@@ -80,3 +80,17 @@ class Signals(NamedTuple):
 
     score: float = 0.0  # from 0 to 1: how sure it is that the post was disguised on purpose
     revealed: tuple[Revealed, ...] = ()
+
+
+class Match(NamedTuple):
+    """A term that `original[start:end]` holds, however it is written.
+
+    In the categories `lookalike_link` and `hidden_text`, `term` is no listed term but the post's own text.
+    """
+
+    term: str
+    category: str
+    start: int
+    end: int
+    how: str  # "plain", "repaired" or "suspected"
+    confidence: float  # from 0 to 1
