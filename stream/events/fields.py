@@ -31,6 +31,8 @@ class TextField(NamedTuple):
     # How many arrays lie between the key and the texts: 1 for `tags[]`.
     depth: int = 0
     markup: Markup | None = None
+    # A user name or a handle, and no prose.
+    is_name: bool = False
 
     def holders(self, event: JsonObject) -> list[tuple[JsonObject, Indexes]]:
         """The objects that have the texts and get their siblings."""
@@ -51,10 +53,6 @@ class TextField(NamedTuple):
             else:
                 found = [(node.get(step), indexes) for node, indexes in found if isinstance(node, dict)]
         return [holder for holder in found if isinstance(holder[0], dict)]
-
-    def holder(self, event: JsonObject) -> JsonObject:
-        """The first of the holders; a throwaway if the path leads to none."""
-        return next((holder for holder, _ in self.holders(event)), {})
 
     def siblings(self, taken: Container[str]) -> list[str]:
         """The target, and where `original_text` is taken, the names that its value may be moved to."""
@@ -77,10 +75,11 @@ def parse_text_fields(
     html: str | Iterable[str] = (),
     markdown: str | Iterable[str] = (),
     output_mode: OutputMode = "add",
+    names: str | Iterable[str] = (),
 ) -> tuple[TextField, ...]:
     """Read paths, given one by one or as comma-separated lists. Raises `OptionError`.
 
-    A field with markup is a text field, whether or not `paths` names it too.
+    A field with markup or with a name is a text field, whether or not `paths` lists it too.
     """
     prefix = ORIGINAL_PREFIX if output_mode == "replace" else NORMALIZED_PREFIX
     by_steps: dict[tuple[Step, ...], TextField] = {}
@@ -91,6 +90,11 @@ def parse_text_fields(
             if steps in by_steps and by_steps[steps].markup not in (None, markup):
                 raise OptionError(f"the text field {path!r} is named as both HTML and Markdown; keep one")
             by_steps[steps] = _field(path, steps, prefix, markup)
+    for path in split_paths(names):
+        steps = parse_path(path)
+        if steps in by_steps and by_steps[steps].markup:
+            raise OptionError(f"the text field {path!r} is named as both markup and a user name; keep one")
+        by_steps[steps] = _field(path, steps, prefix, None)._replace(is_name=True)
     if not by_steps:
         raise OptionError("no text field is named; give one or more dotted paths, such as text,post.title")
     fields = tuple(by_steps.values())

@@ -28,6 +28,7 @@ class Reason(StrEnum):
     UNKNOWN_SCHEMA = "unknown_schema"
     UNSUPPORTED_SCHEMA = "unsupported_schema"
     UNDECODABLE = "undecodable"
+    TOO_LARGE = "too_large"
 
 
 class RegistryUnavailable(StreamError):
@@ -58,6 +59,8 @@ class Batch:
     # With signals: the revealed terms by category, and the events more likely disguised than not.
     revealed: Counter[str] = field(default_factory=Counter)
     disguised: int = 0
+    # With matches: each of them, by its category and how it was found.
+    matches: Counter[tuple[str, str]] = field(default_factory=Counter)
     # Texts on which the model failed, by the exception's type. Its message might quote a post.
     model_errors: Counter[str] = field(default_factory=Counter)
     model_seconds: float = 0.0

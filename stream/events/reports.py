@@ -1,7 +1,8 @@
 """Writes an event's `normalization`, and counts it in its batch."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
-from itertools import zip_longest
+from itertools import chain, islice, zip_longest
 
 from stream.events.fields import JsonObject
 from stream.events.model import Finding, Wanted
@@ -13,6 +14,9 @@ SKIPPED_BY_GRAVITY = (Skipped.TOO_LARGE, Skipped.ERROR, Skipped.TOO_LONG, Skippe
 # From this score on, a post is more likely disguised than not.
 DISGUISED_SCORE = 0.5
 SCORE_DIGITS = 3
+# What an event that is too large keeps of its matches: a few kilobytes at most.
+MOST_SLIM_MATCHES = 20
+LONGEST_SLIM_TERM = 100
 
 
 class Reporter:
@@ -27,6 +31,8 @@ class Reporter:
             report["edits"] = []
         if self._wanted.signals:
             report |= {"score": 0.0, "revealed": []}
+        if self._wanted.matches:
+            report["matches"] = []
         return report
 
     def of_sites(self, sites: Iterable[Site], findings: dict[int, Finding], slim: bool) -> JsonObject:
@@ -72,13 +78,41 @@ class Reporter:
                 for path, finding in found.items()
                 for term, category, start, end in finding.revealed
             ]
+        if self._wanted.matches:
+            report["matches"] = [
+                {
+                    "term": term,
+                    "category": category,
+                    "field": path,
+                    "start": start,
+                    "end": end,
+                    "how": how,
+                    "confidence": round(confidence, SCORE_DIGITS),
+                }
+                for path, finding in found.items()
+                for term, category, start, end, how, confidence in finding.matches
+            ]
         return report
 
 
 def slimmed(report: JsonObject) -> JsonObject:
     """The report without the lists that grow with the text."""
     kept = {key: value for key, value in report.items() if key not in ("edits", "revealed")}
+    if "matches" in report:
+        kept["matches"] = _few_matches(report["matches"])
     return kept | {"skipped": Skipped.TOO_LARGE}
+
+
+def _few_matches(matches: list[JsonObject]) -> list[JsonObject]:
+    """Padding must not hide a match, so every category gets its first term in before any gets a second."""
+    firsts: dict[tuple[str, str], dict[str, JsonObject]] = defaultdict(dict)
+    for match in matches:
+        firsts[match["category"], match["how"]].setdefault(match["term"], match)
+    in_turn = chain.from_iterable(zip_longest(*[terms.values() for terms in firsts.values()]))
+    return [
+        match | {"term": match["term"][:LONGEST_SLIM_TERM]}
+        for match in islice(filter(None, in_turn), MOST_SLIM_MATCHES)
+    ]
 
 
 def count(report: JsonObject, index: int, batch: Batch) -> None:
@@ -92,3 +126,5 @@ def count(report: JsonObject, index: int, batch: Batch) -> None:
         batch.disguised += report["score"] >= DISGUISED_SCORE
         for term in report.get("revealed", ()):
             batch.revealed[term["category"]] += 1
+    for match in report.get("matches", ()):
+        batch.matches[match["category"], match["how"]] += 1

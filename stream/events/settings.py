@@ -28,9 +28,11 @@ class EventSettings(RegistrySettings):
     text_fields: Paths = (TEXT_KEY,)
     html_fields: Paths = ()
     markdown_fields: Paths = ()
+    name_fields: Paths = ()
     output_mode: OutputMode = "add"
     include_edits: bool = False
     include_signals: bool = False
+    include_matches: bool = False
 
     value_format: Literal["json", "string", "schema-registry"] = "json"
     output_schema: Literal["extended", "unchanged"] = "extended"
@@ -42,7 +44,9 @@ class EventSettings(RegistrySettings):
 
     @property
     def fields(self) -> tuple[TextField, ...]:
-        return parse_text_fields(self.text_fields, self.html_fields, self.markdown_fields, self.output_mode)
+        return parse_text_fields(
+            self.text_fields, self.html_fields, self.markdown_fields, self.output_mode, self.name_fields
+        )
 
     def transformer(self, model: Model, include_confidences: bool = False) -> Transformer:
         return Transformer(
@@ -51,8 +55,10 @@ class EventSettings(RegistrySettings):
             self.include_edits,
             html_fields=self.html_fields,
             markdown_fields=self.markdown_fields,
+            name_fields=self.name_fields,
             output_mode=self.output_mode,
             include_signals=self.include_signals,
+            include_matches=self.include_matches,
             include_confidences=include_confidences,
             codec=self.codec(),
         )
@@ -85,7 +91,7 @@ class EventSettings(RegistrySettings):
     def _accept_choice_in_capitals(cls, choice: object) -> object:
         return choice.strip().lower() if isinstance(choice, str) else choice
 
-    @field_validator("text_fields", "html_fields", "markdown_fields", mode="before")
+    @field_validator("text_fields", "html_fields", "markdown_fields", "name_fields", mode="before")
     @classmethod
     def _split_paths(cls, given: object) -> object:
         if not (isinstance(given, str | list | tuple) and all(isinstance(part, str) for part in given)):

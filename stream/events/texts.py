@@ -35,6 +35,7 @@ class Texts:
         # What the model is to read: of markup, what a reader sees.
         self.visible = texts
         self._views: dict[int, View] = {}
+        self._names: list[int] = []
         self._room = 0
 
     def add_field(self, field: TextField, event: JsonObject) -> list[Site]:
@@ -53,6 +54,11 @@ class Texts:
         if not any(self.visible):
             return {}
         findings = self._set_aside_longest()
+        if names := [self.visible[slot] for slot in self._names]:
+            found = examine(model, names, wanted, self._errors, names=True)
+            findings |= {self._names[index]: finding for index, finding in found.items()}
+            for slot in self._names:
+                self.visible[slot] = ""
         findings |= examine(
             model, self.visible, wanted._replace(edits=True) if self._views else wanted, self._errors
         )
@@ -89,6 +95,8 @@ class Texts:
                 self._errors[type(error).__name__] += 1
                 return Skipped.ERROR
             value = view.text
+        if field.is_name:
+            self._names.append(len(self.visible))
         self.visible.append(value)
         return len(self.visible) - 1
 

@@ -9,7 +9,7 @@ from stream.events import exact, reports
 from stream.events.codecs import Codec, Event, IncomingHeaders, JsonCodec
 from stream.events.fields import REPORT_KEY, JsonObject, OutputMode, parse_text_fields
 from stream.events.forgeries import Guard
-from stream.events.model import Finding, Model, Wanted
+from stream.events.model import Finding, Model, Wanted, require_matches
 from stream.events.modes import Add, Draft, Replace, ReplaceWithHeaders
 from stream.events.outcomes import Batch, DeadLetter
 from stream.events.outputs import parse_output
@@ -28,14 +28,21 @@ class Transformer:
         *,
         html_fields: str | Iterable[str] = (),
         markdown_fields: str | Iterable[str] = (),
+        name_fields: str | Iterable[str] = (),
         output_mode: OutputMode = "add",
         include_signals: bool = False,
+        include_matches: bool = False,
         include_confidences: bool = False,
         codec: Codec | None = None,
     ) -> None:
+        """Raises `OptionError` for the fields, and `ModelError` for a model too old for what is asked."""
         self._model = normalizer
-        self.fields = parse_text_fields(text_fields, html_fields, markdown_fields, output_mode)
-        self._wanted = Wanted(include_edits or include_confidences, include_signals, include_confidences)
+        self.fields = parse_text_fields(text_fields, html_fields, markdown_fields, output_mode, name_fields)
+        self._wanted = Wanted(
+            include_edits or include_confidences, include_signals, include_confidences, include_matches
+        )
+        if include_matches or any(field.is_name for field in self.fields):
+            require_matches(normalizer)
         self._reporter = reports.Reporter(normalizer.model_id, self._wanted)
         self._codec = codec or JsonCodec()
         self.reads_headers = self._codec.reads_headers
@@ -44,7 +51,7 @@ class Transformer:
         self._mode = Add() if adds else Replace() if self._codec.has_room else ReplaceWithHeaders()
         self._guard = Guard.of(self.fields, spare_targets=not adds) if self._codec.has_room else Guard()
         first, *more = self.fields
-        is_simple = not (more or first.parents or first.depth or first.markup)
+        is_simple = not (more or first.parents or first.depth or first.markup or first.is_name)
         self._splicer = Splicer(first) if adds and is_simple and isinstance(self._codec, JsonCodec) else None
 
     def __call__(

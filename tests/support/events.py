@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from jsonschema import Draft202012Validator
 
-from normalizer import Edit, Result
+from normalizer import Edit, Match, Result
 from stream.events import EventSettings
 
 SCHEMA = json.loads(files("stream.events").joinpath("event.schema.json").read_text())
@@ -89,6 +89,32 @@ class ToyModel:
             )
             for text in texts
         ]
+
+
+class MatchingModel(ToyModel):
+    """Finds `idiot`, and suspects `idjot`. In a name it repairs no digit, and looks inside words."""
+
+    def changes(self, texts, *, names=False):
+        results = super().changes(texts)
+        return {index: each for index, each in results.items() if not (names and "1" in texts[index])}
+
+    def matches(self, texts, results=None, *, names=False):
+        results = self.changes(texts, names=names) if results is None else results
+        edge = "" if names else r"\b"
+        return [
+            tuple(
+                self._match(found, results[index].text if index in results else text)
+                for found in re.finditer(f"{edge}[i1]d[i1j][oο]t{edge}", text, re.IGNORECASE)
+            )
+            for index, text in enumerate(texts)
+        ]
+
+    @staticmethod
+    def _match(found, read):
+        if read[slice(*found.span())].lower() != "idiot":
+            return Match("idiot", "insult", *found.span(), "suspected", 0.4)
+        how = "plain" if found[0].lower() == "idiot" else "repaired"
+        return Match("idiot", "insult", *found.span(), how, 1.0)
 
 
 def transform(event, model=None, **settings):

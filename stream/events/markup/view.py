@@ -60,6 +60,11 @@ class View(ABC):
             revealed=tuple(
                 (term, category, *self.span(start, end)) for term, category, start, end in finding.revealed
             ),
+            matches=tuple(
+                match._replace(start=start, end=end)
+                for match in finding.matches
+                for start, end in [self.span(match.start, match.end)]
+            ),
         )
 
     def span(self, start: int, end: int) -> tuple[int, int]:

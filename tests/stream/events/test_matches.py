@@ -1,0 +1,103 @@
+import json
+
+import pytest
+
+from normalizer import Match, ModelError, OptionError
+from stream.events import EventSettings, Transformer
+from tests.support.events import VALIDATOR, MatchingModel, ToyModel, transform
+
+
+def found(event, model=None, **settings):
+    """Each match as its field, the text at its place, and how it was found."""
+    output = transform(event, model or MatchingModel(), include_matches=True, **settings)
+    VALIDATOR.validate(output)
+    return [
+        (match["field"], event[match["field"]][match["start"] : match["end"]], match["how"])
+        for match in output["normalization"]["matches"]
+    ]
+
+
+@pytest.mark.parametrize("fields", ["text", "text,title"])
+def test_a_match_says_what_where_and_how(fields):
+    event = transform({"text": "😀 idjot"}, MatchingModel(), include_matches=True, text_fields=fields)
+    assert event["normalization"] == {
+        "changed": False,
+        "defenses": [],
+        "model": "0123abcd",
+        "matches": [
+            {
+                "term": "idiot",
+                "category": "insult",
+                "field": "text",
+                "start": 2,
+                "end": 7,
+                "how": "suspected",
+                "confidence": 0.4,
+            }
+        ],
+    }
+
+
+@pytest.mark.parametrize("event", [{"text": "hello"}, {"text": "BOOM"}, {}])
+def test_the_list_is_there_when_it_is_empty(event):
+    assert found(event) == []
+
+
+def test_the_batch_counts_every_match():
+    transformer = Transformer(MatchingModel(), include_matches=True)
+    batch = transformer([b'{"text":"idiot 1diot idiot"}', b'{"text":"idjot"}', b'{"text":"idjot"}'])
+    assert batch.matches == {("insult", "plain"): 2, ("insult", "repaired"): 1, ("insult", "suspected"): 2}
+
+
+def test_without_the_setting_the_model_is_not_asked():
+    assert not hasattr(ToyModel, "matches")
+    event = transform({"text": "<code>idiot</code>"}, model := ToyModel(), html_fields="text")
+    assert list(event["normalization"]) == ["changed", "defenses", "model"]
+    assert len(model.calls) == 1
+
+
+def test_a_name_is_read_as_one():
+    event = {"text": "xX1diotXx 1diot", "user": "xX1diotXx"}
+    assert found(event, name_fields="user") == [("text", "1diot", "repaired"), ("user", "1diot", "suspected")]
+    output = transform(event, MatchingModel(), name_fields="user")
+    assert (output["normalized_text"], output["normalized_user"]) == ("xXidiotXx idiot", "xX1diotXx")
+
+
+def test_the_only_field_may_be_a_name():
+    assert found({"text": "TomIdiot99"}, name_fields="text") == [("text", "Idiot", "plain")]
+
+
+def test_a_name_has_no_markup():
+    with pytest.raises(OptionError, match="both markup and a user name"):
+        Transformer(MatchingModel(), html_fields="text", name_fields="text")
+
+
+@pytest.mark.parametrize("settings", [{"include_matches": True}, {"name_fields": "user"}])
+def test_a_model_that_is_too_old_is_refused_at_the_start(settings):
+    class Old(ToyModel):
+        def matches(self, texts):
+            raise ModelError("too old")
+
+    with pytest.raises(ModelError):
+        EventSettings(**settings).transformer(Old())
+
+
+def test_a_second_pass_reports_the_matches_of_what_was_typed():
+    settings = {"include_matches": True, "output_mode": "replace"}
+    once = transform({"text": "you 1diot"}, MatchingModel(), **settings)
+    assert once["normalization"]["matches"][0]["how"] == "repaired"
+    assert transform(once, MatchingModel(), **settings) == once
+
+
+def test_an_event_that_is_too_large_keeps_a_match_of_each_category():
+    class Words(MatchingModel):
+        def matches(self, texts, results=None, *, names=False):
+            spam = [Match(f"{number}" * 500, "hidden_text", 0, 1, "plain", 1.0) for number in range(500)]
+            return [(*spam, Match("kill", "threat", 1, 2, "plain", 1.0))] * len(texts)
+
+    transformer = Transformer(Words(), include_matches=True)
+    slim = transformer([b'{"text":"ab"}'], slim=True).outputs[0]
+    assert slim == transformer.without_added_text(transformer([b'{"text":"ab"}']).outputs[0])
+    matches = json.loads(slim)["normalization"]["matches"]
+    assert (len(matches), matches[1]["term"]) == (20, "kill")
+    assert len(slim) < 5000
