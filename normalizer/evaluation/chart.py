@@ -1,6 +1,6 @@
 """Draws accuracy under each attack, without a normalizer and behind each one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from normalizer.evaluation.experiment import CLEAN, NO_NORMALIZER
 from normalizer.evaluation.extra import import_extra, require
 from normalizer.evaluation.report import HEADLINE_NORMALIZER, Report
 from normalizer.evaluation.scores import CONFIDENCE
+from normalizer.placing import put_in_place
 
 FORMATS = (".png", ".svg", ".pdf")
 # Grey, then from Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -32,7 +33,7 @@ def check_chart_path(path: Path) -> None:
         raise EvaluationError(f"cannot write a chart to {path}; there is no folder {path.parent}")
 
 
-def write_chart(reports: Mapping[str, Report], path: Path) -> None:
+def write_chart(reports: Mapping[str, Report], path: Path, made_from: Iterable[Path] = ()) -> None:
     """One panel for each report, under its title. All have the same attacks and normalizers."""
     conditions = list(next(iter(reports.values())).cells)
     size = (
@@ -47,10 +48,8 @@ def write_chart(reports: Mapping[str, Report], path: Path) -> None:
     panels[0].set_ylim(len(conditions) - 0.5, -0.5)
     handles, names = panels[0].get_legend_handles_labels()
     figure.legend(handles, names, loc="outside lower center", ncols=len(names), frameon=False)
-    try:
-        figure.savefig(path, dpi=DOTS_PER_INCH)
-    except OSError as error:
-        raise EvaluationError(f"cannot write a chart to {path}: {error.strerror}") from error
+    with put_in_place(path, made_from) as file:
+        figure.savefig(file, format=path.suffix[1:].lower(), dpi=DOTS_PER_INCH)
 
 
 def _draw(panel: Any, title: str, report: Report) -> None:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from normalizer.evaluation.errors import DataError
 from normalizer.evaluation.labels import label_of, listed
-from normalizer.evaluation.tables import Record, column_key, read_records
+from normalizer.evaluation.tables import Record, read_records
+from normalizer.textfiles.rows import column_key
 
 # What a classifier is given: a text, or a (premise, hypothesis) pair.
 Input = str | tuple[str, str]

@@ -55,6 +55,8 @@ class Predictor:
         """One transaction."""
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
+            # A digest confirms a guessed text, so it is no more public than the text.
+            self._path.touch(0o600)
             with closing(sqlite3.connect(self._path, timeout=LOCK_TIMEOUT_SECONDS)) as database, database:
                 yield database
         except (sqlite3.Error, OSError) as error:

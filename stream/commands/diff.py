@@ -1,22 +1,29 @@
-"""`atn diff`: what a new model would change, before it is rolled out."""
+"""`atn diff`: what a new model or new lists would change, before they are rolled out."""
 
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import orjson
 import typer
 from rich.text import Text
 
 from stream.commands.support import options
-from stream.commands.support.files import open_input, read_batches
-from stream.commands.support.kafka_options import ConfigOption, MinConfidenceOption
-from stream.commands.support.lines import LineReader
+from stream.commands.support.kafka_options import (
+    BrokersOption,
+    ConfigOption,
+    InputTopicOption,
+    MinConfidenceOption,
+)
 from stream.events import Batch, Reading, TextField, read_output
 from stream.highlight import highlight
 from stream.terminal import counted, stderr, stdout, without_controls
+
+if TYPE_CHECKING:
+    from normalizer import Normalizer
+    from stream.settings import HostSettings
 
 # About one screen.
 DEFAULT_SHOWN = 10
@@ -39,50 +46,78 @@ class Difference(NamedTuple):
 
 
 def diff(
-    old: Annotated[Path, typer.Argument(help="The model in use. `atn build` prints the default one's path.")],
-    new: Annotated[Path, typer.Argument(help="The model to try.")],
-    file: Annotated[Path, typer.Argument(help="Real posts as JSON Lines, or - for standard input.")],
+    old: Annotated[
+        Path,
+        typer.Argument(
+            help="The model or the folder of lists in use. `atn build` prints the default model's path."
+        ),
+    ],
+    new: Annotated[Path, typer.Argument(help="The model or the folder of lists to try.")],
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]",
+            help=f"{options.POSTS_HELP} - is standard input. The default is the input topic.",
+        ),
+    ] = None,
+    sample: options.SampleOption = options.DEFAULT_SAMPLE,
     show: Annotated[
         int, typer.Option(min=0, metavar="N", help="How many differences to show.")
     ] = DEFAULT_SHOWN,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print every difference as a line of JSON.")
     ] = False,
+    format: options.FormatOption = None,
     plain: options.PlainOption = False,
     text_fields: options.TextFieldsOption = None,
     html_fields: options.HtmlFieldsOption = None,
     markdown_fields: options.MarkdownFieldsOption = None,
+    name_fields: options.NameFieldsOption = None,
+    brokers: BrokersOption = None,
+    input_topic: InputTopicOption = None,
+    model: options.ModelOption = None,
     profile: options.ProfileOption = None,
     disable: options.DisableOption = None,
     enable: options.EnableOption = None,
-    max_length: options.OptionalMaxLengthOption = None,
+    max_length: options.MaxLengthOption = None,
     min_confidence: MinConfidenceOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """Show the posts that two models read differently."""
-    settings = options.load_without_kafka(
-        config,
-        plain,
-        text_fields=text_fields,
-        html_fields=html_fields,
-        markdown_fields=markdown_fields,
-        output_mode="add",
-        include_edits=not as_json,
-        include_signals=False,
-        profile=profile,
-        disable=disable,
-        enable=enable,
-        max_length=max_length,
-        min_confidence=min_confidence,
-    )
-    reader = LineReader(plain, [field.path for field in settings.fields])
+    """Show the posts that two models, or two folders of lists, read differently.
+
+    A folder is applied to --model, and a model gets the lists of $ATN_LISTS.
+    From a topic, it joins no group and commits nothing.
+    """
+    from stream.commands.support.posts import open_posts
+    from stream.commands.support.topic_posts import open_topics
+
+    flags: dict[str, Any] = {
+        "text_fields": text_fields,
+        "html_fields": html_fields,
+        "markdown_fields": markdown_fields,
+        "name_fields": name_fields,
+        "model": model,
+        "profile": profile,
+        "disable": disable,
+        "enable": enable,
+        "max_length": max_length,
+        "min_confidence": min_confidence,
+    }
+    settings = options.load_without_kafka(config, plain, **flags)
+    show_progress = not (as_json and sys.stdout.isatty())
+    if file is None:
+        opened = open_topics(config, sample, show_progress, brokers=brokers, input_topic=input_topic, **flags)
+    else:
+        opened = open_posts(file, settings, plain, format, show_progress)
     kinds: Counter[str] = Counter()
     held_back: list[Difference] = []
-    with open_input(file) as source:
-        models = [options.load_model(settings.model_copy(update={"model": path})) for path in (old, new)]
-        before, after = map(settings.transformer, models)
-        for lines in read_batches(source, show_progress=not (as_json and sys.stdout.isatty())):
-            numbers, values = reader.events(lines)
+    with opened as posts:
+        reader = posts.reader
+        models = [_load(settings, path) for path in (old, new)]
+        before, after = map(
+            posts.settings.model_copy(update={"include_edits": not as_json}).transformer, models
+        )
+        for numbers, values in posts.batches:
             old_batch, new_batch = before(values), after(values)
             reader.report(numbers, new_batch)
             for difference in _differences(numbers, old_batch, new_batch, reader.fields):
@@ -94,7 +129,7 @@ def diff(
                     held_back.append(difference)
 
     for difference in held_back:
-        _print_lines(difference, name_the_field=reader.paths != [difference.old.path])
+        _print_lines(difference, reader.place, name_the_field=reader.paths != [difference.old.path])
     summary = stderr if as_json else stdout
     summary.print(
         f"{models[0].model_id} -> {models[1].model_id}: "
@@ -107,8 +142,12 @@ def diff(
     raise typer.Exit(reader.sum_up())
 
 
+def _load(settings: "HostSettings", path: Path) -> "Normalizer":
+    return options.load_model(settings.model_copy(update={"lists" if path.is_dir() else "model": path}))
+
+
 def _differences(
-    numbers: list[int], old: Batch, new: Batch, fields: Sequence[TextField]
+    numbers: Sequence[int], old: Batch, new: Batch, fields: Sequence[TextField]
 ) -> Iterator[Difference]:
     for index in sorted({*old.changed, *new.changed}):
         old_readings, new_readings = (
@@ -131,9 +170,9 @@ def _print_json(difference: Difference) -> None:
     sys.stdout.buffer.write(without_controls(orjson.dumps(entry, option=orjson.OPT_APPEND_NEWLINE)))
 
 
-def _print_lines(difference: Difference, name_the_field: bool) -> None:
+def _print_lines(difference: Difference, place: str, name_the_field: bool) -> None:
     line, old, new = difference
-    stdout.print(f"line {line}, {old.path}" if name_the_field else f"line {line}", style="bold")
+    stdout.print(f"{place} {line}, {old.path}" if name_the_field else f"{place} {line}", style="bold")
     typed, new_text = highlight(new.original, new.edits)
     _, old_text = highlight(old.original, old.edits)
     for label, text in (("  typed  ", typed), ("  old    ", old_text), ("  new    ", new_text)):

@@ -10,6 +10,7 @@ import typer
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from normalizer.catalog import mask_of
+from normalizer.placing import check_output
 from stream.hosting import loading
 from stream.terminal import complain, counted, stderr
 
@@ -94,6 +95,7 @@ def evaluate(
         extra.require("augly")
     if chart:
         check_chart_path(chart)
+        check_output(chart, [*data, normalizer])
     mask_of(loading.names(enable))
     renames = label_rules.parse_renames(loading.names(labels))
     files = read_pooled(data, Columns(text_column, label_column, premise_column), complain)
@@ -136,7 +138,7 @@ def evaluate(
         print(as_text(report))
     if chart:
         write_chart(
-            {f"{', '.join(file.stem for file in data)}: {counted(report.rows, 'row')}": report}, chart
+            {f"{', '.join(file.stem for file in data)}: {counted(report.rows, 'row')}": report}, chart, data
         )
 
 

@@ -8,26 +8,34 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from normalizer import Result
-from normalizer.catalog import DEFAULT_MAX_LENGTH
 from stream.commands.support import options
-from stream.commands.support.kafka_options import MinConfidenceOption
+from stream.commands.support.kafka_options import ConfigOption, MinConfidenceOption
 from stream.highlight import READ_STYLE, TYPED_STYLE, highlight
-from stream.hosting import loading
 from stream.terminal import printable, stdout
 
 
 def explain(
     words: Annotated[list[str], typer.Argument(metavar="TEXT", help="A post. Quote it to keep its spacing.")],
+    config: ConfigOption = None,
     model: options.ModelOption = None,
     profile: options.ProfileOption = None,
     disable: options.DisableOption = None,
     enable: options.EnableOption = None,
-    max_length: options.MaxLengthOption = DEFAULT_MAX_LENGTH,
+    max_length: options.MaxLengthOption = None,
     min_confidence: MinConfidenceOption = None,
 ) -> None:
     """Show each edit to a text, the defenses that made it, and its confidence."""
     text = " ".join(words)
-    (result,) = loading.load_normalizer(model, profile, disable, enable, max_length, min_confidence)([text])
+    settings = options.load_without_kafka(
+        config,
+        model=model,
+        profile=profile,
+        disable=disable,
+        enable=enable,
+        max_length=max_length,
+        min_confidence=min_confidence,
+    )
+    (result,) = options.load_model(settings)([text])
     edits = result.edits
     for label, line in zip(("typed  ", "read   "), highlight(text, edits), strict=True):
         stdout.print(Text.assemble((label, "dim"), line), soft_wrap=True)

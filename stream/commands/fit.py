@@ -1,6 +1,6 @@
 """`atn fit`: adapt the model to a platform's own honest posts."""
 
-import os
+import sys
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from normalizer.placing import check_output
 from stream.commands.support import options
-from stream.commands.support.lines import LineReader
-from stream.commands.support.posts import read_texts
-from stream.errors import StreamError
+from stream.commands.support.files import is_standard
+from stream.commands.support.kafka_options import ConfigOption
 from stream.terminal import printable, stderr, stdout
 
 # The fit draws its sample from the first of so many posts.
@@ -19,20 +19,31 @@ MOST_READ = 1_000_000
 
 
 def fit(
-    honest: Annotated[Path, typer.Option(metavar="FILE", help="Posts that hold no disguise, as JSON Lines.")],
+    honest: Annotated[
+        Path, typer.Option(metavar="FILE", help=f"Posts that hold no disguise. {options.POSTS_HELP}")
+    ],
     output: Annotated[
         Path,
         typer.Option("--output", "-o", metavar="PARAMETERS", help="The file for `atn build --parameters`."),
     ],
+    format: options.FormatOption = None,
     plain: options.PlainOption = False,
     text_fields: options.TextFieldsOption = None,
+    html_fields: options.HtmlFieldsOption = None,
+    markdown_fields: options.MarkdownFieldsOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Adapt the shipped parameters to your own honest posts, so that fewer of them are changed."""
-    if output.is_dir() or not os.access(output.parent, os.W_OK):
-        raise StreamError(f"cannot write {output}: name a file in a folder that you may write to")
-    reader = LineReader(plain, text_fields or "text")
-    texts = list(islice(chain.from_iterable(read_texts(honest, reader)), MOST_READ))
-    status = reader.sum_up()
+    from stream.commands.support.posts import open_posts
+
+    settings = options.load_without_kafka(
+        config, plain, text_fields=text_fields, html_fields=html_fields, markdown_fields=markdown_fields
+    )
+    source = sys.stdin.buffer if is_standard(honest) else honest
+    check_output(output, [source, config])
+    with open_posts(honest, settings, plain, format) as posts:
+        texts = list(islice(chain.from_iterable(posts.texts()), MOST_READ))
+    status = posts.reader.sum_up()
 
     import torch
 

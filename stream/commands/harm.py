@@ -8,35 +8,57 @@ from rich.text import Text
 
 from normalizer.evaluation.harm import Harm
 from stream.commands.support import options
-from stream.commands.support.kafka_options import MinConfidenceOption
-from stream.commands.support.lines import LineReader
-from stream.commands.support.posts import read_texts
+from stream.commands.support.kafka_options import ConfigOption, MinConfidenceOption
 from stream.errors import StreamError
 from stream.highlight import highlight
-from stream.hosting import loading
 from stream.terminal import counted, stdout
 
 
 def harm(
     file: Annotated[
         Path | None,
-        typer.Argument(metavar="FILE", help="Honest posts, as JSON Lines. The default is standard input."),
+        typer.Argument(
+            metavar="FILE", help=f"Honest posts. {options.POSTS_HELP} The default is standard input."
+        ),
     ] = None,
+    format: options.FormatOption = None,
     plain: options.PlainOption = False,
     text_fields: options.TextFieldsOption = None,
+    html_fields: options.HtmlFieldsOption = None,
+    markdown_fields: options.MarkdownFieldsOption = None,
+    name_fields: options.NameFieldsOption = None,
     show: Annotated[int, typer.Option(min=0, metavar="N", help="How many of the worst posts to show.")] = 10,
+    config: ConfigOption = None,
     model: options.ModelOption = None,
     profile: options.ProfileOption = None,
     disable: options.DisableOption = None,
     enable: options.EnableOption = None,
+    max_length: options.MaxLengthOption = None,
     min_confidence: MinConfidenceOption = None,
 ) -> None:
     """Count the honest posts that change and those that gain a sensitive term, and show the worst."""
-    reader, found = LineReader(plain, text_fields or "text"), Harm(most_examples=show)
-    normalizer = loading.load_normalizer(model, profile, disable, enable, min_confidence=min_confidence)
-    for texts in read_texts(file, reader):
-        found.add(normalizer, texts)
-    status = reader.sum_up()
+    from stream.commands.support.posts import open_posts
+
+    settings = options.load_without_kafka(
+        config,
+        plain,
+        text_fields=text_fields,
+        html_fields=html_fields,
+        markdown_fields=markdown_fields,
+        name_fields=name_fields,
+        model=model,
+        profile=profile,
+        disable=disable,
+        enable=enable,
+        max_length=max_length,
+        min_confidence=min_confidence,
+    )
+    found = Harm(most_examples=show)
+    with open_posts(file, settings, plain, format) as posts:
+        normalizer = options.load_model(settings)
+        for texts in posts.texts():
+            found.add(normalizer, texts)
+    status = posts.reader.sum_up()
     if not found.posts:
         raise StreamError("there are no posts to measure")
 

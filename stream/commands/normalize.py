@@ -1,47 +1,40 @@
 """`atn normalize`: what the worker does to a topic, done to a file."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from stream.commands.support import options
-from stream.commands.support.files import open_input, open_output
+from stream.commands.support.files import is_standard, open_input, open_output
+from stream.commands.support.formats import Format, choose_format, format_of
 from stream.commands.support.kafka_options import ConfigOption, MinConfidenceOption
-from stream.errors import SettingsError
-
-
-class Format(StrEnum):
-    JSONL = "jsonl"
-    CSV = "csv"
-    TSV = "tsv"
-    PARQUET = "parquet"
+from stream.errors import SettingsError, StreamError
+from stream.hosting.loading import list_files
 
 
 def normalize(
     file: Annotated[
         Path | None,
-        typer.Argument(
-            metavar="FILE",
-            help="JSON Lines, or a .csv, .tsv or .parquet table. The default is standard input.",
-        ),
+        typer.Argument(metavar="FILE", help=f"{options.POSTS_HELP} The default is standard input."),
     ] = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Written only if the run reaches its end."),
     ] = None,
-    format: Annotated[Format | None, typer.Option(help="For a pipe, or a name that does not say.")] = None,
+    format: options.FormatOption = None,
     plain: options.PlainOption = False,
     text_fields: options.TextFieldsOption = None,
     html_fields: options.HtmlFieldsOption = None,
     markdown_fields: options.MarkdownFieldsOption = None,
+    name_fields: options.NameFieldsOption = None,
     output_mode: options.OutputModeOption = None,
     edits: options.EditsOption = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Add each edit with its confidence. The output is then JSON.")
     ] = False,
     signals: options.SignalsOption = None,
+    matches: options.MatchesOption = None,
     jobs: Annotated[
         int,
         typer.Option("--jobs", "-j", min=0, max=256, metavar="N", help="Processes to use; 0 is one a core."),
@@ -51,7 +44,7 @@ def normalize(
     profile: options.ProfileOption = None,
     disable: options.DisableOption = None,
     enable: options.EnableOption = None,
-    max_length: options.OptionalMaxLengthOption = None,
+    max_length: options.MaxLengthOption = None,
     min_confidence: MinConfidenceOption = None,
 ) -> None:
     """Normalize a file of posts or a table, in order, to standard output.
@@ -67,9 +60,11 @@ def normalize(
         text_fields=text_fields,
         html_fields=html_fields,
         markdown_fields=markdown_fields,
+        name_fields=name_fields,
         output_mode=output_mode,
         include_edits=edits,
         include_signals=signals,
+        include_matches=matches,
         model=model,
         profile=profile,
         disable=disable,
@@ -77,19 +72,19 @@ def normalize(
         max_length=max_length,
         min_confidence=min_confidence,
     )
-    format = Format.JSONL if plain else format or _format_of(file) or Format.JSONL
-    if not plain and _format_of(output) not in (None, format):
+    format = choose_format(file, plain, format)
+    if not plain and format_of(output) not in (None, format):
         raise SettingsError(f"--output: the output is {format}, like the input; name the file so")
-    if file and output and file.exists() and output.is_file() and output.samefile(file):
-        raise SettingsError("--output is the input file; give it another name")
+    target = None if output is None or is_standard(output) else output
+    also_reads = [config, settings.model, *list_files(settings.lists)]
 
-    with open_input(file) as source, open_output(output) as sink:
+    with open_input(file) as source, open_output(target, source, also_reads) as sink:
         if format is Format.JSONL:
-            status = normalize_lines(source, sink, Recipe(settings, explain), plain, jobs)
+            reader = normalize_lines(source, sink, Recipe(settings, explain), plain, jobs)
         else:
-            status = normalize_table(source, sink, Recipe(settings, explain), format, jobs)
+            reader = normalize_table(source, sink, Recipe(settings, explain), format, jobs)
+        status = reader.sum_up()
+        # An empty input is no fault, until it would take the place of an earlier result.
+        if target and not reader.has_succeeded and (status or (target.is_file() and target.stat().st_size)):
+            raise StreamError(f"no post was normalized, so {target} is left as it was")
     raise typer.Exit(status)
-
-
-def _format_of(path: Path | None) -> Format | None:
-    return next((format for format in Format if path and path.suffix.lower() == f".{format}"), None)

@@ -1,14 +1,14 @@
 """Turns the rows of a table into events, and the output events into columns."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import orjson
 
+from normalizer.textfiles.rows import TableError, column_key
 from stream.events import Batch, EventSettings, TextField, Transformer
-from stream.events.fields import REPORT_KEY
+from stream.events.fields import ORIGINAL_PREFIX, REPORT_KEY, fold
 from stream.events.paths import spell_path
-from stream.tables.table import Columns, Table, TableError, column_key
+from stream.tables.table import Columns, Layout, Table
 
 MOST_NAMES_SHOWN = 30
 LONGEST_NAME_SHOWN = 40
@@ -17,25 +17,41 @@ LONGEST_NAME_SHOWN = 40
 class Plan:
     """Which columns are read and written. Small enough to send to another process."""
 
-    def __init__(self, fields: Sequence[TextField], names: Sequence[str], replaces: bool) -> None:
+    def __init__(self, settings: EventSettings, table: Table) -> None:
+        fields, replaces = settings.fields, settings.output_mode == "replace"
         self.read = [field.key for field in fields]
-        self.written: dict[str, str | None] = {field.key: field.key for field in fields if replaces}
+        sources: dict[str, str | None] = {field.key: field.key for field in fields if replaces}
         for field in fields:
-            siblings = field.siblings(names)
-            self.written |= dict.fromkeys(siblings, field.key)
-            self.read += [name for name in siblings if name in names and replaces]
-        self.written[REPORT_KEY] = None
+            alike = [name for name in dict.fromkeys(table.names) if table.depth(name) == field.depth]
+            siblings = field.siblings(alike)
+            sources |= dict.fromkeys(siblings, field.key)
+            self.read += [name for name in siblings if name in alike and replaces]
+        sources[REPORT_KEY] = None
 
-    @classmethod
-    def of(cls, settings: EventSettings, names: Sequence[str]) -> Self:
-        return cls(settings.fields, names, settings.output_mode == "replace")
+        # An `original_text` that holds no texts is the user's own, and makes way as it would in an event.
+        in_the_way = [name for name in sources if replaces and name not in (*self.read, REPORT_KEY)]
+        ours = {fold(name.strip()) for name in sources if name not in (field.key for field in fields)}
+        names: list[str | None] = []
+        for name in table.names:
+            if name in in_the_way:
+                while name in (*table.names, *sources, *names):
+                    name = ORIGINAL_PREFIX + name
+                names.append(name)
+            else:
+                # A reader that ignores case might take `Normalized_Text` for the column that we write.
+                is_forged = fold(name.strip()) in ours and (name not in sources or name in names)
+                names.append(None if is_forged else name)
+        self.layout = Layout(sources, names)
 
     def run(self, transformer: Transformer, cells: Columns) -> tuple[Columns, Batch]:
-        rows = zip(*cells.values(), strict=True)
-        batch = transformer([orjson.dumps(dict(zip(cells, row, strict=True))) for row in rows])
+        batch = transformer(as_events(cells))
         events = [orjson.loads(output or b"") for output in batch.outputs]
         batch.outputs = []
-        return {name: [event.get(name) for event in events] for name in self.written}, batch
+        return {name: [event.get(name) for event in events] for name in self.layout.sources}, batch
+
+
+def as_events(cells: Columns) -> list[bytes]:
+    return [orjson.dumps(dict(zip(cells, row, strict=True))) for row in zip(*cells.values(), strict=True)]
 
 
 def wanted_names(settings: EventSettings) -> list[str]:
@@ -47,12 +63,20 @@ def paths_of_columns(settings: EventSettings, table: Table) -> dict[str, tuple[s
     paths = {}
     for field in settings.fields:
         name = _find(_name(field), table.names)
-        paths[spell_path([name, *[None] * table.depth(name)])] = field.markup
+        if (depth := table.depth(name)) is None:
+            raise TableError(f"the column {name!r} holds {table.describe(name)}, not text")
+        paths[spell_path([name, *[None] * depth])] = field
     return {
         "text_fields": tuple(paths),
-        "html_fields": tuple(path for path, markup in paths.items() if markup == "html"),
-        "markdown_fields": tuple(path for path, markup in paths.items() if markup == "markdown"),
+        "html_fields": tuple(path for path, field in paths.items() if field.markup == "html"),
+        "markdown_fields": tuple(path for path, field in paths.items() if field.markup == "markdown"),
+        "name_fields": tuple(path for path, field in paths.items() if field.is_name),
     }
+
+
+def listed(names: Sequence[str]) -> str:
+    shown = ", ".join(repr(name[:LONGEST_NAME_SHOWN]) for name in names[:MOST_NAMES_SHOWN])
+    return shown + ", ..." * (len(names) > MOST_NAMES_SHOWN)
 
 
 def _name(field: TextField) -> str:
@@ -67,9 +91,8 @@ def _find(wanted: str, names: Sequence[str]) -> str:
     if len(matches) > 1:
         raise TableError(f"more than one column is named {wanted!r}; rename all but one")
     if not matches:
-        shown = ", ".join(repr(name[:LONGEST_NAME_SHOWN]) for name in names[:MOST_NAMES_SHOWN])
-        rest = ", ..." if len(names) > MOST_NAMES_SHOWN else ""
         raise TableError(
-            f"there is no column {wanted!r}; the columns are {shown}{rest}; --text-fields says which to read"
+            f"there is no column {wanted!r}; the columns are {listed(names)}; "
+            "--text-fields says which to read"
         )
     return matches[0]

@@ -2,21 +2,22 @@
 
 import codecs
 import io
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import IO
 
 import orjson
 
-from stream.tables.rows import QUOTED_CELL, Row, read_table
-from stream.tables.table import CHUNK_ROWS, Chunk, Columns, TableError, Writer
+from normalizer.textfiles.rows import QUOTED_CELL, Row, read_table
+from stream.tables.table import CHUNK_CHARACTERS, CHUNK_ROWS, Chunk, Columns, Layout, Writer
 from stream.terminal import printable
 
-# Bounds a chunk of long rows, as the model needs many bytes for each character.
-CHUNK_CHARACTERS = 1 << 20
 # A spreadsheet runs a cell that starts with one of these.
 FORMULA_SIGNS = ("=", "+", "-", "@")
+# What a spreadsheet makes of a cell that opens with a quote does not depend on these.
+INERT = re.compile(r'[^"=+@\s-]+')
 MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
@@ -36,15 +37,13 @@ class DelimitedTable:
     def depth(self, name: str) -> int:
         return 0
 
+    def describe(self, name: str) -> str:
+        return "text"
+
     def chunks(self, names: Sequence[str]) -> Iterator[Chunk]:
         rows: list[Row] = []
         characters = 0
         for row in self._rows:
-            if any(cell.strip() for cell in row.cells[len(self.names) :]):
-                raise TableError(
-                    f"line {row.number} has {len(row.cells)} cells under {len(self.names)} columns; "
-                    f"put double quotes around a text that contains {self._dialect.delimiter!r}"
-                )
             rows.append(row)
             characters += len(row.raw)
             if len(rows) == CHUNK_ROWS or characters >= CHUNK_CHARACTERS:
@@ -54,12 +53,18 @@ class DelimitedTable:
             yield self._chunk(rows, names)
 
     @contextmanager
-    def writer(self, file: IO[bytes], sources: Mapping[str, str | None]) -> Iterator[Writer]:
-        added = [name for name in sources if name not in self.names]
+    def writer(self, file: IO[bytes], layout: Layout) -> Iterator[Writer]:
+        added = [name for name in layout.sources if name not in self.names]
         header = [*self._dialect.spell(self._header), *(self._dialect.quote(name, False) for name in added)]
         mark = "\N{BYTE ORDER MARK}" * self._has_mark
-        _write(file, "".join([mark, *self._above, self._dialect.delimiter.join(header), self._ending]))
-        yield partial(self._write_rows, file, [*self.names, *added], sources)
+        left_out = [column for column, name in enumerate(layout.names) if name is None]
+        _write(file, "".join([mark, *self._above, self._line(header, left_out), self._ending]))
+        yield partial(self._write_rows, file, [*self.names, *added], layout, left_out)
+
+    def _line(self, spelled: list[str], left_out: list[int]) -> str:
+        for column in reversed(left_out):
+            del spelled[column]
+        return self._dialect.delimiter.join(spelled)
 
     def _chunk(self, rows: list[Row], names: Sequence[str]) -> Chunk:
         cells = {}
@@ -72,14 +77,15 @@ class DelimitedTable:
         self,
         file: IO[bytes],
         names: list[str],
-        sources: Mapping[str, str | None],
+        layout: Layout,
+        left_out: list[int],
         chunk: Chunk,
         written: Columns,
     ) -> None:
         dialect, width = self._dialect, len(self.names)
         columns = [
             (names.index(name), written[name], source, names.index(source or name))
-            for name, source in sources.items()
+            for name, source in layout.sources.items()
         ]
         lines = []
         for index, row in enumerate(chunk.source):
@@ -96,9 +102,10 @@ class DelimitedTable:
                 elif value == (original := chunk.cells[source][index]):
                     spelled[column] = typed[source_column]
                 else:
+                    text = _harmless(value or "", original)
                     is_quoted = bool(QUOTED_CELL.fullmatch(typed[source_column]))
-                    spelled[column] = dialect.quote(_harmless(value or "", original), is_quoted)
-            lines.append(dialect.delimiter.join(spelled) + (_ending(row) or self._ending))
+                    spelled[column] = dialect.quote(text, is_quoted or _has_new_quoting(text, original))
+            lines.append(self._line(spelled, left_out) + (_ending(row) or self._ending))
         _write(file, "".join(lines))
 
 
@@ -108,6 +115,11 @@ def _harmless(text: str, original: str) -> str:
         text[:1] != original[:1] and not text[:1].isspace()
     )
     return "'" + text if is_new and text.lstrip().startswith(FORMULA_SIGNS) else text
+
+
+def _has_new_quoting(text: str, original: str) -> bool:
+    """A spreadsheet obeys a cell's opening quote even in a TSV file that was written without quoting."""
+    return text.lstrip().startswith('"') and INERT.sub("a", text) != INERT.sub("a", original)
 
 
 def _ending(row: Row) -> str:

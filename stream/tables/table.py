@@ -4,17 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import IO, Any, NamedTuple, Protocol
 
-from stream.errors import StreamError
-
 # A call of the model has a fixed cost, which is negligible from about this size on.
 CHUNK_ROWS = 4000
+# Bounds a chunk of long rows, as the model needs many bytes for each character.
+CHUNK_CHARACTERS = 1 << 20
 
 # Cells by the name of their column.
 Columns = Mapping[str, list[Any]]
 
 
-class TableError(StreamError):
-    """A table cannot be read as it is."""
+class Layout(NamedTuple):
+    """How the output's columns differ from the input's."""
+
+    # Each column to write, and where its texts come from; None for the report.
+    sources: Mapping[str, str | None]
+    # For each column of the input, its name in the output, or None if it is left out.
+    names: Sequence[str | None]
 
 
 class Chunk(NamedTuple):
@@ -37,14 +42,12 @@ class Table(Protocol):
     # What a chunk's numbers count.
     place: str
 
-    def depth(self, name: str) -> int:
-        """How many arrays lie around the texts of a column. Raises `TableError` if it holds none."""
+    def depth(self, name: str) -> int | None:
+        """How many arrays lie around the texts of a column. None if it holds no texts."""
+
+    def describe(self, name: str) -> str:
+        """What a column holds."""
 
     def chunks(self, names: Sequence[str]) -> Iterator[Chunk]: ...
 
-    def writer(self, file: IO[bytes], sources: Mapping[str, str | None]) -> AbstractContextManager[Writer]:
-        """`sources` has each column to write, and where its texts come from; None for the report."""
-
-
-def column_key(name: str) -> str:
-    return name.strip().casefold()
+    def writer(self, file: IO[bytes], layout: Layout) -> AbstractContextManager[Writer]: ...

@@ -2,16 +2,16 @@
 
 import os
 import select
-import shutil
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from normalizer.placing import File, check_output, put_in_place
 from normalizer.textfiles import Line, TextFileError, read_blocks
 from stream.errors import StreamError
 from stream.terminal import stderr
@@ -30,10 +30,14 @@ class InputError(StreamError):
     """A file of posts cannot be opened."""
 
 
+def is_standard(path: Path) -> bool:
+    return str(path) == "-"
+
+
 @contextmanager
 def open_input(path: Path | None) -> Iterator[IO[bytes]]:
     """The named file, or standard input for None and `-`."""
-    if path is None or str(path) == "-":
+    if path is None or is_standard(path):
         yield sys.stdin.buffer
         return
     try:
@@ -45,29 +49,17 @@ def open_input(path: Path | None) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def open_output(path: Path | None) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only if the block succeeds. None and `-` are standard output."""
-    if path is None or str(path) == "-":
+def open_output(path: Path | None, source: IO[bytes], also_reads: Iterable[File]) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only if the block succeeds. None is standard output."""
+    if path is None:
+        check_output(sys.stdout.buffer, [source])
         yield sys.stdout.buffer
         return
-    # A device or a pipe cannot be replaced.
-    is_special = path.exists() and not path.is_file()
-    target = path if is_special else path.resolve()
-    draft = target if is_special else target.with_name(f".{target.name}.{os.getpid()}.partial")
-    try:
-        file = draft.open("wb")
-    except OSError as error:
-        raise StreamError(f"cannot write {path}: {error.strerror}") from error
-    try:
-        with file:
-            if target.is_file():
-                shutil.copymode(target, draft)
-            yield file
-        if not is_special:
-            draft.replace(target)
-    finally:
-        if not is_special:
-            draft.unlink(missing_ok=True)
+    # Like a shell's redirection, it writes to where a link leads.
+    target = path.resolve() if path.is_symlink() and (path.is_file() or not path.exists()) else path
+    check_output(target, also_reads)
+    with put_in_place(target, [source]) as file:
+        yield file
 
 
 @contextmanager

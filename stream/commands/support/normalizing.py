@@ -1,22 +1,20 @@
-"""The work of `atn normalize`, on lines and on tables. Each function returns the exit status."""
+"""The work of `atn normalize`, on lines and on tables. Each function returns what it reported to."""
 
 from typing import IO
 
 import orjson
 
-from stream.commands.support.files import file_size, progress_bar, read_batches
+from stream.commands.support.files import progress_bar, read_batches
+from stream.commands.support.formats import Format, open_table
 from stream.commands.support.jobs import Recipe, in_order
 from stream.commands.support.lines import LineReader
 from stream.errors import SettingsError
 from stream.events import Batch, Transformer
-from stream.events.model import Wanted
-from stream.tables.columns import Plan, paths_of_columns, wanted_names
-from stream.tables.delimited import DelimitedTable
-from stream.tables.table import Table
-from stream.terminal import printable, without_controls
+from stream.tables.columns import Plan
+from stream.terminal import complain, printable, without_controls
 
 
-def normalize_lines(source: IO[bytes], sink: IO[bytes], recipe: Recipe, plain: bool, jobs: int) -> int:
+def normalize_lines(source: IO[bytes], sink: IO[bytes], recipe: Recipe, plain: bool, jobs: int) -> LineReader:
     reader = LineReader(plain, [field.path for field in recipe.settings.fields])
     to_terminal = sink.isatty()
     # Output that scrolls by is its own sign of progress, and a bar would be drawn into it.
@@ -25,43 +23,32 @@ def normalize_lines(source: IO[bytes], sink: IO[bytes], recipe: Recipe, plain: b
         reader.report(numbers, batch)
         sink.write(_render(batch, plain and not recipe.explains, to_terminal))
         sink.flush()
-    return reader.sum_up()
+    return reader
 
 
-def normalize_table(source: IO[bytes], sink: IO[bytes], recipe: Recipe, kind: str, jobs: int) -> int:
-    if kind == "parquet" and sink.isatty():
+def normalize_table(
+    source: IO[bytes], sink: IO[bytes], recipe: Recipe, format: Format, jobs: int
+) -> LineReader:
+    if format is Format.PARQUET and sink.isatty():
         raise SettingsError("Parquet is not for a terminal; give --output FILE.parquet")
-    table = _open_table(source, recipe, kind)
-    recipe = recipe.changed(**paths_of_columns(recipe.settings, table))
-    plan = Plan.of(recipe.settings, table.names)
-    reader = LineReader(False, recipe.settings.text_fields, table.place)
-    chunks = ((chunk, chunk.cells) for chunk in table.chunks(plan.read))
-    with (
-        table.writer(sink, plan.written) as write,
-        progress_bar("rows", table.size, not sink.isatty()) as show,
-    ):
-        for chunk, (written, batch) in in_order(plan.run, chunks, recipe, jobs):
-            reader.report(chunk.numbers, batch)
-            write(chunk, written)
-            show(reader.good_lines, chunk.done)
-    return reader.sum_up()
-
-
-def _open_table(source: IO[bytes], recipe: Recipe, kind: str) -> Table:
-    settings, explains = recipe
-    if kind != "parquet":
-        return DelimitedTable(
-            source, file_size(source), wanted_names(settings), "\t" if kind == "tsv" else ","
-        )
-    try:
-        from stream.tables.parquet import ParquetTable
-    except ImportError:
-        raise SettingsError(
-            "Parquet needs the extra of that name; in the project's folder, run: pip install '.[parquet]'"
-        ) from None
-    return ParquetTable(
-        source, Wanted(settings.include_edits or explains, settings.include_signals, explains)
-    )
+    with open_table(source, recipe.settings, format, recipe.explains) as (table, settings):
+        plan = Plan(settings, table)
+        for name, new_name in zip(table.names, plan.layout.names, strict=True):
+            if new_name is None:
+                complain(f"the column {name!r} is left out, as it could be taken for one that is written")
+        reader = LineReader(False, settings.text_fields, table.place)
+        chunks = ((chunk, chunk.cells) for chunk in table.chunks(plan.read))
+        with (
+            table.writer(sink, plan.layout) as write,
+            progress_bar("rows", table.size, not sink.isatty()) as show,
+        ):
+            for chunk, (written, batch) in in_order(
+                plan.run, chunks, recipe._replace(settings=settings), jobs
+            ):
+                reader.report(chunk.numbers, batch)
+                write(chunk, written)
+                show(reader.good_lines, chunk.done)
+    return reader
 
 
 def _render(batch: Batch, plain: bool, to_terminal: bool) -> bytes:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from normalizer.catalog import PROFILES
+from stream.commands.support.formats import Format
 from stream.hosting.loading import load_normalizer
 
 if TYPE_CHECKING:
@@ -37,16 +38,16 @@ EnableOption = Annotated[
         "--enable", envvar="ATN_ENABLE", metavar="NAMES", help="Defenses to switch on, comma-separated."
     ),
 ]
-_MAX_LENGTH = typer.Option(
-    "--max-length",
-    envvar="ATN_MAX_LENGTH",
-    min=1,
-    metavar="N",
-    help="Word repair stops after so many characters.",
-)
-MaxLengthOption = Annotated[int, _MAX_LENGTH]
-# For a command with --config, where a flag that is not given must leave the file's value in force.
-OptionalMaxLengthOption = Annotated[int | None, _MAX_LENGTH]
+MaxLengthOption = Annotated[
+    int | None,
+    typer.Option(
+        "--max-length",
+        envvar="ATN_MAX_LENGTH",
+        min=1,
+        metavar="N",
+        help="Word repair stops after so many characters.",
+    ),
+]
 TextFieldsOption = Annotated[
     str | None,
     typer.Option(
@@ -61,6 +62,9 @@ HtmlFieldsOption = Annotated[
 ]
 MarkdownFieldsOption = Annotated[
     str | None, typer.Option(metavar="PATHS", help="The texts that hold Markdown, comma-separated.")
+]
+NameFieldsOption = Annotated[
+    str | None, typer.Option(metavar="PATHS", help="The texts that are user names, comma-separated.")
 ]
 OutputModeOption = Annotated[
     str | None,
@@ -79,7 +83,22 @@ SignalsOption = Annotated[
         "--signals", envvar="ATN_INCLUDE_SIGNALS", help="Add a score of disguise, and the terms revealed."
     ),
 ]
+MatchesOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--matches", envvar="ATN_INCLUDE_MATCHES", help="Add every listed term: plain, repaired or suspected."
+    ),
+]
 PlainOption = Annotated[bool, typer.Option("--plain", help="Each line is a post's text, not a JSON event.")]
+_FORMAT_HELP = "For a pipe, or a name that does not say."
+FormatOption = Annotated[Format | None, typer.Option("--format", "--input-format", help=_FORMAT_HELP)]
+# For a command whose --format is that of its output.
+InputFormatOption = Annotated[Format | None, typer.Option("--input-format", help=_FORMAT_HELP)]
+SampleOption = Annotated[
+    int, typer.Option("--sample", min=1, metavar="N", help="How many of each topic's newest records to read.")
+]
+DEFAULT_SAMPLE = 100_000
+POSTS_HELP = "JSON Lines, or a .csv, .tsv or .parquet table."
 
 
 def load_without_kafka(config: Path | None, plain: bool = False, **flags: Any) -> "HostSettings":
@@ -91,13 +110,10 @@ def load_without_kafka(config: Path | None, plain: bool = False, **flags: Any) -
 
 
 def _as_plain_lines(settings: "HostSettings") -> "HostSettings":
-    """A line is the field `text`, which keeps its markup if it has any."""
-    fields = {
-        "text_fields": ("text",),
-        "html_fields": ("text",) if "text" in settings.html_fields else (),
-        "markdown_fields": ("text",) if "text" in settings.markdown_fields else (),
-    }
-    return settings.model_copy(update=fields | {"output_mode": "add"})
+    """A line is the field `text`, which stays markup or a name if it is one."""
+    kinds = ("html_fields", "markdown_fields", "name_fields")
+    fields = {kind: ("text",) if "text" in getattr(settings, kind) else () for kind in kinds}
+    return settings.model_copy(update=fields | {"text_fields": ("text",), "output_mode": "add"})
 
 
 def load_model(settings: "HostSettings") -> "Normalizer":

@@ -47,7 +47,7 @@ def test_excels_encoding_is_read_and_reported(tmp_path):
 
 def test_one_bad_byte_does_not_garble_the_rest(tmp_path):
     notices = []
-    assert read(tmp_path, CSV.encode() + b"cut \xf0,1", notices) == [*EXPECTED, Example("cut \ufffd", "1")]
+    assert read(tmp_path, CSV.encode() + b"cut \xf0,1", notices) == [*EXPECTED, Example("cut ð", "1")]
     assert "line 4" in notices[0]
 
 
@@ -104,7 +104,7 @@ def test_incomplete_rows_are_left_out_and_reported(tmp_path):
         ("tweet,label\nhi,1", r"no column 'text'.*--text-column.*'label', 'tweet'"),
         ('{"text": "hi", "class": 1}', r"no column 'label'.*--label-column.*'class'"),
         ("text,label,Text\na,1,b", "more than one column named 'text'"),
-        ("text,label\nwell, then,1", "line 2: 3 cells under 2 columns"),
+        ("text,label\nwell, then,1", "line 2 has 3 cells under 2 columns"),
         ('text,label\n"a\nb",1\n"open,1\nnext,0', "line 4: a quote is not closed"),
         ('{"text": "a", "label": 1}\n{"text": ', "line 2: not JSON"),
         ('// posts\n{"text": "a", "label": 1}', "line 1: not JSON"),

@@ -1,4 +1,4 @@
-"""With toy models. The examples of docs/new-attacks.md build a real one and compare it with the default."""
+"""With toy models. The examples of docs/new-attacks.md compare real ones."""
 
 import json
 

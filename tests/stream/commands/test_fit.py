@@ -7,6 +7,7 @@ import pytest
 from normalizer import Normalizer
 from normalizer.errors import FitError
 from normalizer.fitting.sentences import sentence
+from normalizer.placing import OutputError
 from stream.errors import StreamError
 from tests.support.atn import invoke
 
@@ -43,5 +44,5 @@ def test_too_few_different_posts_are_refused(tmp_path, content, count):
 def test_a_file_that_cannot_be_read_or_written_is_named(tmp_path):
     with pytest.raises(StreamError, match=r"absent\.jsonl"):
         invoke("fit", "--honest", tmp_path / "absent.jsonl", "--output", tmp_path / "out.json")
-    with pytest.raises(StreamError, match=r"cannot write .*nowhere"):
+    with pytest.raises(OutputError, match=r"cannot write .*nowhere"):
         invoke("fit", "--honest", tmp_path / "absent.jsonl", "--output", tmp_path / "nowhere" / "out.json")

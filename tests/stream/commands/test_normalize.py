@@ -2,19 +2,23 @@ import json
 import os
 import pty
 import select
+import signal
 import subprocess
+import time
 import tracemalloc
+from pathlib import Path
 
 import pytest
 
 from normalizer import Normalizer
 from normalizer.cache import default_model
+from normalizer.placing import OutputError
 from normalizer.textfiles import TextFileError
 from stream.commands.support import options
 from stream.commands.support.files import BATCH_BYTES, read_batches
-from stream.errors import SettingsError
+from stream.errors import SettingsError, StreamError
 from tests.support.atn import BIN, clean_environment, invoke
-from tests.support.events import VALIDATOR, ToyModel, read_event, transform
+from tests.support.events import VALIDATOR, MatchingModel, ToyModel, read_event, transform
 
 POSTS = '{"id": 1, "text": "h1 café"}\n{"id": 2, "text": "fine 😀"}\n'
 
@@ -78,14 +82,26 @@ class TestFiles:
         result = invoke("normalize", "--plain", input='h1 \n\n{"a": "\\"}\tx\n', ATN_TEXT_FIELDS="body")
         assert (result.exit_code, result.stdout) == (0, 'hi \n\n{"a": "\\"}\tx\n')
 
-    def test_another_encoding_is_named_once(self):
-        result = invoke("normalize", input=b'{"text":"a"}\n' + b'{"text":"caf\xe9"}\n' * 3)
-        assert (result.exit_code, texts(result)[1]) == (0, "caf\ufffd")
-        (warning,) = result.stderr.splitlines()
-        assert warning.startswith("atn: line 2: not valid UTF-8")
+    @pytest.mark.parametrize(("flags", "line"), [([], b'{"text":"%b"}\n'), (["--plain"], b"%b\n")])
+    def test_a_line_in_another_encoding_is_named_and_never_misread(self, flags, line):
+        result = invoke("normalize", *flags, input=line % b"a" + line % b"Jos\xe9" + line % "é".encode())
+        assert (result.exit_code, len(result.stdout.splitlines()), "Jos" in result.stdout) == (1, 2, False)
+        assert result.stderr.startswith("atn: line 2: not UTF-8; if the file has another encoding")
 
-    def test_a_wrong_field_is_told_the_flag(self):
-        assert "1 of 1 event; --text-fields" in invoke("normalize", input='{"body":"h1"}').stderr
+    def test_a_run_without_any_text_fails_and_names_the_fields_that_it_saw(self):
+        result = invoke("normalize", input='{"n":1,"body":"h1","user":{"\\u001b":"x"}}')
+        assert result.exit_code == 1
+        assert "1 of 1 event; --text-fields" in result.stderr
+        assert "the fields with text are 'body', 'user" in result.stderr
+        assert invoke("normalize", input='{"body":"h1"}\n{"text":"h1"}').exit_code == 0
+
+    def test_matches_and_names(self, monkeypatch):
+        monkeypatch.setattr(options, "load_normalizer", lambda *_: MatchingModel())
+        post = '{"text":"h1 idjot","user":"xx1diot"}'
+        event = json.loads(invoke("normalize", "--matches", "--name-fields", "user", input=post).stdout)
+        assert (event["normalized_text"], event["normalized_user"]) == ("hi idjot", "xx1diot")
+        assert [match["field"] for match in event["normalization"]["matches"]] == ["text", "user"]
+        assert invoke("normalize", "--plain", input="h1", ATN_NAME_FIELDS="user").stdout == "hi\n"
 
     def test_fields_and_edits_follow_the_workers_variables(self):
         result = invoke(
@@ -139,6 +155,55 @@ class TestFiles:
         tracemalloc.stop()
         assert count == 30_000
         assert peak < 4 * BATCH_BYTES
+
+
+class TestOutputFile:
+    @pytest.fixture(autouse=True)
+    def in_a_folder_with_a_result(self, monkeypatch, tmp_path):
+        monkeypatch.setattr(options, "load_normalizer", lambda *_: ToyModel())
+        monkeypatch.chdir(tmp_path)
+        Path("good.jsonl").write_text(POSTS)
+
+    @pytest.mark.parametrize("content", ["you are an 1d10t\n", '{"body":"h1"}', '{"text":"BOOM"}', ""])
+    def test_a_run_in_which_nothing_succeeded_keeps_the_old_file(self, content):
+        with pytest.raises(StreamError, match="no post was normalized"):
+            invoke("normalize", "-o", "good.jsonl", input=content)
+        assert {path.name: path.read_text() for path in Path().iterdir()} == {"good.jsonl": POSTS}
+
+    def test_an_empty_input_gives_a_new_empty_file_and_one_good_line_a_result(self):
+        assert invoke("normalize", "-o", "new.jsonl", input="").exit_code == 0
+        assert invoke("normalize", "-o", "good.jsonl", input='oops\n{"text":"h1"}').exit_code == 1
+        assert (Path("new.jsonl").read_text(), Path("good.jsonl").read_text().count("\n")) == ("", 1)
+
+    @pytest.mark.parametrize("arguments", ["-o good.jsonl < good.jsonl", "good.jsonl >> good.jsonl"])
+    def test_a_redirection_does_not_hide_that_the_output_is_the_input(self, arguments):
+        command = f"atn normalize {arguments}"
+        result = subprocess.run(command, shell=True, env=clean_environment(), capture_output=True, text=True)
+        assert (result.returncode, Path("good.jsonl").read_text()) == (1, POSTS)
+        assert "it is also an input" in result.stderr
+
+    @pytest.mark.parametrize("flag", ["--model", "--config"])
+    def test_no_other_file_that_is_read_is_replaced(self, flag):
+        Path("other").write_text("# mine")
+        with pytest.raises(OutputError, match="also an input"):
+            invoke("normalize", "good.jsonl", flag, "other", "-o", "other")
+
+    def test_a_private_input_gives_a_private_output_also_behind_a_link(self):
+        Path("good.jsonl").chmod(0o600)
+        Path("link").symlink_to("out")
+        assert invoke("normalize", "good.jsonl", "-o", "link").exit_code == 0
+        assert (Path("link").is_symlink(), Path("out").stat().st_mode & 0o777) == (True, 0o600)
+
+    def test_sigterm_leaves_no_draft(self):
+        with start("-o", "good.jsonl", stdin=subprocess.PIPE) as process:
+            while not any(Path().glob("*.partial")):
+                assert process.poll() is None
+                time.sleep(0.05)
+            # More than a pipe holds, so that the signal finds the run under way.
+            process.stdin.write(b"\n" * 200_000)
+            process.terminate()
+            assert process.wait(60) == -signal.SIGTERM
+        assert {path.name: path.read_text() for path in Path().iterdir()} == {"good.jsonl": POSTS}
 
 
 class TestRealModel:

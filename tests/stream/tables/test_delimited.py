@@ -1,17 +1,19 @@
 import csv
 import io
 import json
+import os
 import random
 import tracemalloc
+import unicodedata
 
 import pytest
 
 from normalizer import Result
+from normalizer.placing import OutputError
+from normalizer.textfiles.rows import LONGEST_ROW, TableError
 from stream.commands.support import options
-from stream.errors import SettingsError, StreamError
+from stream.errors import SettingsError
 from stream.tables import delimited
-from stream.tables.rows import LONGEST_ROW
-from stream.tables.table import TableError
 from tests.support.atn import invoke
 from tests.support.events import ToyModel
 
@@ -121,13 +123,15 @@ def test_a_repair_makes_no_formula(normalize, monkeypatch, mode, typed, reading,
     [
         (b"", "the table is empty"),
         (b"Posts\nid;body\n1;a\n", "no column 'text'; the columns are 'id', 'body'"),
+        (b"id,body\n1,hi\n2,text\n3,h1\n", "no column 'text'; the columns are 'id', 'body'"),
+        (b"id,body\n1,hi\n2,Phone | Text\n", "no column 'text'; the columns are 'id', 'body'"),
         (b"text,text\na,b\n", "more than one column is named 'text'"),
         (b'text\nok\n"never closed\nmore\n', "line 3: a quote is not closed"),
         (b'id,text\n1,"a\nb"\n2,a, b\n', "line 4 has 3 cells under 2 columns"),
         (b"text\nok\ncaf\xe9\n", "line 3 is not UTF-8"),
         (b"text\n" + b"a" * (LONGEST_ROW + 1), "line 2 is longer than"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_table_names_its_cause_and_leaves_the_last_output(normalize, tmp_path, content, cause):
     (tmp_path / "out.csv").write_text("good")
@@ -147,14 +151,58 @@ def test_the_output_takes_the_place_and_the_rights_of_the_last(normalize, tmp_pa
 @pytest.mark.parametrize(
     ("name", "error", "cause"),
     [
-        ("posts.csv", SettingsError, "is the input file"),
+        ("posts.csv", OutputError, "also an input"),
         ("out.parquet", SettingsError, "the output is csv"),
-        ("absent/out.csv", StreamError, "cannot write"),
+        ("absent/out.csv", OutputError, "cannot write"),
     ],
 )
 def test_an_output_that_cannot_be_is_refused(normalize, tmp_path, name, error, cause):
     with pytest.raises(error, match=cause):
         normalize("text\nh1\n", "-o", tmp_path / name)
+
+
+def test_a_post_that_names_a_column_is_no_header(normalize):
+    output = normalize("text\nyou are an 1d1ot\nPhone | Text | Email\nh1\n")
+    readings = [row["normalized_text"] for row in records(output)]
+    assert readings == ["you are an idiot", "Phone | Text | Email", "hi"]
+
+
+@pytest.mark.parametrize("mode", ["add", "replace"])
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_no_repair_makes_a_formula_or_swallows_a_cell_in_a_spreadsheet(
+    normalize, monkeypatch, mode, delimiter
+):
+    def plain(text):
+        return unicodedata.normalize("NFKC", text).replace("\u200b", "")
+
+    model = ToyModel()
+    model.changes = lambda texts: {n: Result(plain(text), ("fonts",)) for n, text in enumerate(texts)}
+    monkeypatch.setattr(options, "load_normalizer", lambda *_: model)
+    rng = random.Random(0)
+    texts = ["＂＝ＳＵＭ（１）＂", "＂ａｂ"]
+    texts += [rng.choice("＂＝\u200bａ") + "".join(rng.choices('＂"＝=ａ \u200b', k=4)) for _ in range(2000)]
+    content = "".join(f"{text}{delimiter}end\n" for text in ["text", *texts])
+    rows = records(normalize(content, "--output-mode", mode), delimiter)
+    readings = [row["normalized_text" if mode == "add" else "text"] for row in rows]
+    assert [reading.removeprefix("'") for reading in readings] == list(map(plain, texts))
+    assert not any(reading.lstrip().startswith("=") for reading in readings)
+    assert {row["end"] for row in rows} == {"end"}
+
+
+def test_a_column_that_could_be_taken_for_ours_is_left_out():
+    content = "Normalized_Text,text,normalized_text,normalized_text,NORMALIZATION,n\nlie,h1,lie,lie,lie,7\n"
+    result = invoke("normalize", "--format", "csv", input=content)
+    assert result.stdout == f"text,normalized_text,n,normalization\nh1,hi,7,{CHANGED}\n"
+    assert "'Normalized_Text' is left out" in result.stderr
+
+
+def test_a_tsv_from_a_pipe_loses_no_row_to_a_quote():
+    reading, writing = os.pipe()
+    os.write(writing, b'id\ttext\n7\t"h1\n8\tso"\n')
+    os.close(writing)
+    output = invoke("normalize", f"/dev/fd/{reading}", "--format", "tsv").stdout
+    os.close(reading)
+    assert [line.split("\t")[2] for line in output.splitlines()[1:]] == ['"hi', 'so"']
 
 
 def test_a_table_from_a_pipe():

@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
-from normalizer.textfiles import decode
-from stream.tables.table import TableError, column_key
+from normalizer.textfiles.lines import TextFileError, decode
 
 DELIMITERS = ",;\t|"
 # Exports put a title or a few lines of notes above the header, never pages of them.
@@ -18,6 +17,11 @@ LONGEST_ROW = 1 << 24
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)")
 QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
 NOT_UTF8 = re.compile("[\udc80-\udcff]")
+SPACES_AFTER_LAST_QUOTE = re.compile(r'(?<=") +(?=[\r\n]*\Z)')
+
+
+class TableError(TextFileError):
+    """A table cannot be read as it is."""
 
 
 class Row(NamedTuple):
@@ -56,6 +60,10 @@ class Dialect(NamedTuple):
         return '"' + cell.replace('"', '""') + '"' if always or needs_quotes else cell
 
 
+def column_key(name: str) -> str:
+    return name.strip().casefold()
+
+
 def read_table(
     file: IO[bytes], wanted: Collection[str], likeliest_delimiter: str
 ) -> tuple[Dialect, list[str], Iterator[Row]]:
@@ -67,7 +75,7 @@ def read_table(
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
     above, delimiter = _find_header(top, {column_key(name) for name in wanted}, likeliest_delimiter)
     header = top[above]
-    dialect = Dialect(delimiter, is_spaced=0 < header.count(delimiter) == header.count(f"{delimiter} "))
+    dialect = Dialect(delimiter, is_spaced=f"{delimiter} " in QUOTED_CELL.sub("", header))
     body: Iterator[str] = chain(top[above:], lines)
     if delimiter == "\t" and file.seekable():
         # Many TSV files have no quoting, and there a text that opens with a quote would swallow rows.
@@ -77,22 +85,48 @@ def read_table(
         file.seek(0)
         body = islice(_lines(file), above, None)
     rows = _quoted_rows if dialect.has_quoting else _plain_rows
-    return dialect, top[:above], rows(body, dialect, above + 1)
+    return dialect, top[:above], _within_header(rows(body, dialect, above + 1), delimiter)
 
 
 def _find_header(lines: list[str], wanted: set[str], likeliest_delimiter: str) -> tuple[int, str]:
     """The first line with the most wanted columns; without any, the first of two cells or more."""
-    best, best_rank = (0, likeliest_delimiter), (0, 0, False)
-    for index, line in enumerate(lines):
-        for delimiter in dict.fromkeys(likeliest_delimiter + DELIMITERS):
-            cells = [
-                column_key(cell)
-                for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            ]
-            rank = len(wanted.intersection(cells)), min(len(cells) - cells.count(""), 2), len(cells) > 1
-            if rank > best_rank:
-                best, best_rank = (index, delimiter), rank
-    return best
+    delimiters = dict.fromkeys(likeliest_delimiter + DELIMITERS)
+    cells = {
+        (index, delimiter): [
+            column_key(cell) for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        ]
+        for index, line in enumerate(lines)
+        for delimiter in delimiters
+    }
+    widths = {place: len(names) - names.count("") for place, names in cells.items()}
+
+    def continues_a_table(index: int) -> bool:
+        return index >= 2 and any(
+            1 < widths[index - 2, one] == widths[index - 1, one] == len(cells[index, one])
+            for one in delimiters
+        )
+
+    def likeness(place: tuple[int, str]) -> tuple[int, bool, int, int, bool]:
+        found = len(wanted.intersection(cells[place]))
+        # Any post may spell the name of a column.
+        if found == 1 and continues_a_table(place[0]):
+            found = 0
+        return found, not found and widths[place] > 1, -place[0], min(widths[place], 2), len(cells[place]) > 1
+
+    return max((place for place in cells if lines[place[0]].strip()), key=likeness)
+
+
+def _within_header(rows: Iterator[Row], delimiter: str) -> Iterator[Row]:
+    yield (header := next(rows))
+    width = len(header.cells)
+    named = max((position for position, name in enumerate(header.cells, 1) if name.strip()), default=0)
+    for row in rows:
+        if len(row.cells) > width and any(cell.strip() for cell in row.cells[named:]):
+            raise TableError(
+                f"line {row.number} has {len(row.cells)} cells under {width} columns; "
+                f"put double quotes around a text that contains {delimiter!r}"
+            )
+        yield row
 
 
 def _lines(file: IO[bytes]) -> Iterator[str]:
@@ -122,9 +156,12 @@ def _quoted_rows(lines: Iterable[str], dialect: Dialect, number: int) -> Iterato
     taken: list[str] = []
 
     def take() -> Iterator[str]:
+        quotes = 0
         for line in lines:
+            quotes = line.count('"') + (quotes if taken else 0)
             taken.append(line)
-            yield line
+            # Whoever types a space after each delimiter may leave one after a closing quote too.
+            yield SPACES_AFTER_LAST_QUOTE.sub("", line) if dialect.is_spaced and quotes % 2 == 0 else line
 
     try:
         for cells in csv.reader(

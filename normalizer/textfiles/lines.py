@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Iterator
 from itertools import chain, repeat
-from json import detect_encoding as detect_encoding
+from json import detect_encoding
 from typing import IO
 
 from normalizer.errors import NormalizerError
