@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from normalizer.evaluation.experiment import CLEAN, NO_NORMALIZER, Predictions
 from normalizer.evaluation.labels import class_of
 from normalizer.evaluation.scores import CONFIDENCE, Estimate, Scorer
@@ -71,7 +73,10 @@ def make_report(expected: Sequence[str], predictions: Predictions, seed: int = 0
         if column == NO_NORMALIZER:
             return Cell(accuracy, macro_f1, None, None)
         before, after = scorer.correct(*classes(conditions, NO_NORMALIZER)), scorer.correct(*predicted)
-        return Cell(accuracy, macro_f1, scorer.shift(before, after), scorer.recovered(clean, before, after))
+        # A row that only the normalizer gets right before any attack came disguised, and no attack lost it.
+        came_disguised = scorer.correct(*classes([CLEAN], column)) > clean
+        recovered = scorer.recovered(clean, before, np.where(came_disguised, clean, after))
+        return Cell(accuracy, macro_f1, scorer.shift(before, after), recovered)
 
     groups = {condition: [condition] for condition in predictions}
     if attacks := [condition for condition in predictions if condition != CLEAN]:

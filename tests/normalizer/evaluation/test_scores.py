@@ -37,6 +37,17 @@ def test_recovered_pools_the_attacks_by_what_each_cost():
     assert results["all_attacks"]["accuracy"] == pytest.approx(250 / 300)
 
 
+def test_the_gain_on_rows_that_came_disguised_is_not_won_back():
+    # The last 20 rows came disguised. The attack costs 40 others, and half of those are won back.
+    predictions = {
+        "clean": {"none": right(80), "standard": right(100)},
+        "attack": {"none": right(40), "standard": right(60, 80) + ["a"] * 20},
+    }
+    results = make_report(["a"] * 100, predictions).as_json()["results"]
+    assert (results["attack"]["standard"]["recovered"], results["attack"]["standard"]["shift"]) == (0.5, 0.4)
+    assert results["clean"]["standard"]["shift"] == 0.2
+
+
 @pytest.mark.parametrize(("normalized", "share"), [(95, 1), (40, 0)])
 def test_recovered_stays_between_zero_and_one(normalized, share):
     scorer = Scorer(["a"] * 100)
