@@ -1,59 +1,91 @@
-"""Request bodies in, answers out, with one call of the transformer for all of them."""
+"""A request's events and its growing answer, and one call of the transformer for a slice of several."""
 
+from collections import deque
 from collections.abc import Sequence
 from http import HTTPStatus
-from typing import NamedTuple
-
-import orjson
+from itertools import islice
 
 from stream.events import Batch, DeadLetter, Transformer, exact
 from stream.hosting.metrics import EventMetrics
+from stream.service.refusals import MOST_EVENTS, TOO_MANY, Answer, refusal
 
-MOST_EVENTS = 10_000
-
-
-class Answer(NamedTuple):
-    status: HTTPStatus
-    body: bytes
-
-
-def refusal(status: HTTPStatus, reason: str, message: str) -> Answer:
-    return Answer(status, orjson.dumps({"error": {"reason": reason, "message": message}}))
+# The events of one call of the model. Less would spend more on each call's fixed cost. More would keep the
+# next request waiting, and the model at work for a client that has gone.
+SLICE_BYTES = 128 << 10
+# What Python needs to keep an event apart from its array.
+EVENT_OVERHEAD_BYTES = 64
 
 
-def answer_all(bodies: Sequence[bytes], transformer: Transformer, metrics: EventMetrics) -> list[Answer]:
-    values: list[bytes] = []
-    # For each body: its event's position among the values, its array's positions, or why it has none.
-    places: list[int | range | Answer] = []
-    for body in bodies:
-        events = _events_of_array(body) if body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[") else None
-        if events is None:
-            places.append(len(values))
-            values.append(body)
-        elif len(events) > MOST_EVENTS:
-            message = f"the array has more than {MOST_EVENTS:,} events; send it in parts"
-            places.append(refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "too_large", message))
+class Job:
+    """One request. Its body is parsed by the first slice, off the event loop."""
+
+    def __init__(self, body: bytes) -> None:
+        self.answer: Answer | None = None
+        self.bytes_left = len(body)
+        self._events = deque([body])
+        self._may_be_array = body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
+        # The answer so far, if the body is an array.
+        self._array: bytearray | None = None
+
+    @property
+    def held_bytes(self) -> int:
+        written = self.answer.body if self.answer else self._array or b""
+        return self.bytes_left + EVENT_OVERHEAD_BYTES * len(self._events) + len(written)
+
+    @property
+    def most_events_left(self) -> int:
+        return self._events[0].count(b",") + 1 if self._may_be_array else len(self._events)
+
+    def next_slice(self) -> list[bytes]:
+        """The first events that have no answer yet. An event is never cut."""
+        if self._may_be_array:
+            self._split()
+        events: list[bytes] = []
+        size = 0
+        for event in self._events:
+            size += len(event)
+            if events and size > SLICE_BYTES:
+                break
+            events.append(event)
+        return events
+
+    def take(self, answers: Sequence[Answer]) -> None:
+        """The answers to `next_slice`."""
+        self.bytes_left -= sum(len(self._events.popleft()) for _ in answers)
+        if self._array is None:
+            self.answer = self.answer or answers[0]
+            return
+        self._array += b",".join(answer.body for answer in answers)
+        self._array += b"," if self._events else b"]"
+        if not self._events:
+            self.answer = Answer(HTTPStatus.OK, self._array)
+
+    def _split(self) -> None:
+        self._may_be_array = False
+        tree = exact.read_any(self._events[0])
+        # Of bad JSON, the transformer says what is wrong.
+        if isinstance(tree, DeadLetter) or not isinstance(tree, list):
+            return
+        if len(tree) > MOST_EVENTS:
+            self.answer, self._events = TOO_MANY, deque()
         else:
-            places.append(range(len(values), len(values) + len(events)))
-            values += map(exact.write, events)
+            self._array, self._events = bytearray(b"["), deque(map(exact.write, tree))
+        self.bytes_left = sum(map(len, self._events))
 
+
+def advance(jobs: Sequence[Job], transformer: Transformer, metrics: EventMetrics) -> None:
+    """Answers the next slice of each job. If the transformer raises, no job has moved on."""
+    slices = [job.next_slice() for job in jobs]
+    values = [event for events in slices for event in events]
     batch = transformer(values)
     metrics.count_in(values, batch)
     metrics.count_out(values, batch)
-    return [_answer(place, batch) for place in places]
+    answers = (_answer(index, batch) for index in range(len(values)))
+    for job, events in zip(jobs, slices, strict=True):
+        job.take(list(islice(answers, len(events))))
 
 
-def _events_of_array(body: bytes) -> list[object] | None:
-    """None for bad JSON, of which the transformer then says what is wrong."""
-    tree = exact.read_any(body)
-    return None if isinstance(tree, DeadLetter) or not isinstance(tree, list) else tree
-
-
-def _answer(place: int | range | Answer, batch: Batch) -> Answer:
-    if isinstance(place, Answer):
-        return place
-    if isinstance(place, range):
-        return Answer(HTTPStatus.OK, b"[%b]" % b",".join(_answer(index, batch).body for index in place))
-    if letter := batch.dead_letters.get(place):
+def _answer(index: int, batch: Batch) -> Answer:
+    if letter := batch.dead_letters.get(index):
         return refusal(HTTPStatus.BAD_REQUEST, *letter)
-    return Answer(HTTPStatus.OK, batch.outputs[place] or b"")
+    return Answer(HTTPStatus.OK, batch.outputs[index] or b"")

@@ -1,62 +1,32 @@
-"""Listens for connections, and ends those that never send a whole request."""
+"""Listens for connections, and ends them in order."""
 
 import asyncio
-import logging
+import resource
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from aiohttp import web
 
 from stream.errors import SettingsError
 from stream.hosting.process import DRAIN_SECONDS
-from stream.service import routes
+from stream.service.connection import CONNECTION_BYTES, Connection
+from stream.service.memory import MOST_BYTES, Ledger
+from stream.service.routes import Routes
 
-# Longer than load balancers keep an idle connection, so that they never use one that we have just closed.
-IDLE_SECONDS = 75
 BACKLOG = 1024
-
-REQUEST_TIMEOUT = (
-    b"HTTP/1.1 408 Request Timeout\r\nConnection: close\r\nContent-Type: application/json\r\n"
-    b"Content-Length: %d\r\n\r\n%b" % (len(routes.TOO_SLOW.body), routes.TOO_SLOW.body)
-)
-
-
-class _Connections:
-    """aiohttp has no time limit for the headers of a connection's first request."""
-
-    def __init__(self, paths: routes.Routes) -> None:
-        self._paths = paths
-        self._deadlines: dict[web.RequestHandler, asyncio.TimerHandle] = {}
-        # aiohttp's complaint about a malformed request quotes it.
-        silent = logging.Logger("aiohttp.server", logging.CRITICAL)
-        self.server = web.Server(self._handle, logger=silent, access_log=None, keepalive_timeout=IDLE_SECONDS)
-
-    def accept(self) -> web.RequestHandler:
-        connection = self.server()
-        loop = asyncio.get_running_loop()
-        self._deadlines[connection] = loop.call_later(routes.CLIENT_SECONDS, self._give_up, connection)
-        return connection
-
-    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        if deadline := self._deadlines.pop(request.protocol, None):
-            deadline.cancel()
-        return await self._paths.handle(request)
-
-    def _give_up(self, connection: web.RequestHandler) -> None:
-        del self._deadlines[connection]
-        if connection.transport:
-            connection.transport.write(REQUEST_TIMEOUT)
-        connection.force_close()
+# For the connections that the ledger has room for, those just accepted, and the process's own files.
+FILES = MOST_BYTES // CONNECTION_BYTES + 4 * BACKLOG
 
 
 @asynccontextmanager
-async def listening(paths: routes.Routes, host: str, port: int) -> AsyncIterator[str]:
+async def listening(paths: Routes, host: str, port: int) -> AsyncIterator[str]:
     """Gives the server's URL. When the block ends, the requests under way are still answered."""
-    connections = _Connections(paths)
+    _allow_files()
+    server, ledger = web.Server(paths.handle, handler_cancellation=True), Ledger()
     host = host.strip("[]")
     try:
         listener = await asyncio.get_running_loop().create_server(
-            connections.accept, host, port, backlog=BACKLOG
+            lambda: Connection(server, ledger, paths.count), host, port, backlog=BACKLOG
         )
     except OSError as error:
         raise SettingsError(
@@ -68,5 +38,13 @@ async def listening(paths: routes.Routes, host: str, port: int) -> AsyncIterator
     finally:
         listener.close()
         await paths.drain(DRAIN_SECONDS)
-        connections.server.pre_shutdown()
-        await connections.server.shutdown(timeout=1)
+        server.pre_shutdown()
+        await server.shutdown(timeout=1)
+
+
+def _allow_files() -> None:
+    """A shell's usual 1,024 would run out before any idle connection is evicted."""
+    allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= allowed < FILES:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (ceiling if 0 <= ceiling < FILES else FILES, ceiling))

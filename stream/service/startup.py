@@ -7,7 +7,7 @@ from stream.hosting import process
 from stream.hosting.health import Health
 from stream.hosting.metrics import EventMetrics
 from stream.hosting.models import ModelFile
-from stream.service.answers import answer_all
+from stream.service.answers import advance
 from stream.service.batcher import Batcher
 from stream.service.routes import Routes
 from stream.service.server import listening
@@ -30,7 +30,7 @@ async def _serve(settings: HostSettings) -> None:
     async with listening(routes, settings.http_host, settings.http_port) as url:
         model = await asyncio.to_thread(lambda: ModelFile(process.chosen_model(settings), settings, metrics))
         with process.watching(model, health) as watchdog:
-            routes.batcher = Batcher(lambda bodies: answer_all(bodies, model.transformer, metrics), health)
+            routes.batcher = Batcher(lambda jobs: advance(jobs, model.transformer, metrics), health)
             health.has_started = True
             log.info("Serving POST /normalize", extra={"model": model.model_id, "http": url})
             await process.until_stopped(asyncio.Event(), health, watchdog)

@@ -9,6 +9,8 @@ from tests.support.worker import PATIENCE_SECONDS, Worker
 
 REAL = ("-c", "from stream.cli import main; main()", "serve")
 STUB = ("-m", "tests.support.service")
+# No deadline ends its connections within a test.
+PATIENT_STUB = (*STUB, "--patient")
 
 
 class Service(Worker):
@@ -26,6 +28,11 @@ class Service(Worker):
         )
         return connection
 
+    def wait_read(self):
+        """Until the event loop has had the turns to read a request of some slices that was sent before."""
+        for _ in range(10):
+            self.get("/healthz")
+
     def post(self, body, **headers):
         return finish(self.begin(body, **headers))
 
@@ -41,11 +48,11 @@ def finish(connection):
 def main():
     from stream import cli
     from stream.hosting import models
-    from stream.service import routes
+    from stream.service import connection
     from tests.support.stub_worker import Fallible, load_stub
 
     models.load_normalizer = lambda *arguments: Fallible(load_stub(*arguments))
-    routes.CLIENT_SECONDS = 1.0
+    connection.CLIENT_SECONDS = PATIENCE_SECONDS if "--patient" in sys.argv else 1.0
     sys.argv[1:] = ["serve"]
     cli.main()
 

@@ -1,19 +1,23 @@
 """The real process and real sockets, around the stub model."""
 
 import gzip
+import http.client
 import json
+import random
 import select
 import socket
 import time
+import zlib
 
 import pytest
+import zstandard
 from jsonschema import Draft202012Validator
 from openapi_spec_validator import validate
 from referencing import Registry, Resource
 
-from stream.service.answers import MOST_EVENTS
-from stream.service.batcher import LONGEST_WAIT_SECONDS, MOST_WAITING_BYTES
-from stream.service.routes import LARGEST_BODY_BYTES
+from stream.service.answers import SLICE_BYTES
+from stream.service.batcher import LONGEST_WAIT_SECONDS, MOST_WAITING_BYTES, SMALL_BODY_BYTES
+from stream.service.refusals import LARGEST_BODY_BYTES, MOST_EVENTS
 from tests.support.events import SCHEMA
 from tests.support.kafka import HOST
 from tests.support.service import STUB, Service, finish
@@ -22,6 +26,9 @@ from tests.support.stub_worker import RAISES, WAITS_WHILE
 POST = {"id": 7, "text": "an 1d10t"}
 REPORT = {"changed": True, "defenses": ["leetspeak"], "model": "00000000"}
 EVENT = POST | {"normalized_text": "an idiot", "normalization": REPORT}
+BODY = json.dumps(POST).encode()
+HEAD = b"POST /normalize HTTP/1.1\r\nHost: a\r\n"
+REQUEST = HEAD + b"Content-Length: %d\r\n\r\n%b" % (len(BODY), BODY)
 
 
 def start(folder, **settings):
@@ -40,10 +47,10 @@ def service(tmp_path_factory):
 class Blockage:
     """Keeps the model busy until it is released."""
 
-    def __init__(self, service, folder):
+    def __init__(self, service, folder, padding=0):
         self._file = folder / "busy"
         self._file.touch()
-        self._connection = service.begin({"text": f"{WAITS_WHILE}{self._file}"})
+        self._connection = service.begin({"text": f"{WAITS_WHILE}{self._file}", "padding": "a" * padding})
         # The event loop reads its connections in order.
         assert service.get("/healthz") == (200, "ok\n")
 
@@ -52,10 +59,21 @@ class Blockage:
         assert finish(self._connection)[0] == 200
 
 
+def connect(service):
+    return socket.create_connection((HOST, service.port), timeout=30)
+
+
+def receive(connection):
+    response = http.client.HTTPResponse(connection)
+    response.begin()
+    assert response.headers["Content-Type"] == "application/json"
+    return response.status, json.loads(response.read())
+
+
 def exchange(service, request):
-    with socket.create_connection((HOST, service.port), timeout=30) as connection:
+    with connect(service) as connection:
         connection.sendall(request)
-        return connection.recv(4096)
+        return receive(connection)
 
 
 def test_an_event_and_an_array(service):
@@ -85,10 +103,16 @@ def test_a_bad_event_does_not_fail_the_others(service):
         (b"secret", {"Content-Encoding": "gzip"}, 400, "invalid_body"),
         (b"", {"Content-Length": str(LARGEST_BODY_BYTES + 1)}, 413, "too_large"),
         (gzip.compress(b" " * 20 * LARGEST_BODY_BYTES), {"Content-Encoding": "gzip"}, 413, "too_large"),
+        (gzip.compress(BODY)[:-4], {"Content-Encoding": "gzip"}, 400, "invalid_body"),
+        (gzip.compress(b"") * 50_000, {"Content-Encoding": "gzip"}, 400, "invalid_body"),
+        (b"secret", {"Content-Encoding": "deflate"}, 400, "invalid_body"),
+        (b"secret", {"Content-Encoding": "br"}, 400, "invalid_body"),
+        (b"secret", {"Content-Encoding": "zstd"}, 400, "invalid_body"),
+        (zstandard.compress(b" " * 20 * LARGEST_BODY_BYTES), {"Content-Encoding": "zstd"}, 413, "too_large"),
         ([0] * (MOST_EVENTS + 1), {}, 413, "too_large"),
         (b'{"text":"secret', {"Content-Length": "100"}, 408, "too_slow"),
     ],
-    ids=range(8),
+    ids=range(14),
 )
 def test_a_bad_request_is_told_why(service, body, headers, status, reason):
     answered, answer = service.post(body, **headers)
@@ -97,17 +121,125 @@ def test_a_bad_request_is_told_why(service, body, headers, status, reason):
 
 
 @pytest.mark.parametrize(
-    ("request_", "status"),
+    ("encoding", "body"),
     [
-        (b"POST /normalize HTTP/1.1\r\nHo", b"408"),
-        (b"secret \xff\r\n\r\n", b"400"),
-        (b"GET /normalize HTTP/1.1\r\nHost: a\r\n\r\n", b"405"),
-        (b"GET /secret HTTP/1.1\r\nHost: a\r\n\r\n", b"404"),
-        (b"POST /normalize HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\nExpect: 100-continue\r\n\r\n", b"100"),
+        ("gzip", gzip.compress(BODY)),
+        ("GZIP", gzip.compress(BODY[:9]) + gzip.compress(BODY[9:])),
+        ("deflate", zlib.compress(BODY)),
+        ("deflate", zlib.compress(BODY, wbits=-zlib.MAX_WBITS)),
+        ("zstd", zstandard.compress(BODY[:9]) + zstandard.compress(BODY[9:])),
+        ("identity", BODY),
     ],
+    ids=range(6),
 )
-def test_the_status_of_an_odd_request(service, request_, status):
-    assert exchange(service, request_).split()[1] == status
+def test_a_packed_body(service, encoding, body):
+    assert service.post(body, **{"Content-Encoding": encoding}) == (200, EVENT)
+
+
+@pytest.mark.parametrize(
+    ("request_", "status", "reason"),
+    [
+        (b"POST /normalize HTTP/1.1\r\nHo", 408, "too_slow"),
+        (b"secret \xff\r\n\r\n", 400, "invalid_http"),
+        (b"GET /secret HTTP/1.1\r\n\r\n", 400, "invalid_http"),
+        (b"GET http://[secret HTTP/1.1\r\nHost: a\r\n\r\n", 400, "invalid_http"),
+        (b"GET http://a:secret/ HTTP/1.1\r\nHost: a\r\n\r\n", 400, "invalid_http"),
+        (HEAD + b"Content-Length: secret\r\n\r\n", 400, "invalid_http"),
+        (HEAD + b"A: " + b"secret" * 2000 + b"\r\n\r\n", 400, "invalid_http"),
+        (HEAD + b"Transfer-Encoding: chunked\r\n\r\nsecret\r\n", 400, "invalid_http"),
+        (HEAD + b"Transfer-Encoding: chunked\r\n\r\n200000\r\n" + b" " * 0x200000, 413, "too_large"),
+        (b"GET /normalize HTTP/1.1\r\nHost: a\r\n\r\n", 405, "wrong_method"),
+        (b"GET /secret HTTP/1.1\r\nHost: a\r\n\r\n", 404, "not_found"),
+    ],
+    ids=range(11),
+)
+def test_an_odd_request_is_told_why(service, request_, status, reason):
+    answered, answer = exchange(service, request_)
+    assert (answered, answer["error"]["reason"]) == (status, reason)
+    assert "secret" not in answer["error"]["message"]
+
+
+def test_every_damaged_request_gets_json_with_a_status_that_is_described(service):
+    dice, connections = random.Random(1), [connect(service) for _ in range(200)]
+    for connection in connections:
+        at = dice.randrange(len(REQUEST))
+        connection.sendall(REQUEST[:at] + dice.randbytes(dice.randrange(3)) + REQUEST[at + 1 :])
+    statuses = {receive(connection)[0] for connection in connections}
+    for connection in connections:
+        connection.close()
+    assert {400, 404} <= statuses <= {200, 400, 404, 405, 408}
+
+
+def test_a_client_that_expects_it_is_told_to_continue(service):
+    with connect(service) as connection:
+        connection.sendall(HEAD + b"Content-Length: %d\r\nExpect: 100-continue\r\n\r\n" % len(BODY))
+        assert connection.recv(4096) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        connection.sendall(BODY)
+        assert receive(connection) == (200, EVENT)
+
+
+def test_a_kept_connection_has_the_deadline_for_each_request_but_not_between_them(service):
+    with connect(service) as idle, connect(service) as unfinished:
+        for connection in (idle, unfinished):
+            connection.sendall(REQUEST)
+            assert receive(connection) == (200, EVENT)
+        unfinished.sendall(HEAD)
+        assert receive(unfinished)[0] == 408
+        idle.sendall(REQUEST)
+        assert receive(idle) == (200, EVENT)
+
+
+def test_requests_that_do_not_wait_for_an_answer_are_all_answered(service):
+    with connect(service) as connection:
+        connection.sendall(REQUEST * 40 + REQUEST.replace(b"Host", b"Connection: close\r\nHost"))
+        assert connection.makefile("rb").read().count(b"an idiot") == 41
+
+
+def test_an_array_of_many_slices_keeps_its_order(service):
+    posts = [POST | {"id": number, "padding": "a" * (number % 90)} for number in range(MOST_EVENTS)]
+    batches = service.metric("atn_batch_size_records_count")
+    assert service.post(posts) == (200, [EVENT | post for post in posts])
+    assert service.metric("atn_batch_size_records_count") - batches > 5
+
+
+def test_a_small_request_is_answered_while_the_model_is_busy_with_a_large_one(service, tmp_path):
+    blockage = Blockage(service, tmp_path, padding=SMALL_BODY_BYTES)
+    assert service.post(POST) == (200, EVENT)
+    blockage.release()
+
+
+def sliced(*texts):
+    """An array with a slice for each text."""
+    return [{"text": text, "padding": "a" * (SLICE_BYTES // 2)} for text in texts]
+
+
+def test_large_requests_take_turns(service, tmp_path):
+    (tmp_path / "later").touch()
+    blockage = Blockage(service, tmp_path, padding=SMALL_BODY_BYTES)
+    first = service.begin(sliced("a", f"{WAITS_WHILE}{tmp_path / 'later'}"))
+    service.wait_read()
+    second = service.begin(sliced("b"))
+    service.wait_read()
+    blockage.release()
+    assert finish(second)[0] == 200
+    (tmp_path / "later").unlink()
+    assert finish(first)[0] == 200
+
+
+def test_work_stops_when_its_client_has_gone(service, tmp_path):
+    records = service.metric("atn_records_in_total")
+    (tmp_path / "busy").touch()
+    under_way = service.begin(sliced(f"{WAITS_WHILE}{tmp_path / 'busy'}", *"abcdef"))
+    service.wait_read()
+    waiting = service.begin(sliced("a"))
+    service.wait_read()
+    under_way.close()
+    waiting.close()
+    service.wait_read()
+    (tmp_path / "busy").unlink()
+    for _ in range(3):
+        assert service.post(sliced("a"))[0] == 200
+    assert service.metric("atn_records_in_total") - records == 1 + 3
 
 
 def test_requests_share_a_batch_and_probes_are_answered_while_the_model_is_busy(service, tmp_path):
@@ -121,7 +253,7 @@ def test_requests_share_a_batch_and_probes_are_answered_while_the_model_is_busy(
 
 
 def test_too_much_waiting_is_refused_while_the_model_is_still_busy(service, tmp_path):
-    blockage = Blockage(service, tmp_path)
+    blockage = Blockage(service, tmp_path, padding=SMALL_BODY_BYTES)
     large = {"text": "a" * (LARGEST_BODY_BYTES - 100)}
     connections = [service.begin(large) for _ in range(MOST_WAITING_BYTES // LARGEST_BODY_BYTES + 1)]
     assert select.select([each.sock for each in connections], [], [], 30)[0]
