@@ -2,16 +2,15 @@
 
 import io
 import sys
-from importlib import import_module, metadata
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from normalizer import NormalizerError
 from stream.errors import StreamError
+from stream.hosting.version import installed_version
 from stream.terminal import complain
-
-DISTRIBUTION = "adversarial-text-normalizer"
 
 # Each is the function of that name in the module of that name, under its heading in the help.
 COMMANDS = {
@@ -31,7 +30,7 @@ for heading, names in COMMANDS.items():
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        typer.echo(f"atn {metadata.version(DISTRIBUTION)}")
+        typer.echo(f"atn {installed_version()}")
         raise typer.Exit
 
 

@@ -13,7 +13,7 @@ from rich.console import Group
 from rich.live import Live
 
 from stream.commands.support import kafka_options as flags
-from stream.errors import BrokerError, SettingsError
+from stream.errors import BrokerError
 from stream.terminal import complain, stdout
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 # About as often as a person can read the table.
 WATCH_SECONDS = 2.0
+READING = "a reading of the lag"
 
 
 def lag(
@@ -111,29 +112,35 @@ def _keep_reading(
 
 
 def _serve(settings: "Settings", interval: float | None) -> None:
-    from prometheus_client import CollectorRegistry, start_http_server
-
+    from stream.hosting.health import Health
+    from stream.hosting.metrics import new_registry
+    from stream.hosting.status import StatusServer
     from stream.kafka.admin import require_topics
     from stream.kafka.lag_metrics import REFRESH_SECONDS, LagCollector
     from stream.logs import configure_logging
 
     configure_logging(settings.log_format, settings.log_level)
     require_topics(settings, settings.input_topics)
+    interval = interval or REFRESH_SECONDS
+    health = Health(settings.stall_timeout)
+
+    def note_reading(is_any_known: bool) -> None:
+        # One topic that cannot be read must not take the lag of the others down with it.
+        if is_any_known:
+            health.has_started = True
+            health.end_wait(READING)
+        health.begin_wait(READING, extra_seconds=interval)
+
+    note_reading(False)
     collector = LagCollector(
-        settings, settings.input_topic, settings.group_id, refresh_seconds=interval or REFRESH_SECONDS
+        settings, settings.input_topic, settings.group_id, refresh_seconds=interval, on_reading=note_reading
     )
-    registry = CollectorRegistry()
+    registry = new_registry()
     registry.register(collector)
-    try:
-        server, serving = start_http_server(settings.http_port, settings.http_host, registry)
-    except OSError as error:
-        raise SettingsError(
-            f"cannot listen on {settings.http_host}:{settings.http_port}: {error.strerror}; "
-            "choose another ATN_HTTP_HOST or ATN_HTTP_PORT"
-        ) from None
-    collector.start()
-    log.info("Serving lag at http://%s:%d/metrics", settings.http_host, server.server_port)
-    try:
-        serving.join()
-    finally:
-        collector.stop()
+    with StatusServer(settings.http_host, settings.http_port, registry, health) as server:
+        collector.start()
+        log.info("Serving lag at %s/metrics", server.url)
+        try:
+            server.serve_forever()
+        finally:
+            collector.stop()

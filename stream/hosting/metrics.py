@@ -8,16 +8,25 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info
 from normalizer.catalog import DEFENSES
 from stream.events import Batch, Reason, Skipped
 from stream.hosting.health import Health
+from stream.hosting.version import installed_version
 
 OUTCOMES = ("unchanged", "changed", *Skipped, "tombstone", "dead_letter")
 BATCH_SIZE_BUCKETS = (1, 4, 16, 64, 256, 1024, 4096, 16384)
 MODEL_BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
+def new_registry() -> CollectorRegistry:
+    """With what every process of ours says of itself."""
+    registry = CollectorRegistry()
+    Info("atn_build", "The version that runs.", registry=registry).info({"version": installed_version()})
+    ProcessCollector(registry=registry)
+    return registry
+
+
 class EventMetrics:
     def __init__(self, health: Health, further_reasons: Iterable[str] = ()) -> None:
         """`further_reasons` are the host's own reasons for a dead letter."""
-        self.registry = registry = CollectorRegistry()
+        self.registry = registry = new_registry()
         self._records_in = self.counter("atn_records_in", "Records read.")
         self._bytes_in = self.counter("atn_bytes_in", "Bytes of the values read.")
         self._records_out = self.counter("atn_records_out", "Records confirmed.", "outcome", OUTCOMES)
@@ -33,8 +42,17 @@ class EventMetrics:
         self._revealed = self.counter(
             "atn_revealed_terms", "Listed terms that a repair revealed.", "category"
         )
+        self._matches = Counter(
+            "atn_matches",
+            "Matches of listed terms, links and hidden text.",
+            ("category", "how"),
+            registry=registry,
+        )
         self.model_reloads = self.counter(
             "atn_model_reloads", "New model files seen.", "result", ("loaded", "refused")
+        )
+        self.lists_refused = Gauge(
+            "atn_lists_refused", "1 while ATN_LISTS holds lists that were refused.", registry=registry
         )
         self.model = Info("atn_model", "The model in use.", registry=registry)
         self._batch_size = Histogram(
@@ -50,7 +68,6 @@ class EventMetrics:
         healthy.set_function(lambda: health.stall() is None)
         outage = Gauge("atn_schema_registry_down", "1 while posts wait for the registry.", registry=registry)
         outage.set_function(lambda: health.registry_outage is not None)
-        ProcessCollector(registry=registry)
 
     def count_in(self, inputs: Sequence[bytes | None], batch: Batch) -> None:
         """Call it when the transformer has made `batch` of `inputs`."""
@@ -72,6 +89,8 @@ class EventMetrics:
         self._disguised.inc(batch.disguised)
         for category, count in batch.revealed.items():
             self._revealed.labels(category).inc(count)
+        for (category, how), count in batch.matches.items():
+            self._matches.labels(category, how).inc(count)
         for reason, count in Tally(reasons.values()).items():
             self._dead_letters.labels(reason).inc(count)
         self._bytes_out.inc(sum(map(len, filter(None, batch.outputs))))

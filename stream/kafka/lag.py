@@ -4,14 +4,17 @@ import time
 from collections.abc import Container
 from dataclasses import dataclass
 
-from confluent_kafka import Consumer, Message
+from confluent_kafka import Consumer
 
 from stream.kafka.client import Client
 from stream.kafka.connection import ConnectionSettings
-from stream.kafka.offsets import PEEKING_OPTIONS, committed_offsets, first_records, offset_ranges
+from stream.kafka.fetching import Fetcher
+from stream.kafka.lag_age import ages
+from stream.kafka.offsets import committed_offsets, offset_ranges
 
-# A partition whose oldest record has not come by then is reported without its age.
-PEEK_SECONDS = 3.0
+# The end is then the high watermark, as it is for Kafka's own consumer-groups tool, and a commit that is
+# pending in a transaction is not waited for.
+OPTIONS = {"enable.auto.commit": False, "isolation.level": "read_uncommitted"}
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class PartitionLag:
     end: int
     committed: int | None
     seconds: float | None
-    """The age of the oldest waiting record by its timestamp: 0 with none waiting, None when unknown."""
+    """The age of the batch with the oldest waiting record: 0 with none waiting, None when unknown."""
 
     @property
     def position(self) -> int:
@@ -63,7 +66,8 @@ class LagReader:
         self._topic = topic
         self._group = group
         # It names the group to see its offsets, but never joins it and never commits.
-        self._client = Client(Consumer, settings, {"group.id": group, **PEEKING_OPTIONS})
+        self._client = Client(Consumer, settings, {"group.id": group, **OPTIONS})
+        self._fetcher = Fetcher(settings, self._client, topic, committed_only=False)
 
     def read(self, ages_of: Container[int] | None = None) -> Lag:
         """Each age costs a fetch, so `ages_of` can limit them to some partitions."""
@@ -72,36 +76,25 @@ class LagReader:
         # Commits first: read after the ends, a fresh commit could lie beyond its partition's end.
         committed = committed_offsets(consumer, self._group, self._topic, partitions)
         held = offset_ranges(consumer, self._topic, partitions)
-        read_at, now = time.monotonic(), time.time()
+        read_at = time.monotonic()
         waiting = {
-            partition: position
-            for partition, offsets in held.items()
-            if (position := resume_position(offsets.start, offsets.stop, committed.get(partition))) in offsets
+            partition: range(resume_position(kept.start, kept.stop, committed.get(partition)), kept.stop)
+            for partition, kept in held.items()
         }
-        wanted = {
-            number: offset for number, offset in waiting.items() if ages_of is None or number in ages_of
-        }
-        oldest = first_records(consumer, self._topic, wanted, PEEK_SECONDS)
-        ages = {partition: _age(record, now) for partition, record in oldest}
+        wanted = [number for number in waiting if waiting[number] and (ages_of is None or number in ages_of)]
+        seconds = ages(self._fetcher, {number: waiting[number] for number in wanted})
         lags = tuple(
             PartitionLag(
                 partition,
                 offsets.start,
                 offsets.stop,
                 committed.get(partition),
-                ages.get(partition) if partition in waiting else 0.0,
+                seconds.get(partition) if waiting[partition] else 0.0,
             )
             for partition, offsets in held.items()
         )
         return Lag(self._group, self._topic, lags, read_at)
 
     def close(self) -> None:
+        self._fetcher.close()
         self._client.handle.close()
-
-
-def _age(record: Message | None, now: float) -> float | None:
-    if record is None:
-        # Only a transaction's marker was waiting.
-        return 0.0
-    _, milliseconds = record.timestamp()
-    return max(0.0, now - milliseconds / 1000) if milliseconds > 0 else None

@@ -44,7 +44,10 @@ class LagCollector(Collector):
         group: str,
         owned: Callable[[], Collection[int]] | None = None,
         refresh_seconds: float = REFRESH_SECONDS,
+        on_reading: Callable[[bool], None] = lambda _is_any_known: None,
     ) -> None:
+        """`on_reading` is told after each round whether the lag of any topic could be read."""
+        self._on_reading = on_reading
         self._settings = settings
         self._inputs = Inputs(topic.split(","))
         self._group = group
@@ -107,6 +110,7 @@ class LagCollector(Collector):
                     if str(error) != failures.get(topic) and not self._stopping.is_set():
                         log.warning("Lag is unknown: %s", error, exc_info=not isinstance(error, StreamError))
                     failures[topic] = str(error)
+            self._on_reading(bool(self._latest))
             self._stopping.wait(self._refresh_seconds)
         for reader in readers.values():
             reader.close()

@@ -1,7 +1,9 @@
 import json
 import socket
 import subprocess
+import time
 from contextlib import closing
+from importlib import metadata
 
 import pytest
 
@@ -12,7 +14,7 @@ from stream.kafka.lag_metrics import LagCollector
 from tests.support import atn
 from tests.support.audit import Rig
 from tests.support.kafka import HOST
-from tests.support.worker import Worker, wait_for
+from tests.support.worker import PATIENCE_SECONDS, Worker, peak_megabytes, wait_for
 
 EXPORTER = ("-m", "stream", "lag", "--serve", "--interval", "0.2")
 
@@ -118,3 +120,31 @@ def test_metrics_drop_a_partition_that_is_given_up_and_all_once_the_broker_is_go
         assert "0" not in exported()[1]
     wait_for(lambda: exported() == (0, []), "the old reading to be dropped")
     collector.stop()
+
+
+def test_a_batch_that_unpacks_to_400_megabytes_has_an_age_and_costs_the_exporter_nothing(real_kafka):
+    with Rig(real_kafka, partitions=1) as rig, start_exporter(rig) as exporter:
+        exporter.wait_ready()
+        before = peak_megabytes(exporter.process.pid)
+        large = {"batch_size": 10**9, "message_max_bytes": 10**9, "linger_ms": 60_000}
+        producer = rig.new_producer(compression_type="zstd", **large)
+        for _ in range(40):
+            producer.produce(rig.input, b"x" * 10**7, timestamp=int(time.time() - 3600) * 1000)
+        assert producer.flush(PATIENCE_SECONDS) == 0
+        exporter.wait_until(lambda: exporter.metric("atn_consumer_lag_seconds") >= 3600, "it gave the age")
+        assert peak_megabytes(exporter.process.pid) - before < 20
+
+
+def test_the_exporters_probes_fail_once_it_cannot_read_the_lag(real_kafka):
+    with (
+        Rig(real_kafka) as rig,
+        Worker(real_kafka.address, EXPORTER, input_topic=rig.input, stall_timeout=2) as exporter,
+    ):
+        exporter.wait_ready()
+        assert exporter.get("/elsewhere")[0] == 404
+        assert exporter.metric("atn_build_info", version=metadata.version("adversarial-text-normalizer")) == 1
+        real_kafka.delete_topic(rig.input)
+        exporter.wait_until(lambda: exporter.get("/healthz")[0] == 503, "its probe failed")
+        assert "a reading of the lag" in exporter.get("/readyz")[1]
+        real_kafka.create_topic(rig.input)
+        exporter.wait_ready()

@@ -3,7 +3,7 @@ import time
 from contextlib import closing
 
 import pytest
-from confluent_kafka import TopicPartition
+from confluent_kafka import Consumer, TopicPartition
 
 from stream.kafka.connection import ConnectionSettings
 from stream.kafka.lag import Lag, LagReader, PartitionLag
@@ -68,6 +68,41 @@ def test_a_transactions_marker_has_no_age(real_kafka):
         rig.commit({0: 3})
         lag = read_lag(rig)
     assert (lag.total, lag.seconds) == (1, 0)
+
+
+def test_the_age_is_of_the_record_behind_many_markers(real_kafka, monkeypatch):
+    # So that the markers take several fetches.
+    monkeypatch.setattr("stream.kafka.lag_age.PEEK_BYTES", 100)
+    with Rig(real_kafka, partitions=1) as rig:
+        producers = [rig.new_producer(transactional_id=f"{rig.group}-{number}") for number in range(3)]
+        for producer in producers:
+            producer.init_transactions(PATIENCE_SECONDS)
+            producer.begin_transaction()
+            rig.send_numbered(1, producer, timestamp=hours_ago(5))
+        for producer in producers:
+            producer.commit_transaction(PATIENCE_SECONDS)
+        wait_for(lambda: rig.ends(rig.input) == {0: 6}, "the markers")
+        rig.send(b"{}", timestamp=hours_ago(2))
+        rig.commit({0: 3})
+        assert round(read_lag(rig).seconds / HOUR) == 2
+
+
+def test_offsets_in_an_open_transaction_are_neither_counted_nor_waited_for(real_kafka):
+    with (
+        Rig(real_kafka, partitions=1) as rig,
+        closing(Consumer({"group.id": rig.group, "log_level": 0})) as group,
+    ):
+        rig.send_numbered(10)
+        rig.commit({0: 2})
+        producer = rig.new_producer(transactional_id=rig.group)
+        producer.init_transactions(PATIENCE_SECONDS)
+        producer.begin_transaction()
+        producer.send_offsets_to_transaction(
+            [TopicPartition(rig.input, 0, 10)], group.consumer_group_metadata()
+        )
+        assert read_lag(rig).total == 8
+        producer.commit_transaction(PATIENCE_SECONDS)
+        wait_for(lambda: read_lag(rig).total == 0, "the commit")
 
 
 def test_a_record_larger_than_the_readers_fetch_has_an_age(real_kafka):
