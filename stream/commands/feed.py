@@ -1,10 +1,7 @@
 """`atn feed`."""
 
 import itertools
-import os
 import signal
-import stat
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,6 +11,7 @@ from typing import Annotated
 import typer
 
 from stream.commands.support import kafka_options as flags
+from stream.commands.support import piped
 from stream.commands.support.options import PlainOption
 from stream.errors import StreamError
 from stream.terminal import complain, counted, stdout
@@ -40,8 +38,11 @@ def feed(
         str | None, typer.Option(metavar="PATH", help="The dotted path of the field that is a record's key.")
     ] = None,
     count: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Send N sample posts, or a FILE's first N.")
+        int | None, typer.Option(min=1, metavar="N", help="Send the input's first N, or N sample posts.")
     ] = None,
+    samples: Annotated[
+        bool, typer.Option("--samples", help="Send sample posts, and do not look at standard input.")
+    ] = False,
     forever: Annotated[bool, typer.Option("--forever", help="Send sample posts until stopped.")] = False,
     rate: Annotated[
         float | None, typer.Option(min=0.01, metavar="N", help="At most N posts a second.")
@@ -60,7 +61,11 @@ def feed(
 
     if forever and (file or count):
         raise typer.BadParameter("--forever sends sample posts without end, so it takes no FILE or --count")
-    from_file = file is not None or (not (forever or count) and _input_is_piped())
+    if samples and file:
+        raise typer.BadParameter("--samples takes no FILE")
+    may_have_input = not samples and piped.is_open()
+    # With --count, input that turns out to be empty is none, as a script or a container often leaves it.
+    from_file = file is not None or (may_have_input and not forever and (not count or piped.has_data()))
     if (plain or key_field) and not from_file:
         raise typer.BadParameter("--plain and --key-field describe a FILE; give one, or - for standard input")
     settings = load_settings(brokers=brokers, input_topic=input_topic, config=config)
@@ -76,17 +81,22 @@ def feed(
         posts = file_posts(file, plain, key_field, settings.text_fields[0], leave_out)
     else:
         posts = sample_posts(settings.text_fields[0])
+        if may_have_input and forever:
+            posts = piped.until_data_comes(posts)
         count, rate = (None, rate or ENDLESS_RATE) if forever else (count or DEFAULT_SAMPLES, rate)
     sender = Sender(settings, topic, leave_out)
     # As a container's first process, it would otherwise ignore SIGTERM.
     usual_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     finished = forever
-    with suppress(KeyboardInterrupt):
-        for post, _ in zip(itertools.islice(posts, count), _paced(rate), strict=False):
-            sender.send(post.label, post.value, post.key)
-        finished = True
-    signal.signal(signal.SIGTERM, usual_handler)
-    sender.flush()
+    try:
+        with suppress(KeyboardInterrupt):
+            for post, _ in zip(itertools.islice(posts, count), _paced(rate), strict=False):
+                sender.send(post.label, post.value, post.key)
+            finished = True
+    finally:
+        signal.signal(signal.SIGTERM, usual_handler)
+        # Also when the input breaks off: what was read before that is sent.
+        sender.flush()
 
     noun = "post" if from_file else "sample post"
     stdout.print(f"Sent {counted(sender.confirmed, noun)} to {topic}.", soft_wrap=True)
@@ -96,15 +106,7 @@ def feed(
     if not finished:
         raise StreamError("stopped before the end")
     if file is None and not sender.confirmed:
-        complain("standard input was empty; for sample posts, give --count")
-
-
-def _input_is_piped() -> bool:
-    try:
-        mode = os.fstat(sys.stdin.fileno()).st_mode
-    except (OSError, AttributeError):
-        return False
-    return stat.S_ISFIFO(mode) or stat.S_ISREG(mode)
+        complain("standard input was empty; for sample posts, give --samples")
 
 
 def _paced(rate: float | None) -> Iterable[None]:

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import secrets
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,12 +27,13 @@ class Post(NamedTuple):
 
 
 def sample_posts(text_field: str) -> Iterator[Post]:
-    """The same endless series at every run."""
+    """The same texts at every run, under ids and authors that nobody can have taken before."""
+    run = f"atn-sample-{secrets.token_hex(8)}"
     chance = random.Random(0)
     for number in itertools.count(1):
         text = chance.choice(DISGUISED if chance.random() < DISGUISED_SHARE else HONEST)
-        user = f"user-{chance.randrange(SAMPLE_USERS)}"
-        event = {"id": number, "author": user, **_nested(text_field, text)}
+        user = f"{run}-user-{chance.randrange(SAMPLE_USERS)}"
+        event = {"id": f"{run}-{number}", "author": user, "sample": True, **_nested(text_field, text)}
         yield Post(f"sample {number}", orjson.dumps(event), user.encode())
 
 

@@ -1,4 +1,5 @@
 import json
+import socket
 import subprocess
 import time
 
@@ -7,7 +8,7 @@ import pytest
 from stream.errors import StreamError
 from tests.support import atn
 from tests.support.audit import Rig
-from tests.support.worker import wait_for
+from tests.support.worker import PATIENCE_SECONDS, wait_for
 
 EVENTS = [
     '{"id": 123456789012345678901234567890, "by": {"name": "zoë"}, "text": "é"}',
@@ -74,7 +75,7 @@ def test_samples_reach_every_partition_no_faster_than_the_rate(rig):
     atn.invoke("feed", "--count", 200, "--rate", 400, *flags(rig))
     assert time.monotonic() - started > 0.45
     records = rig.read(rig.input)
-    assert sorted(json.loads(record.value())["id"] for record in records) == list(range(1, 201))
+    assert len({json.loads(record.value())["id"] for record in records}) == 200
     assert {record.partition() for record in records} == {0, 1, 2, 3}
 
 
@@ -87,3 +88,47 @@ def test_an_endless_feed_ends_well_on_sigterm(rig):
             feed.terminate()
         said, _ = feed.communicate()
     assert (feed.returncode, said) == (0, f"Sent {len(values(rig)):,} sample posts to {rig.input}.\n")
+
+
+def test_samples_say_what_they_are_and_share_no_id_or_author_with_an_earlier_run(rig):
+    for _ in range(2):
+        atn.invoke("feed", "--count", 20, *flags(rig))
+    events = [json.loads(value) for value in values(rig)]
+    assert {event["sample"] for event in events} == {True}
+    runs = {event[field][: len("atn-sample-") + 16] for event in events for field in ("id", "author")}
+    assert [run.startswith("atn-sample-") for run in runs] == [True, True]
+
+
+def start_feed(rig, *arguments, stdin=subprocess.PIPE):
+    command = [atn.BIN / "atn", "feed", *arguments, *flags(rig)]
+    return subprocess.Popen(command, stdin=stdin, stderr=subprocess.PIPE, env=atn.clean_environment())
+
+
+def test_input_from_a_socket_is_sent(rig):
+    ours, theirs = socket.socketpair()
+    with ours, theirs, start_feed(rig, stdin=theirs) as feed:
+        ours.sendall("\n".join(EVENTS).encode())
+        ours.shutdown(socket.SHUT_WR)
+        assert feed.wait(PATIENCE_SECONDS) == 0
+    assert values(rig) == EVENTS
+
+
+def test_a_count_takes_the_first_lines_of_input_however_late_they_come(rig):
+    with start_feed(rig, "--count", "1") as feed:
+        assert b"give --samples" in feed.stderr.readline()
+        feed.communicate("\n".join(EVENTS).encode())
+    assert (feed.returncode, values(rig)) == (0, EVENTS[:1])
+
+
+@pytest.mark.parametrize(("given", "arguments"), [("", []), (EVENTS[0], ["--samples"])])
+def test_a_count_means_samples_where_the_input_is_empty_or_samples_are_asked_for(rig, given, arguments):
+    with start_feed(rig, "--count", "3", *arguments) as feed:
+        feed.communicate(given.encode())
+    assert [json.loads(value)["sample"] for value in values(rig)] == [True] * 3
+
+
+def test_an_endless_feed_refuses_input(rig):
+    with start_feed(rig, "--forever") as feed:
+        _, said = feed.communicate(EVENTS[0].encode())
+    assert (feed.returncode, values(rig)) == (1, [])
+    assert b"standard input has data" in said
