@@ -1,15 +1,11 @@
 """Questions about a topic's offsets, each asked for all of its partitions at once."""
 
-import time
-from collections.abc import Iterator
-
 from confluent_kafka import (
     OFFSET_BEGINNING,
     OFFSET_END,
     Consumer,
     KafkaError,
     KafkaException,
-    Message,
     TopicPartition,
 )
 
@@ -25,34 +21,26 @@ READING_OPTIONS = {
     "fetch.wait.max.ms": 10,
     "fetch.queue.backoff.ms": 10,
 }
-# For a consumer that wants one record of each partition.
-PEEKING_OPTIONS = {
-    **READING_OPTIONS,
-    # The end is then the high watermark, as it is for Kafka's own consumer-groups tool.
-    "isolation.level": "read_uncommitted",
-    # A broker sends one batch whatever the limit. More could unpack to gigabytes, which is done at once.
-    "max.partition.fetch.bytes": 1,
-    "fetch.max.bytes": 1024 * 1024,
-    "queued.max.messages.kbytes": 1024,
-}
 
 
 def offset_ranges(consumer: Consumer, topic: str, partitions: list[int]) -> dict[int, range]:
     """The offsets that each partition holds."""
+    starts = offsets_at(consumer, topic, partitions, OFFSET_BEGINNING)
+    ends = offsets_at(consumer, topic, partitions, OFFSET_END)
+    return {partition: range(starts[partition], ends[partition]) for partition in partitions}
 
-    def offsets_at(moment: int) -> dict[int, int]:
-        asked = [TopicPartition(topic, partition, moment) for partition in partitions]
-        answers = without_errors(consumer.offsets_for_times(asked, timeout=REQUEST_SECONDS))
-        return {answer.partition: answer.offset for answer in answers}
 
+def offsets_at(consumer: Consumer, topic: str, partitions: list[int], moment: int) -> dict[int, int]:
+    """Of each partition's first record from that millisecond on, and negative where there is none."""
+    asked = [TopicPartition(topic, partition, moment) for partition in partitions]
     try:
-        starts, ends = offsets_at(OFFSET_BEGINNING), offsets_at(OFFSET_END)
+        answers = without_errors(consumer.offsets_for_times(asked, timeout=REQUEST_SECONDS))
     except KafkaException as error:
         raise BrokerError(
             f"cannot read the offsets of the topic {topic!r} ({error.args[0].str()}): each partition "
             "needs a leader that can be reached at its address in advertised.listeners"
         ) from None
-    return {partition: range(starts[partition], ends[partition]) for partition in partitions}
+    return {answer.partition: answer.offset for answer in answers}
 
 
 def commits(consumer: Consumer, group: str, topic: str, partitions: list[int]) -> list[TopicPartition]:
@@ -75,6 +63,16 @@ def committed_offsets(consumer: Consumer, group: str, topic: str, partitions: li
     return {commit.partition: commit.offset for commit in commits(consumer, group, topic, partitions)}
 
 
+def commit(consumer: Consumer, group: str, progress: list[TopicPartition]) -> None:
+    """For a group with no members, and partitions of one topic."""
+    try:
+        without_errors(consumer.commit(offsets=progress, asynchronous=False))
+    except KafkaException as error:
+        if error.args[0].code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+            raise BrokerError(f"not authorized to read {progress[0].topic!r}: grant this user Read") from None
+        raise group_failure(group, error.args[0]) from None
+
+
 def group_failure(group: str, error: KafkaError) -> BrokerError:
     if error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:
         return BrokerError(f"not authorized to use the group {group!r}: grant this user Read on it")
@@ -82,34 +80,6 @@ def group_failure(group: str, error: KafkaError) -> BrokerError:
         f"no answer for the group {group!r} ({error.str()}): its coordinator must be up, and "
         "reachable at its address in advertised.listeners"
     )
-
-
-def first_records(
-    consumer: Consumer, topic: str, positions: dict[int, int], seconds: float
-) -> Iterator[tuple[int, Message | None]]:
-    """Each partition with its first record at or after the position, or None if there is none.
-
-    A partition that cannot be read in time is left out. A record pins its whole fetch in memory,
-    so they come one at a time.
-    """
-    unread = {number: TopicPartition(topic, number, offset) for number, offset in positions.items()}
-    assigned = list(unread.values())
-    consumer.incremental_assign(assigned)
-    try:
-        consumer.resume(assigned)
-        deadline = time.monotonic() + seconds
-        while unread and (remaining := deadline - time.monotonic()) > 0:
-            record = consumer.poll(remaining)
-            if record is None or (partition := record.partition()) is None or partition not in unread:
-                continue
-            # Unassigned now, a partition would keep the rest of its fetch in memory; paused, it is emptied.
-            consumer.pause([unread.pop(partition)])
-            if (error := record.error()) is None:
-                yield partition, record
-            elif error.code() == KafkaError._PARTITION_EOF:
-                yield partition, None
-    finally:
-        consumer.incremental_unassign(assigned)
 
 
 def _is_coordinator_moving(error: KafkaError) -> bool:

@@ -42,8 +42,13 @@ class Sender:
     """`on_refusal` gets the label of a record that the topic will not take, and the reason."""
 
     def __init__(
-        self, settings: ConnectionSettings, topic: str, on_refusal: Callable[[str, str], None]
+        self,
+        settings: ConnectionSettings,
+        topic: str,
+        on_refusal: Callable[[str, str], None],
+        on_confirmed: Callable[[Message], None] | None = None,
     ) -> None:
+        self._on_confirmed = on_confirmed
         self.confirmed = 0
         self._topic = topic
         self._on_refusal = on_refusal
@@ -63,27 +68,37 @@ class Sender:
         """Queue a record, waiting while the queue is full."""
         report = partial(self._account, label)
         while True:
-            self._producer.poll(0)
+            self._wait(self._producer.poll, 0)
             self._raise_if_failed()
             try:
                 return self._producer.produce(
                     self._topic, value, key, partition, on_delivery=report, headers=list(headers)
                 )
             except BufferError:
-                self._producer.poll(POLL_SECONDS)
+                self._wait(self._producer.poll, POLL_SECONDS)
             except KafkaException as error:
                 self._account(label, error.args[0])
                 return self._raise_if_failed()
 
     def flush(self) -> None:
         """Return when every record is confirmed or refused."""
-        while self._failure is None and self._producer.flush(POLL_SECONDS):
+        while self._failure is None and self._wait(self._producer.flush, POLL_SECONDS):
             pass
         self._raise_if_failed()
 
-    def _account(self, label: str, error: KafkaError | None, _record: Message | None = None) -> None:
+    def _wait(self, call: Callable[[float], int], seconds: float) -> int:
+        """An error that ends the producer is raised by whichever call comes next."""
+        try:
+            return call(seconds)
+        except KafkaException as error:
+            self._failure = self._failure or error.args[0]
+            return 0
+
+    def _account(self, label: str, error: KafkaError | None, record: Message | None = None) -> None:
         if error is None:
             self.confirmed += 1
+            if self._on_confirmed and record is not None:
+                self._on_confirmed(record)
         elif error.code() in REFUSALS:
             self._on_refusal(label, REFUSALS[error.code()])
         elif self._failure is None:

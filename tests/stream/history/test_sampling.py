@@ -1,7 +1,7 @@
 import json
 
-from stream.kafka.connection import ConnectionSettings
-from stream.kafka.sampling import newest_records
+from stream.history.sampling import newest_records
+from stream.settings import Settings
 from tests.support.audit import Rig
 
 
@@ -10,7 +10,7 @@ def test_the_newest_records_come_from_every_partition_and_nothing_is_committed(b
         rig.send_numbered(2, partition=0, headers=[("trace", b"1")])
         rig.send_numbered(100, partition=1)
         rig.send_numbered(100, partition=2)
-        settings = ConnectionSettings(brokers=broker.address)
+        settings = Settings(brokers=broker.address)
 
         sample = list(newest_records(settings, rig.input, rig.group, 10))
 
