@@ -76,6 +76,7 @@ def diff(
     brokers: BrokersOption = None,
     input_topic: InputTopicOption = None,
     model: options.ModelOption = None,
+    lists: options.ListsOption = None,
     profile: options.ProfileOption = None,
     disable: options.DisableOption = None,
     enable: options.EnableOption = None,
@@ -85,7 +86,7 @@ def diff(
 ) -> None:
     """Show the posts that two models, or two folders of lists, read differently.
 
-    A folder is applied to --model, and a model gets the lists of $ATN_LISTS.
+    A folder is applied to --model, and a model gets --lists.
     From a topic, it joins no group and commits nothing.
     """
     from stream.commands.support.posts import open_posts
@@ -97,6 +98,7 @@ def diff(
         "markdown_fields": markdown_fields,
         "name_fields": name_fields,
         "model": model,
+        "lists": lists,
         "profile": profile,
         "disable": disable,
         "enable": enable,

@@ -11,7 +11,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from normalizer.catalog import mask_of
 from normalizer.placing import check_output
+from stream.commands.support import options
 from stream.hosting import loading
+from stream.hosting.lists import check_folder, with_lists
 from stream.terminal import complain, counted, stderr
 
 if TYPE_CHECKING:
@@ -50,6 +52,7 @@ def evaluate(
         Path | None,
         typer.Option(envvar="ATN_MODEL", metavar="FILE", help="A normalizer model file, if not the default."),
     ] = None,
+    lists: options.ListsOption = None,
     enable: Annotated[
         list[str] | None,
         typer.Option(metavar="NAMES", help="Also compare `standard` with these defenses on."),
@@ -96,6 +99,7 @@ def evaluate(
     if chart:
         check_chart_path(chart)
         check_output(chart, [*data, normalizer])
+    check_folder(lists)
     mask_of(loading.names(enable))
     renames = label_rules.parse_renames(loading.names(labels))
     files = read_pooled(data, Columns(text_column, label_column, premise_column), complain)
@@ -115,7 +119,7 @@ def evaluate(
                 label_rules.check_answered(data_labels, answers, renames, complain)
 
         predict = Predictor(classifier, cache or cache_folder() / "predictions", fresh)
-        model_id, normalizers = _load_normalizers(normalizer, loading.names(enable))
+        model_id, normalizers = _load_normalizers(normalizer, lists, loading.names(enable))
         predictions = run_experiment(
             examples,
             predict,
@@ -142,7 +146,9 @@ def evaluate(
         )
 
 
-def _load_normalizers(path: Path | None, enable: list[str]) -> tuple[str, dict[str, "Normalize"]]:
+def _load_normalizers(
+    path: Path | None, lists: Path | None, enable: list[str]
+) -> tuple[str, dict[str, "Normalize"]]:
     """The model's id, and the normalizers to compare."""
     # Not `loading.load_normalizer`, whose one thread would slow the classifier too.
     from normalizer import Normalizer
@@ -152,6 +158,7 @@ def _load_normalizers(path: Path | None, enable: list[str]) -> tuple[str, dict[s
         normalizers["+".join(["standard", *enable])] = Normalizer.load(
             path, profile="standard", enable=enable
         )
+    normalizers = {name: with_lists(each, lists) for name, each in normalizers.items()}
     return normalizers["standard"].model_id, dict(normalizers)
 
 

@@ -10,7 +10,7 @@ from stream.commands.support.files import is_standard, open_input, open_output
 from stream.commands.support.formats import Format, choose_format, format_of
 from stream.commands.support.kafka_options import ConfigOption, MinConfidenceOption
 from stream.errors import SettingsError, StreamError
-from stream.hosting.loading import list_files
+from stream.hosting.lists import list_files
 
 
 def normalize(
@@ -41,6 +41,7 @@ def normalize(
     ] = 1,
     config: ConfigOption = None,
     model: options.ModelOption = None,
+    lists: options.ListsOption = None,
     profile: options.ProfileOption = None,
     disable: options.DisableOption = None,
     enable: options.EnableOption = None,
@@ -66,6 +67,7 @@ def normalize(
         include_signals=signals,
         include_matches=matches,
         model=model,
+        lists=lists,
         profile=profile,
         disable=disable,
         enable=enable,

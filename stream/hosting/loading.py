@@ -11,13 +11,6 @@ from stream.terminal import stderr
 if TYPE_CHECKING:
     from normalizer import Normalizer
 
-LIST_NAMES = ("terms.txt", "aliases.txt", "keep.txt", "readings.txt")
-
-
-def list_files(folder: Path | None) -> list[Path]:
-    """Those that a folder of lists may hold."""
-    return [folder / name for name in LIST_NAMES] if folder else []
-
 
 def names(values: Iterable[str] | None) -> list[str]:
     """The names given by repeating a flag, by commas, or both."""

@@ -1,14 +1,21 @@
-"""The model in use, and its replacement when its file changes."""
+"""The model in use, and its replacement when its file or its lists change."""
 
 import logging
+import os
 import threading
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from normalizer import ModelError, NormalizerError
-from stream.hosting import runtime
+from normalizer import ModelError, NormalizerError, WordListError
+from normalizer.textfiles import TextFileError
+from stream.hosting import lists, runtime
 from stream.hosting.loading import load_normalizer
 from stream.hosting.metrics import EventMetrics
 from stream.settings import HostSettings
+
+if TYPE_CHECKING:
+    from normalizer import Normalizer
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +27,15 @@ TRIAL_TEXTS = ["Good morning, everyone!", "you are an 1d10t, a f\N{ZERO WIDTH SP
 FileVersion = tuple[int, ...] | None
 
 
+class Versions(NamedTuple):
+    model: FileVersion
+    lists: tuple[object, ...]
+
+
+class _ListsChanged(Exception):
+    """While they were read, so that some may be old and some new."""
+
+
 class ModelFile:
     """Loading happens beside the work. A batch reads `transformer` once, so it sees one model only."""
 
@@ -27,10 +43,19 @@ class ModelFile:
         self._path = path
         self._settings = settings
         self._metrics = metrics
-        self._tried = self._last_seen = self._version()
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._keep_checking, name="model-file")
-        self._load()
+        self._last_seen = self._versions()
+        self._tried_model = self._last_seen.model
+        self._lists_in_force: dict[Path, bytes] = {}
+        # A new model file is sound, but the folder's lists are not.
+        self._model_waits = False
+        bare = self._load()
+        while True:
+            self._tried_lists = self._versions().lists
+            with suppress(_ListsChanged):
+                self._put_in_force(bare)
+                return
 
     def watch(self) -> None:
         self._thread.start()
@@ -41,49 +66,102 @@ class ModelFile:
         self._thread.join()
 
     def check(self) -> None:
-        """Load the file if it is new and has stopped changing."""
-        previous, self._last_seen = self._last_seen, self._version()
-        if self._last_seen != previous or self._last_seen == self._tried:
+        """Take up whatever is new and has stopped changing."""
+        previous, seen = self._last_seen, self._versions()
+        self._last_seen = seen
+        has_new_lists = previous.lists == seen.lists != self._tried_lists
+        has_new_model = previous.model == seen.model != self._tried_model
+        if previous.lists != seen.lists or not (has_new_model or has_new_lists):
             return
-        self._tried = self._last_seen
+        self._tried_lists = seen.lists
         try:
-            self._load()
+            wants_model = has_new_model or (self._model_waits and seen.model == self._tried_model)
+            if not (wants_model and self._take_model(seen.model)) and has_new_lists:
+                self._take_lists()
+        except _ListsChanged:
+            self._tried_lists = ()
+
+    def _take_model(self, version: FileVersion) -> bool:
+        """Whether the file is sound, in which case the lists have been tried with it."""
+        self._tried_model, self._model_waits = version, True
+        try:
+            self._put_in_force(self._load())
+        except _ListsChanged:
+            raise
+        except (WordListError, TextFileError) as error:
+            self._refuse("Refused the lists and kept the old ones, and the old model too: %s", error)
+            self._metrics.lists_refused.set(1)
+            return True
         except Exception as error:
-            # Whatever is wrong with the new file, the old model still works.
-            cause = str(error) if isinstance(error, NormalizerError) else type(error).__name__
-            log.error(
-                "Refused the new model file and kept the old model: %s", cause, extra={"model": self.model_id}
-            )
+            self._model_waits = False
+            self._refuse("Refused the new model file and kept the old model: %s", error)
             self._metrics.model_reloads.labels("refused").inc()
+            return False
+        self._model_waits = False
+        log.info("Loaded a new model", extra={"model": self.model_id})
+        self._metrics.model_reloads.labels("loaded").inc()
+        return True
+
+    def _take_lists(self) -> None:
+        try:
+            self._put_in_force(self._bare)
+        except _ListsChanged:
+            raise
+        except Exception as error:
+            self._refuse("Refused the lists and kept the old ones: %s", error)
+            self._metrics.lists_refused.set(1)
         else:
-            log.info("Loaded a new model", extra={"model": self.model_id})
-            self._metrics.model_reloads.labels("loaded").inc()
+            log.info("Loaded new lists", extra={"model": self.model_id})
+
+    def _refuse(self, message: str, error: Exception) -> None:
+        """Whatever is wrong with the new, the old still works."""
+        cause = str(error) if isinstance(error, NormalizerError | OSError) else type(error).__name__
+        log.error(message, cause, extra={"model": self.model_id})
 
     def _keep_checking(self) -> None:
         while not self._stopping.wait(CHECK_SECONDS):
-            before = self._tried
+            before = self._tried_model, self._model_waits, self._tried_lists
             self.check()
+            after = self._tried_model, self._model_waits, self._tried_lists
             # By the next check, the last batch of the old model is done.
-            if self._tried != before and not self._stopping.wait(CHECK_SECONDS):
-                runtime.release_freed_memory()
+            if after != before and not self._stopping.wait(CHECK_SECONDS):
+                runtime.release_freed_memory(search_everything=after[:2] != before[:2])
 
-    def _load(self) -> None:
-        settings = self._settings
-        normalizer = load_normalizer(self._path, *settings.model_options)
+    def _load(self) -> "Normalizer":
+        return load_normalizer(self._path, *self._settings.model_options)
+
+    def _put_in_force(self, bare: "Normalizer") -> None:
+        """The model with the folder's lists, which are to be those of `_tried_lists` throughout."""
+        folder = self._settings.lists
+        try:
+            lists.refuse_cut_copies(self._lists_in_force)
+            normalizer = lists.with_lists(bare, folder)
+            contents = lists.contents(folder)
+        finally:
+            if self._versions().lists != self._tried_lists:
+                raise _ListsChanged
         try:
             normalizer.changes(TRIAL_TEXTS)
         except Exception as error:
             raise ModelError(
                 f"the model {self._path} fails on a sample post: {type(error).__name__}"
             ) from None
-        self.transformer = settings.transformer(normalizer)
+        self.transformer = self._settings.transformer(normalizer)
         self.model_id = normalizer.model_id
+        self._bare, self._lists_in_force = bare, contents
         self._metrics.model.info({"model": self.model_id})
+        self._metrics.lists_refused.set(0)
 
-    def _version(self) -> FileVersion:
-        """Changes when the file is rewritten or renamed over, or a link to it is moved."""
-        try:
-            status = self._path.stat()
-        except OSError:
-            return None
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    def _versions(self) -> Versions:
+        folder = self._settings.lists
+        files = [(os.path.lexists(path), _version(path)) for path in lists.list_files(folder)]
+        return Versions(_version(self._path), (folder and _version(folder) is None, *files))
+
+
+def _version(path: Path) -> FileVersion:
+    """Changes when the file is rewritten or renamed over, or a link to it is moved."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

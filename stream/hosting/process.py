@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from normalizer import ModelError
-from stream.hosting import runtime
+from stream.hosting import lists, runtime
 from stream.hosting.health import Health, Watchdog
 from stream.hosting.models import ModelFile
 from stream.logs import configure_logging
@@ -37,6 +37,7 @@ def begin(settings: HostSettings) -> None:
     settings.codec()
     if settings.model is not None and not settings.model.is_file():
         raise ModelError(f"ATN_MODEL: there is no file {settings.model}; `atn build --output FILE` makes one")
+    lists.check_folder(settings.lists)
 
 
 def chosen_model(settings: HostSettings) -> Path:
@@ -47,7 +48,7 @@ def chosen_model(settings: HostSettings) -> Path:
 
 @contextmanager
 def watching(model: ModelFile, health: Health) -> Iterator[Watchdog]:
-    """While the block runs, a new model file is taken up and a lasting stall ends the process."""
+    """While the block runs, a new model or list is taken up and a lasting stall ends the process."""
     runtime.tune_for_batches()
     watchdog = Watchdog(health)
     model.watch()

@@ -39,11 +39,14 @@ def tune_for_batches() -> None:
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
 
 
-def release_freed_memory() -> None:
-    """Give the kernel back what a replaced model held."""
-    # Loading leaves cycles that refer to the model, and those of the first one were frozen.
-    gc.unfreeze()
+def release_freed_memory(search_everything: bool) -> None:
+    """Give the kernel back what a replaced model or its lists held."""
+    # Loading a model leaves cycles that refer to it, and those of the first one were frozen.
+    # A search through all that is frozen stops every thread, which a change of lists is not worth.
+    if search_everything:
+        gc.unfreeze()
     gc.collect()
-    gc.freeze()
+    if search_everything:
+        gc.freeze()
     if HAS_GLIBC:
         ctypes.CDLL(None).malloc_trim(0)

@@ -7,6 +7,7 @@ import typer
 
 from normalizer.catalog import PROFILES
 from stream.commands.support.formats import Format
+from stream.hosting import lists
 from stream.hosting.loading import load_normalizer
 
 if TYPE_CHECKING:
@@ -16,6 +17,12 @@ if TYPE_CHECKING:
 ModelOption = Annotated[
     Path | None,
     typer.Option("--model", envvar="ATN_MODEL", metavar="FILE", help="A model file, if not the default one."),
+]
+ListsOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--lists", envvar="ATN_LISTS", metavar="FOLDER", help="Your word lists, applied on top of the model."
+    ),
 ]
 ProfileOption = Annotated[
     str | None,
@@ -117,4 +124,5 @@ def _as_plain_lines(settings: "HostSettings") -> "HostSettings":
 
 
 def load_model(settings: "HostSettings") -> "Normalizer":
-    return load_normalizer(settings.model, *settings.model_options)
+    lists.check_folder(settings.lists)
+    return lists.with_lists(load_normalizer(settings.model, *settings.model_options), settings.lists)

@@ -13,7 +13,6 @@ from stream.commands.support.lines import LineReader
 from stream.commands.support.posts import READ_ONLY, Events, Posts
 from stream.events import Batch, DeadLetter, Skipped
 from stream.kafka.admin import require_topics
-from stream.kafka.sampling import newest_records
 from stream.settings import Settings, load
 from stream.terminal import complain, counted
 
@@ -51,6 +50,9 @@ def open_topics(config: Path | None, count: int, show_progress: bool = True, **f
 
 
 def _events(settings: Settings, count: int, reader: _TopicReader) -> Iterator[bytes]:
+    # It imports Faust, which a run on a file does without.
+    from stream.history.sampling import newest_records
+
     codec = settings.codec()
     for topic in settings.input_topics:
         for value, headers in newest_records(settings, topic, f"{settings.group_id}-discover", count):

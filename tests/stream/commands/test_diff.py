@@ -3,10 +3,13 @@
 import json
 
 import pytest
+from confluent_kafka.admin import AdminClient
 
 from normalizer import Edit, Result
 from stream.commands.support import options
 from tests.support.atn import invoke
+from tests.support.audit import Rig
+from tests.support.registry import StandInRegistry, serialize
 
 POSTS = "same\nalpha\nbeta\ngamma\ndelta\n"
 READINGS = {
@@ -18,6 +21,9 @@ READINGS = {
 class Lookup:
     def __init__(self, path, *_options):
         self.model_id = path.name
+
+    def with_lists(self, folder):
+        return Lookup(folder)
 
     def changes(self, texts):
         known = READINGS[self.model_id]
@@ -68,3 +74,43 @@ def test_json_names_line_and_field_and_a_bad_line_shows_in_the_status():
         "new": "A",
     }
     assert (result.exit_code, result.stderr.count("line 1:")) == (1, 1)
+
+
+def test_two_folders_of_lists_are_applied_to_one_model_and_a_model_gets_the_lists_in_force(
+    tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    for name in ("old", "new"):
+        (tmp_path / "lists" / name).mkdir(parents=True)
+    variables = {"ATN_MODEL": "bare", "ATN_LISTS": "lists/old"}
+    for old, new, count in (("lists/old", "lists/new", 3), ("other", "lists/new", 3), ("bare", "other", 0)):
+        result = invoke("diff", old, new, "-", "--plain", input=POSTS, **variables)
+        assert f": {count} differences in 5 posts" in result.stdout
+
+
+@pytest.mark.parametrize("format", ["json", "string", "schema-registry"])
+def test_the_live_topic_is_compared_and_nothing_is_joined_committed_or_registered(real_kafka, format):
+    with Rig(real_kafka, partitions=2) as rig, StandInRegistry() as registry:
+        for number, text in enumerate(["alpha", *POSTS.split()]):
+            value, _ = serialize(registry, "avro", rig.input, {"id": number, "text": text}, False)
+            rig.send({"json": {"text": text}, "string": text.encode()}.get(format, value), partition=0)
+        rig.send(None, key=b"deleted", partition=0)
+        variables = {
+            "ATN_BROKERS": real_kafka.address,
+            "ATN_INPUT_TOPIC": rig.input,
+            "ATN_GROUP_ID": rig.group,
+            "ATN_VALUE_FORMAT": format,
+            "ATN_OUTPUT_MODE": "replace",
+            "ATN_SCHEMA_REGISTRY_URL": registry.url,
+        }
+        before = rig.committed(), len(registry.schemas)
+        result = invoke("diff", "old", "new", "--sample", 6, **variables)
+
+        assert result.exit_code == 0
+        assert result.stdout.startswith("record 2\n  typed  alpha\n  old    alpha\n  new    A\n")
+        assert "old -> new: 3 differences in 5 posts" in result.stdout
+        assert (rig.committed(), len(registry.schemas)) == before
+        admin = AdminClient({"bootstrap.servers": real_kafka.address})
+        assert not [
+            each for each in admin.list_consumer_groups().result().valid if rig.group in each.group_id
+        ]
