@@ -13,7 +13,8 @@ import orjson
 from stream.events import deep
 from stream.events.diagnosis import explain_invalid, explain_not_an_object
 from stream.events.fields import JsonObject
-from stream.events.outcomes import DeadLetter
+from stream.events.limits import MOST_VALUES, has_too_many_values
+from stream.events.outcomes import DeadLetter, Reason
 
 # Escaped backslashes and whole pairs are matched too, so that the search steps over them.
 ESCAPES = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<half>u[dD][89a-fA-F][0-9a-fA-F]{2}))")
@@ -29,6 +30,8 @@ DECODER = json.JSONDecoder(
 
 
 def read(value: bytes) -> JsonObject | DeadLetter:
+    if has_too_many_values(value):
+        return DeadLetter(Reason.TOO_LARGE, f"the event holds more than {MOST_VALUES:,} values")
     tree = read_any(value)
     return tree if isinstance(tree, dict | DeadLetter) else explain_not_an_object(tree)
 

@@ -1,6 +1,5 @@
-"""Calls the model so that one text's failure is no other text's."""
+"""What events ask of a model, and what they keep of its answers."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, cast
 
@@ -62,49 +61,3 @@ class Finding(NamedTuple):
 def require_matches(model: Model) -> None:
     """Raises `ModelError` now, where otherwise every text would fail."""
     cast(MatchingModel, model).matches([])
-
-
-def examine(
-    model: Model, texts: list[str], wanted: Wanted, errors: Counter[str], names: bool = False
-) -> dict[int, Finding]:
-    """Findings by position in `texts`. A call that fails is halved until the texts at fault stand alone."""
-    try:
-        return _findings(model, texts, wanted, names)
-    except Exception as error:
-        if len(texts) == 1:
-            errors[type(error).__name__] += 1
-            return {0: Finding(texts[0], skipped=Skipped.ERROR)}
-
-    middle = len(texts) // 2
-    first = examine(model, texts[:middle], wanted, errors, names)
-    second = examine(model, texts[middle:], wanted, errors, names)
-    return first | {middle + index: finding for index, finding in second.items()}
-
-
-def _findings(model: Model, texts: list[str], wanted: Wanted, names: bool) -> dict[int, Finding]:
-    results = cast(MatchingModel, model).changes(texts, names=True) if names else model.changes(texts)
-    findings = {index: _finding(result, wanted) for index, result in results.items()}
-    if wanted.signals:
-        for index, (score, revealed) in enumerate(cast(SignallingModel, model).signals(texts, results)):
-            if score or revealed:
-                finding = findings.get(index) or Finding(texts[index])
-                findings[index] = finding._replace(score=score, revealed=tuple(revealed))
-    if wanted.matches:
-        for index, matches in enumerate(cast(MatchingModel, model).matches(texts, results, names=names)):
-            if matches:
-                findings[index] = (findings.get(index) or Finding(texts[index]))._replace(
-                    matches=tuple(matches)
-                )
-    return findings
-
-
-def _finding(result: Result, wanted: Wanted) -> Finding:
-    # Half a surrogate pair cannot be written. Raising here costs one post its repair, not the batch.
-    result.text.encode()
-    return Finding(
-        result.text,
-        result.defenses,
-        result.edits if wanted.edits else (),
-        Skipped.TOO_LONG if result.too_long else None,
-        confidences=result.confidences if wanted.confidences else (),
-    )

@@ -1,11 +1,13 @@
 """Where an event gets its readings: beside the texts, or in their place.
 
 In the mode `replace`, an event may arrive with an `original_text`. That is either ours, from an earlier
-pass, or anyone's claim. It is believed only if the model reads it as the text that it came with. If not,
-it is moved aside to `original_original_text`, so that it is neither lost nor taken for ours.
+pass, or anyone's claim. It is believed only if the model reads it as the text that it came with. The output
+is then what posting the claim itself gives, so a forger gains nothing, and the text is not repaired twice.
+Any other claim is moved aside to `original_original_text`, so that it is neither lost nor taken for ours.
 """
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import orjson
@@ -53,9 +55,23 @@ class Replace(Add):
     """`text` gets the reading, and `original_text` what was typed."""
 
     def add_claims(self, draft: Draft, texts: Texts) -> None:
-        for position, (site, claim) in enumerate(zip(draft.sites, self._claims(draft), strict=True)):
-            if claim is not None and not _is_same(claim, site.holder.get(site.field.key)):
-                draft.claims[position] = claim, texts.add_value(site.field, claim)
+        claims = self._claims(draft)
+        if claims.count(None) == len(claims):
+            return
+        sites = enumerate(zip(draft.sites, claims, strict=True))
+        for field, group in groupby(sites, lambda each: each[1][0].field):
+            typed = {position: (claim, site.holder.get(field.key)) for position, (site, claim) in group}
+            others = {
+                at: claim
+                for at, (claim, text) in typed.items()
+                if claim is not None and not _is_same(claim, text)
+            }
+            if others:
+                # All of the field is gathered again, so that it meets its limits where it did the first time.
+                slots = texts.add_values(field, [others.get(at, text) for at, (_, text) in typed.items()])
+                draft.claims |= {
+                    at: (others[at], each) for at, each in zip(typed, slots, strict=True) if at in others
+                }
 
     def put_readings(self, draft: Draft, findings: dict[int, Finding], slim: bool) -> AddedHeaders:
         for position, typed in enumerate(_replace(draft, findings)):
@@ -110,10 +126,10 @@ def _replace(draft: Draft, findings: dict[int, Finding]) -> list[Any]:
         key, holder = site.field.key, site.holder
         typed = holder.get(key)
         reading = reading_of(typed, site.slots, findings, True)
-        if position in draft.claims and _is_same(reading, typed):
+        if position in draft.claims:
             claim, slots = draft.claims[position]
             if _is_same(reading_of(claim, slots, findings, True), typed):
-                typed = claim
+                typed, reading = claim, typed
                 draft.sites[position] = site._replace(slots=slots)
                 del draft.claims[position]
         if key in holder:

@@ -64,3 +64,5 @@ class Batch:
     # Texts on which the model failed, by the exception's type. Its message might quote a post.
     model_errors: Counter[str] = field(default_factory=Counter)
     model_seconds: float = 0.0
+    # The counted work of parsing markup and of writing back into it. A step is about one tag.
+    markup_steps: int = 0

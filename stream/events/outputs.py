@@ -7,7 +7,6 @@ from typing import NamedTuple
 from normalizer import Edit
 from stream.events import exact
 from stream.events.fields import ORIGINAL_PREFIX, REPORT_KEY, Indexes, JsonObject, TextField
-from stream.events.outcomes import DeadLetter
 
 
 class Reading(NamedTuple):
@@ -20,8 +19,8 @@ class Reading(NamedTuple):
 
 
 def parse_output(output: bytes) -> JsonObject:
-    event = exact.read(output)
-    if isinstance(event, DeadLetter) or not isinstance(event.get(REPORT_KEY), dict):
+    event = exact.read_any(output)
+    if not isinstance(event, dict) or not isinstance(event.get(REPORT_KEY), dict):
         raise ValueError("the value is not an output event")
     return event
 

@@ -12,7 +12,9 @@ from itertools import repeat
 import orjson
 
 from stream.events.fields import REPORT_KEY, JsonObject, TextField, fold
+from stream.events.limits import LONGEST_TEXT, MOST_VALUES
 
+MOST_BYTES = min(LONGEST_TEXT, MOST_VALUES)
 QUOTE = ord('"')
 BACKSLASH = ord("\\")
 # Room for the keys of any real event. Authors who choose keys cannot make the memory grow beyond it.
@@ -21,7 +23,7 @@ LONGEST_REMEMBERED_KEY = 100
 
 
 class Splicer:
-    """Serves events with one text field, at their top level."""
+    """Serves events with one text field, at their top level, that are too small to meet any limit."""
 
     def __init__(self, field: TextField) -> None:
         self._field = field
@@ -41,7 +43,7 @@ class Splicer:
         texts: list[str] = []
         others: list[int] = []
         for value in values:
-            if value:
+            if value and len(value) <= MOST_BYTES:
                 try:
                     event = loads(value)
                     text = event[key]

@@ -1,18 +1,15 @@
 """Gathers the texts of a batch for one call of the model, and remembers where each one stood."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from stream.events.fields import Indexes, JsonObject, TextField
-from stream.events.markup import VIEWS, View
-from stream.events.model import Finding, Model, Wanted, examine
+from stream.events.examining import Examiner
+from stream.events.fields import Indexes, JsonObject, Markup, TextField
+from stream.events.limits import LONGEST_TEXT, MOST_CHARACTERS, MOST_TEXTS, length_of
+from stream.events.markup import VIEWS, Unread, View
+from stream.events.model import Finding, Model, Wanted
 from stream.events.outcomes import Skipped
-
-# For each field of one event. Far above what any platform allows, and small enough to bound an event's work.
-MOST_TEXTS = 10_000
-# The model needs some 140 bytes for each character, even of a text that is past its own length limit.
-LONGEST_TEXT = 2**20
 
 # The shape of a field's value, with each text's number in its place. What is not read is its `Skipped`,
 # or None if it is absent or null.
@@ -30,53 +27,42 @@ class Site(NamedTuple):
 
 class Texts:
     def __init__(self, texts: list[str], errors: Counter[str]) -> None:
-        """`texts` are plain texts that have their numbers already. Failures are counted in `errors`."""
+        """`texts` are plain texts within the limits, which have their numbers. `errors` counts failures."""
         self._errors = errors
         # What the model is to read: of markup, what a reader sees.
         self.visible = texts
         self._views: dict[int, View] = {}
         self._names: list[int] = []
-        self._room = 0
+        # What is left of one field's limits.
+        self._texts_left = self._characters_left = 0
+
+    @property
+    def markup_steps(self) -> int:
+        return sum(view.browser.steps for view in self._views.values())
 
     def add_field(self, field: TextField, event: JsonObject) -> list[Site]:
-        self._room = MOST_TEXTS
+        self._texts_left, self._characters_left = MOST_TEXTS, MOST_CHARACTERS
         return [
             Site(field, holder, indexes, self._add(holder.get(field.key), field, field.depth))
             for holder, indexes in field.holders(event)
         ]
 
-    def add_value(self, field: TextField, value: object) -> Slots:
-        self._room = MOST_TEXTS
-        return self._add(value, field, field.depth)
+    def add_values(self, field: TextField, values: Iterable[object]) -> list[Slots]:
+        """As if they stood in one event's field."""
+        self._texts_left, self._characters_left = MOST_TEXTS, MOST_CHARACTERS
+        return [self._add(value, field, field.depth) for value in values]
 
     def examine(self, model: Model, wanted: Wanted) -> dict[int, Finding]:
         """Findings by number, in terms of the texts as typed."""
-        if not any(self.visible):
-            return {}
-        findings = self._set_aside_longest()
-        if names := [self.visible[slot] for slot in self._names]:
-            found = examine(model, names, wanted, self._errors, names=True)
-            findings |= {self._names[index]: finding for index, finding in found.items()}
-            for slot in self._names:
-                self.visible[slot] = ""
-        findings |= examine(
-            model, self.visible, wanted._replace(edits=True) if self._views else wanted, self._errors
-        )
-        for slot in findings.keys() & self._views.keys():
-            try:
-                findings[slot] = self._views[slot].carry_back(findings[slot])
-            except Exception as error:
-                self._errors[type(error).__name__] += 1
-                findings[slot] = Finding(self._views[slot].source, skipped=Skipped.ERROR)
-        return findings
-
-    def _set_aside_longest(self) -> dict[int, Finding]:
+        if not self._names:
+            return Examiner(model, wanted, self._errors).examine(self.visible, self._views)
         findings = {}
-        if max(map(len, self.visible)) > LONGEST_TEXT:
-            for slot, text in enumerate(self.visible):
-                if len(text) > LONGEST_TEXT:
-                    findings[slot] = Finding(text, skipped=Skipped.TOO_LONG)
-                    self.visible[slot] = ""
+        prose = sorted(set(range(len(self.visible))).difference(self._names))
+        for slots, are_names in ((prose, False), (self._names, True)):
+            views = {index: self._views[slot] for index, slot in enumerate(slots) if slot in self._views}
+            examiner = Examiner(model, wanted, self._errors, are_names)
+            for index, finding in examiner.examine([self.visible[slot] for slot in slots], views).items():
+                findings[slots[index]] = finding
         return findings
 
     def _add(self, value: object, field: TextField, depth: int) -> Slots:
@@ -85,20 +71,34 @@ class Texts:
         if depth or not isinstance(value, str):
             # Beside a text, an absent field is just optional; any other value may hide words.
             return None if value is None else Skipped.NO_TEXT
-        if not self._room:
-            return Skipped.TOO_LONG
-        self._room -= 1
-        if field.markup and len(value) <= LONGEST_TEXT:
+        slot = len(self.visible)
+        if value and not value.isspace():
+            if not self._texts_left or self._characters_left <= 0:
+                return Skipped.TOO_LONG
+            if field.depth or None in field.parents:
+                self._texts_left -= 1
+                self._characters_left -= min(length_of(value), LONGEST_TEXT)
+            if field.markup:
+                value = self._view(slot, value, field.markup).text
+        if len(value) > LONGEST_TEXT and slot not in self._views:
+            value = self._view(slot, value, None).text
+        if field.is_name:
+            self._names.append(slot)
+        self.visible.append(value)
+        return slot
+
+    def _view(self, slot: int, source: str, markup: Markup | None) -> View:
+        view: View
+        if len(source) > LONGEST_TEXT and length_of(source) > LONGEST_TEXT:
+            view = Unread(source, Skipped.TOO_LONG)
+        else:
             try:
-                view = self._views[len(self.visible)] = VIEWS[field.markup](value)
+                view = VIEWS[markup](source)
             except Exception as error:
                 self._errors[type(error).__name__] += 1
-                return Skipped.ERROR
-            value = view.text
-        if field.is_name:
-            self._names.append(len(self.visible))
-        self.visible.append(value)
-        return len(self.visible) - 1
+                view = Unread(source, Skipped.ERROR)
+        self._views[slot] = view
+        return view
 
 
 def leaves(slots: Slots, indexes: Indexes = ()) -> Iterator[tuple[int | Skipped | None, Indexes]]:

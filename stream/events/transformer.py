@@ -84,6 +84,7 @@ class Transformer:
         started = time.perf_counter()
         findings = texts.examine(self._model, self._wanted)
         batch.model_seconds = time.perf_counter() - started
+        batch.markup_steps = texts.markup_steps
 
         # 3. Write.
         if splicer:

@@ -117,6 +117,30 @@ class MatchingModel(ToyModel):
         return Match("idiot", "insult", *found.span(), how, 1.0)
 
 
+SIGNS = dict(zip("0123456789", ["", "i", "<", ">", "&", "*", "`", "[", "](u)", '"'], strict=True))
+
+
+class SignWriter:
+    """Deletes each `0`, and reads other digits as the signs that markup is made of."""
+
+    model_id = "0123abcd"
+
+    def __init__(self, readings=None):
+        self.readings = readings or SIGNS
+        self.pattern = re.compile("|".join(map(re.escape, self.readings)))
+
+    def changes(self, texts):
+        results = {}
+        for index, text in enumerate(texts):
+            if edits := tuple(
+                Edit(*found.span(), self.readings[found[0]], ("fonts",))
+                for found in self.pattern.finditer(text)
+            ):
+                read = self.pattern.sub(lambda found: self.readings[found[0]], text)
+                results[index] = Result(read, ("fonts",), False, lambda edits=edits: edits)
+        return results
+
+
 def transform(event, model=None, **settings):
     """One event, as a dict, through the transformer that the settings describe."""
     transformer = EventSettings(**settings).transformer(model or ToyModel())

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from stream.events.fields import Markup
 from stream.events.markup.html import HtmlView
 from stream.events.markup.markdown import MarkdownView
-from stream.events.markup.view import View
+from stream.events.markup.view import Unread, View
 
-VIEWS: dict[Markup, Callable[[str], View]] = {"html": HtmlView, "markdown": MarkdownView}
+VIEWS: dict[Markup | None, Callable[[str], View]] = {None: View, "html": HtmlView, "markdown": MarkdownView}
 
-__all__ = ["VIEWS", "View"]
+__all__ = ["VIEWS", "Unread", "View"]

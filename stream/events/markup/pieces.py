@@ -1,13 +1,17 @@
-"""A source with markup, cut into pieces by what a reader sees of each."""
+"""A text made of pieces of a source, and the way back from a place in it to a place in the source."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
+
+from normalizer import Edit
+from stream.events.limits import BLANK_RUN, LONGEST_TEXT
 
 # Shown to the model for an empty element inside a word, whatever its tags are. The model takes it out.
 EMPTY_ELEMENT = "<b></b>"
-# Shown for a barrier. The model joins no words across it.
-BREAK = "\n"
 
 
 class Kind(Enum):
@@ -15,51 +19,88 @@ class Kind(Enum):
     TEXT = auto()
     # An entity or an escape, which is replaced whole or not at all.
     SYMBOL = auto()
-    # Formatting that a word may run through.
-    HIDDEN = auto()
-    # Hidden, and around nothing: `<b></b>` or a comment.
+    # Markup inside a word that shows nothing and formats nothing: `<b></b>`, a comment, a stray end tag.
     EMPTY = auto()
-    # Parts words and is never changed: a paragraph's tag, code, a link's target, a mention.
-    BARRIER = auto()
+    # The edge of a paragraph or the like. The model joins no words across it.
+    BREAK = auto()
 
 
 class Piece(NamedTuple):
+    """`source[start:end]` is given to the model as `shown`."""
+
     kind: Kind
     start: int
     end: int
-    shown: str = ""
+    shown: str
+    # Whether it stands in HTML, where a backslash escapes nothing.
+    in_html: bool = False
+    # Code, an address or a mention, which is searched but never changed.
+    is_verbatim: bool = False
+
+    def part(self, start: int, end: int) -> "Piece":
+        """Of a piece of text, by positions in the source."""
+        return self._replace(start=start, end=end, shown=self.shown[start - self.start : end - self.start])
 
 
-def barrier(start: int, end: int) -> Piece:
-    return Piece(Kind.BARRIER, start, end, BREAK)
+BREAK = Piece(Kind.BREAK, 0, 0, "\n")
 
 
-def symbol(start: int, end: int, meaning: str) -> Piece:
+def symbol(start: int, end: int, meaning: str, in_html: bool = False) -> Piece:
     # No editor writes a plain letter as an entity. The model is shown one, so that it reports the disguise.
     is_disguise = len(meaning) == 1 and meaning.isascii() and meaning.isalpha()
-    return Piece(Kind.SYMBOL, start, end, f"&#{ord(meaning)};" if is_disguise else meaning)
+    return Piece(Kind.SYMBOL, start, end, f"&#{ord(meaning)};" if is_disguise else meaning, in_html)
 
 
-def settle(pieces: Iterable[Piece]) -> list[Piece]:
-    """Joins neighbours of one kind, and shows the empty elements that split a word."""
-    settled = list(_joined(pieces))
-    for index in range(1, len(settled) - 1):
-        before, piece, after = settled[index - 1 : index + 2]
-        if piece.kind is Kind.EMPTY and before.shown[-1:].isalnum() and after.shown[:1].isalnum():
-            settled[index] = piece._replace(shown=EMPTY_ELEMENT)
-    return settled
+class Passage:
+    """Pieces in the order in which they are read, which in a table need not be that of the source."""
+
+    def __init__(self, pieces: list[Piece]) -> None:
+        shown = [piece.shown for piece in pieces]
+        if sum(map(len, shown)) > LONGEST_TEXT:
+            pieces = [part for piece in pieces for part in _without_padding(piece)]
+            shown = [piece.shown for piece in pieces]
+        self.pieces = pieces
+        self.text = "".join(shown)
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Where each piece starts in `text`, and then the end of the last."""
+        return [0, *accumulate(len(piece.shown) for piece in self.pieces)]
+
+    def parts(self, start: int, end: int) -> Iterator[Piece]:
+        """The pieces that show as `text[start:end]`, with those of plain text cut to fit."""
+        starts = self.starts
+        for index in range(bisect_right(starts, start) - 1, bisect_left(starts, end)):
+            piece = self.pieces[index]
+            if piece.kind is Kind.TEXT:
+                shift = piece.start - starts[index]
+                piece = piece.part(max(piece.start, start + shift), min(piece.end, end + shift))
+            yield piece
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        """The part of the source that holds all that shows as `text[start:end]`."""
+        parts = [part for part in self.parts(start, end) if part.kind is not Kind.BREAK] or [BREAK]
+        return min(part.start for part in parts), max(part.end for part in parts)
 
 
-def _joined(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    last = None
-    for piece in pieces:
-        if piece.start == piece.end:
-            continue
-        if last and last.kind is piece.kind and piece.kind not in (Kind.TEXT, Kind.SYMBOL):
-            last = last._replace(end=piece.end)
-        else:
-            if last:
-                yield last
-            last = piece
-    if last:
-        yield last
+def apply(text: str, edits: Iterable[Edit]) -> str:
+    parts: list[str] = []
+    position = 0
+    for edit in edits:
+        parts += (text[position : edit.start], edit.replacement)
+        position = edit.end
+    return "".join([*parts, text[position:]])
+
+
+def _without_padding(piece: Piece) -> Iterator[Piece]:
+    position = piece.start
+    for run in BLANK_RUN.finditer(piece.shown) if piece.kind is Kind.TEXT else ():
+        start, end = piece.start + run.start(), piece.start + run.end()
+        if position < start:
+            yield piece.part(position, start)
+        yield piece._replace(kind=Kind.SYMBOL, start=start, end=end, shown="\n\n" if "\n" in run[0] else "  ")
+        position = end
+    if position == piece.start:
+        yield piece
+    elif position < piece.end:
+        yield piece.part(position, piece.end)

@@ -8,7 +8,6 @@ from pydantic import ValidationError
 from normalizer import OptionError
 from stream.events import EventSettings, Transformer, parse_text_fields, read_output, survey
 from stream.events.paths import parse_path, spell_path, split_paths
-from stream.events.texts import LONGEST_TEXT, MOST_TEXTS
 from tests.support.events import VALIDATOR, ToyModel, transform
 
 
@@ -84,20 +83,6 @@ def test_settings_that_cannot_work_are_refused(given, words):
     with pytest.raises(ValidationError, match=words) as refusal:
         EventSettings(**given)
     assert "hunter2" not in str(refusal.value)
-
-
-def test_past_the_limit_of_an_array_texts_stay_as_typed_and_other_fields_are_still_read():
-    event = transform({"tags": ["h1"] * (MOST_TEXTS + 1), "text": "1t"}, text_fields="tags[],text")
-    assert event["normalized_tags"] == ["hi"] * MOST_TEXTS + ["h1"]
-    assert (event["normalized_text"], event["normalization"]["skipped"]) == ("it", "too_long")
-
-
-@pytest.mark.parametrize("options", [{}, {"html_fields": "text"}])
-def test_an_enormous_text_never_reaches_the_model(options):
-    model, text = ToyModel(), "1" * (LONGEST_TEXT + 1)
-    event = transform({"text": text}, model, **options)
-    assert (event["normalized_text"] == text, event["normalization"]["skipped"]) == (True, "too_long")
-    assert model.calls == [[""]]
 
 
 @pytest.mark.parametrize("mode", ["add", "replace"])

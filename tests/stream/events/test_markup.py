@@ -1,16 +1,14 @@
 import json
-import random
-from html.parser import HTMLParser
 
 import pytest
-from markdown_it import MarkdownIt
 
-from normalizer import Edit, Normalizer, Result
-from stream.events import EventSettings, Transformer
-from tests.support.events import replay, transform
+from normalizer import Normalizer
+from stream.events import EventSettings
+from tests.support.events import SignWriter, replay, transform
 from tests.support.platforms import PLATFORMS
 
 ZERO = "\N{ZERO WIDTH SPACE}"
+LIVE_COMMENT = "<!-- -- >ａｂ－－><img src=x onerror=alert(1)>-->"
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +38,20 @@ def read(kind, source, model):
         ("<![x]>you 1d10t <b and", "<![x]>you idiot <b and"),
         (f"see <{ZERO}script>you 1d10t", "see &lt;script>you idiot"),
         (f"see &l{ZERO}t;", "see &amp;lt;"),
+        ("<!-->you 1d10t-->", "<!-->you idiot-->"),
+        ('<b x=="> you 1d10t <b ">', '<b x=="> you idiot <b ">'),
+        ("you 1d</div>10t", "you idiot</div>"),
+        ("you 1d<td>10t", "you idiot<td>"),
+        ("you 1d<script>x</script>10t", "you idiot<script>x</script>"),
+        ("<div><code></div>you 1d10t</code>", "<div><code></div>you 1d10t</code>"),
+        ("<div><pre></div>you 1d10t</pre>", "<div><pre></div>you idiot</pre>"),
+        ("you 1d<table><td>x</td>10t</table>", "you id<table><td>x</td>iot</table>"),
+        ("you 1d<title>l0ser</title>10t", "you id<title>loser</title>iot"),
+        ("<svg><text><![CDATA[you 1d10t]]>", "<svg><text><![CDATA[you idiot]]>"),
+        ("<textarea><b you 1d10t", "<textarea><b you idiot"),
+        ("what an &#" + "0" * 50 + "105;diot", "what an idiot"),
+        ("you 1d<table><col> 10t", "you id<table><col> iot"),
+        (LIVE_COMMENT, LIVE_COMMENT),
     ],
 )
 def test_html_is_repaired_where_a_reader_sees_it(source, expected, normalizer):
@@ -57,8 +69,14 @@ def test_html_is_repaired_where_a_reader_sees_it(source, expected, normalizer):
         (r"I will k\*\*\* you", "I will kill you"),
         ("what an 1d**10t**", "what an id**iot**"),
         ("<div>\nyou 1d10t\n</div>", "<div>\nyou idiot\n</div>"),
-        (f"hi @every{ZERO}one", r"hi \@everyone"),
-        (f"hi <@12{ZERO}34>", r"hi \<\@1234\>"),
+        ("you 1d[](/u)10t", "you idiot[](/u)"),
+        ("[you 1d10t]\n\n[you 1d10t]: /u", "[you idiot][you 1d10t]\n\n[you 1d10t]: /u"),
+        ("[you 1d10t][]\n\n[you 1d10t]: /u", "[you idiot][you 1d10t]\n\n[you 1d10t]: /u"),
+        ("[ａｂ]\n\n[ab]: /u", "\\[ab\\]\n\n[ab]: /u"),
+        ("you <code>1d10t</code> 1d</div>10t", "you <code>1d10t</code> idiot</div>"),
+        ("![you 1d10t](/u) you 1d10t", "![you 1d10t](/u) you idiot"),
+        ("<div>\n＜ｂ＞ you 1d10t", "<div>\n&lt;b&gt; you idiot"),
+        ("ｗｗｗ．ｅｖｉｌ．ｃｏｍ you 1d10t", "ｗｗｗ．ｅｖｉｌ．ｃｏｍ you idiot"),
     ],
 )
 def test_markdown_is_repaired_where_a_reader_sees_it(source, expected, normalizer):
@@ -108,81 +126,37 @@ def test_the_platforms_events(name, normalizer, monkeypatch):
     assert output == expected
 
 
-class SignWriter:
-    """Deletes each `0`, and reads other digits as the signs that markup is made of."""
-
-    model_id = "0123abcd"
-
-    def changes(self, texts):
-        readings = dict(zip("0123456789", ["", "i", "<", ">", "&", "*", "`", "[", "](u)", '"'], strict=True))
-        results = {}
-        for index, text in enumerate(texts):
-            edits = tuple(
-                Edit(at, at + 1, readings[c], ("fonts",)) for at, c in enumerate(text) if c in readings
-            )
-            if edits:
-                results[index] = Result("unused", ("fonts",), False, lambda edits=edits: edits)
-        return results
-
-
-class Tags(HTMLParser):
-    def __init__(self, source):
-        super().__init__()
-        self.found = []
-        self.feed(source)
-
-    def handle_starttag(self, tag, attrs):
-        self.found.append((tag, attrs))
-
-    def handle_endtag(self, tag):
-        self.found.append(tag)
-
-
-SPLINTERS = [
-    *"0001123456789ab é\n",
-    *(
-        "<",
-        ">",
-        "&",
-        "lt;",
-        "&amp;",
-        "<b>",
-        "</b>",
-        "<p>",
-        "<a href='1'>",
-        "</a>",
-        "<!--",
-        "-->",
-        "</",
-        "<i></i>",
-    ),
-    *("*", "**", "_", "`", "\\", "[", "](", ")", "# ", "> ", "- ", "!"),
-]
-
-
-@pytest.mark.parametrize("kind", ["html", "markdown"])
-def test_nothing_that_is_written_becomes_markup(kind):
-    """Markdown is judged by another parser than the one that the repair uses."""
-    rng = random.Random(kind)
-    sources = ["".join(rng.choices(SPLINTERS, k=rng.randint(1, 9))) for _ in range(4000)]
-    transformer = Transformer(SignWriter(), include_edits=True, **{f"{kind}_fields": "text"})
-    batch = transformer([json.dumps({"text": source}).encode() for source in sources])
-    markdown = MarkdownIt()
-    # A paragraph may go, together with its only character.
-    markdown.add_render_rule("paragraph_open", lambda *_: "")
-    markdown.add_render_rule("paragraph_close", lambda *_: "")
-    render = markdown.render if kind == "markdown" else str
-    for source, output in zip(sources, batch.outputs, strict=True):
-        event = json.loads(output)
-        assert replay(source, event["normalization"]["edits"]) == event["normalized_text"]
-        assert Tags(render(event["normalized_text"])).found == Tags(render(source)).found, event
-    assert len(batch.changed) > 2000
-    assert len(batch.skipped) < len(batch.changed) / 10
-
-
-def test_an_edit_that_cannot_be_made_does_not_shield_the_rest():
+def test_a_repair_that_cannot_be_made_does_not_shield_the_rest():
     event = transform({"text": "h1 **0** 1t"}, SignWriter(), markdown_fields="text")
-    assert (event["normalized_text"], event["normalization"]["skipped"]) == ("hi **0** it", "error")
+    assert event["normalized_text"] == "hi **0** it"
+    assert "skipped" not in event["normalization"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "more like consistent*winner*, i hope you find a lasting happiness",
+        "ｗｗｗ．ｅｖｉｌ．ｃｏｍ",
+        "ｈｔｔｐ：／／ａｂ",
+        "ｍｅ＠ｅｖｉｌ．ｏｒｇ",
+        f"hi @{ZERO}everyone",
+        f"hi @{ZERO}alice",
+        f"hi <@12{ZERO}34>",
+    ],
+)
+def test_a_repair_that_cannot_be_made_leaves_no_trace(source, normalizer):
+    settings = {"markdown_fields": "text", "include_signals": True, "include_edits": True}
+    event = transform({"text": source}, normalizer, **settings)
+    assert event["normalized_text"] == source
+    assert event["normalization"] == transform({"text": "hi"}, normalizer, **settings)["normalization"]
+
+
+def test_the_score_is_that_of_the_repairs_that_were_made(normalizer):
+    def signals(text):
+        report = transform({"text": text}, normalizer, markdown_fields="text", include_signals=True)
+        return report["normalization"]["score"], report["normalization"]["revealed"]
+
+    assert signals("sooooo good ｗｗｗ．ｉｄｉｏｔ．ｃｏｍ") == signals("sooooo good")
 
 
 @pytest.mark.parametrize("kind", ["html", "markdown"])

@@ -1,10 +1,13 @@
 import json
+import random
+from itertools import pairwise
 
 import pytest
 
 from normalizer import Match, ModelError, OptionError
 from stream.events import EventSettings, Transformer
 from tests.support.events import VALIDATOR, MatchingModel, ToyModel, transform
+from tests.support.markup import SPLINTERS
 
 
 def found(event, model=None, **settings):
@@ -101,3 +104,48 @@ def test_an_event_that_is_too_large_keeps_a_match_of_each_category():
     matches = json.loads(slim)["normalization"]["matches"]
     assert (len(matches), matches[1]["term"]) == (20, "kill")
     assert len(slim) < 5000
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "expected"),
+    [
+        ("html", "<p>😀 &amp; 1diot</p>", [("1diot", "repaired")]),
+        ("html", "id<b>iot</b>", [("id<b>iot", "plain")]),
+        (
+            "html",
+            "<code>1diot</code> 1diot idiot",
+            [("1diot", "suspected"), ("1diot", "repaired"), ("idiot", "plain")],
+        ),
+        ("html", "<pre>id<b>iot</b></pre>", [("id<b>iot", "plain")]),
+        ("html", "id<code>iot</code>", [("id<code>iot", "plain")]),
+        ("html", '<a href="/idiot">@1diot</a>', [("idiot", "plain"), ("1diot", "suspected")]),
+        (
+            "html",
+            "<img alt=idiot><!-- idjot --><script>idiot",
+            [("idiot", "plain"), ("idjot", "suspected"), ("idiot", "plain")],
+        ),
+        ("html", "a <b title='idiot", [("idiot", "plain")]),
+        ("markdown", "you `1diot`", [("1diot", "suspected")]),
+        ("markdown", "```idiot\né 1diot\n```", [("idiot", "plain"), ("1diot", "suspected")]),
+        ("markdown", "[a](/idiot) ![1diot](/u)", [("idiot", "plain"), ("1diot", "suspected")]),
+        ("markdown", "[a]: /u 'idiot'", [("idiot", "plain")]),
+        ("markdown", "https://a.b/1diot <:idiot:1>", [("1diot", "suspected"), ("idiot", "plain")]),
+        ("markdown", "1diot @1diot", [("1diot", "repaired"), ("1diot", "suspected")]),
+    ],
+)
+def test_nothing_in_markup_shields_a_term(kind, source, expected):
+    assert [match[1:] for match in found({"text": source}, **{f"{kind}_fields": "text"})] == expected
+
+
+@pytest.mark.parametrize("kind", ["html", "markdown"])
+def test_a_plain_term_is_found_once_whatever_markup_is_around_it(kind):
+    rng = random.Random(kind)
+    sides = ["".join(rng.choices(SPLINTERS[kind], k=rng.randint(0, 6))) for _ in range(1000)]
+    sources = [f"{before}. idiot .{after}" for before, after in pairwise(sides)]
+    transformer = Transformer(MatchingModel(), include_matches=True, **{f"{kind}_fields": "text"})
+    batch = transformer([json.dumps({"text": source}).encode() for source in sources])
+    for source, output in zip(sources, batch.outputs, strict=True):
+        matches = json.loads(output)["normalization"]["matches"]
+        assert [(match["start"], match["how"]) for match in matches] == [(source.index("idiot"), "plain")], (
+            source
+        )

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from normalizer import Edit, Normalizer, Result
 from stream.events import EventSettings, Reason, Transformer
+from stream.events.limits import MOST_TEXTS
 from tests.support.events import VALIDATOR, ToyModel, transform
 
 
@@ -13,6 +15,17 @@ class NewerModel(ToyModel):
     @staticmethod
     def result(text):
         return ToyModel.result(text.replace("3", "1"))
+
+
+class RestlessModel(ToyModel):
+    """Finds more to repair in its own output: one `1` at a time."""
+
+    @staticmethod
+    def result(text):
+        if (at := text.find("1")) < 0:
+            return ToyModel.result(text)
+        edits = (Edit(at, at + 1, "i", ("leetspeak",)),)
+        return Result(text.replace("1", "i", 1), ("leetspeak",), "LONG" in text, lambda: edits)
 
 
 def replace(event, model=None, **settings):
@@ -32,12 +45,32 @@ keys = st.sampled_from(["text", "tags", "original_text", "original_tags", "origi
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=300)
-@given(st.dictionaries(keys, anything))
-def test_no_value_is_lost_and_a_second_pass_changes_nothing(event):
+@given(st.dictionaries(keys, anything), st.sampled_from([ToyModel, RestlessModel]))
+def test_no_value_is_lost_and_a_second_pass_changes_nothing(event, model):
     options = {"text_fields": "text,tags[]", "html_fields": "text"}
-    once = replace(event, **options)
+    once = replace(event, model(), **options)
     assert all(value is None or value in once.values() for value in event.values())
-    assert replace(once, **options) == once
+    assert replace(once, model(), **options) == once
+
+
+def test_a_reading_that_would_change_again_is_not_read_again():
+    normalizer = Normalizer.load()
+    once = replace({"text": "b1tch h a$$"}, normalizer)
+    assert once["original_text"] == "b1tch h a$$" != once["text"]
+    assert replace(once, normalizer) == once
+
+
+def test_a_second_pass_meets_the_limits_where_the_first_did():
+    event = {"posts": [{"tags": ["a"] * (MOST_TEXTS - 1)}, {"tags": ["11", "11"]}]}
+    once = replace(event, RestlessModel(), text_fields="posts[].tags[]")
+    assert once["posts"][1] == {"tags": ["i1", "11"], "original_tags": ["11", "11"]}
+    assert replace(once, RestlessModel(), text_fields="posts[].tags[]") == once
+
+
+@pytest.mark.parametrize("claim", ["h11", "hi", "nice"])
+def test_a_forged_report_or_original_does_not_stop_a_repair(claim):
+    forged = {"text": "h1", "original_text": claim, "normalization": {"changed": True, "model": "0123abcd"}}
+    assert replace(forged, RestlessModel()) == replace({"text": "h1"}) | {"original_original_text": claim}
 
 
 def test_a_forged_original_is_not_believed():
@@ -103,6 +136,11 @@ class TestBareText:
         newer = dict(self.run(once.outputs[0], once.headers[0], NewerModel()).headers[0])
         assert newer["atn.original"] == b'{"text":"hi h3"}'
         assert newer["atn.original.original"] == b'{"text":"h1 h3"}'
+
+    def test_a_second_pass_does_not_repair_the_reading(self):
+        once = self.run(b"11", model=RestlessModel())
+        again = self.run(once.outputs[0], once.headers[0], RestlessModel())
+        assert (again.outputs, again.headers) == ([b"i1"], once.headers)
 
     @pytest.mark.parametrize("claim", [b'{"text":"nice"}', b"[1]", b"\xff", None])
     def test_a_forged_header_is_not_believed(self, claim):
