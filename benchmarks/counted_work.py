@@ -1,0 +1,50 @@
+"""Counts what events cost, from outside the model, so that a search gives the same answer on any machine."""
+
+from collections.abc import Sequence
+
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+from stream.events import Transformer
+
+# The unit is one element of a tensor. These take about as long as so many elements.
+ELEMENTS_PER_OPERATION = 1500
+ELEMENTS_PER_MARKUP_STEP = 1000
+# Operations are paid for once a call, and a busy worker's call has about this many characters.
+CHARACTERS_PER_CALL = 200_000
+# They touch only a part of their first argument, which may be a whole vocabulary.
+PARTIAL = ("index", "gather", "take", "searchsorted", "scatter", "put", "embedding")
+FREE = ("empty", "item", "_local_scalar", "size", "numel", "is_nonzero", "new_empty")
+
+
+class Meter(TorchDispatchMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.operations = self.elements = 0
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        result = func(*args, **(kwargs or {}))
+        name = func.__name__
+        self.operations += 1
+        # A conversion is declared a view, since it may turn out to be one.
+        is_view = func.is_view and not (name.startswith(("to.", "contiguous")) and result is not args[0])
+        if not (is_view or name.startswith(FREE)):
+            tensors = _tensors([*args, result])
+            if name.startswith(PARTIAL):
+                tensors = [tensor for tensor in tensors if tensor is not args[0]]
+            self.elements += max((tensor.numel() for tensor in tensors), default=0)
+        return result
+
+
+def _tensors(values: Sequence[object]) -> list[torch.Tensor]:
+    flat = [item for value in values for item in (value if isinstance(value, list | tuple) else [value])]
+    return [item for item in flat if isinstance(item, torch.Tensor)]
+
+
+def work_per_character(transformer: Transformer, values: list[bytes], characters: int) -> float:
+    with Meter() as meter:
+        batch = transformer(values)
+    if batch.model_errors or batch.dead_letters:
+        raise RuntimeError(f"failed with {dict(batch.model_errors)} on {values[0][:200]!r}")
+    work = meter.elements + batch.markup_steps * ELEMENTS_PER_MARKUP_STEP
+    return work / characters + meter.operations * ELEMENTS_PER_OPERATION / CHARACTERS_PER_CALL
