@@ -14,6 +14,7 @@ import torch
 from matplotlib.figure import Figure
 
 from normalizer import Normalizer
+from normalizer.build.parts import word_list
 from normalizer.catalog import DEFAULT_MIN_CONFIDENCE
 from normalizer.evaluation.harm import Harm
 from normalizer.fitting.examples import Example, Examples, Post
@@ -21,7 +22,6 @@ from normalizer.fitting.release import read_corpora
 from normalizer.fitting.sentences import sentence
 from normalizer.fitting.workbench import words_of
 from normalizer.languages import known_codes, language
-from normalizer.tables.materials import WordList
 
 # Not the fit's.
 SEED = 1
@@ -102,7 +102,7 @@ def main() -> None:
     options = parser.parse_args()
     torch.set_num_threads(1)
     corpora, normalizer = read_corpora(options.folder), Normalizer.load()
-    examples = Examples(WordList(known_codes(), {}, []), SEED)
+    examples = Examples(word_list(known_codes()), SEED)
     posts = [post for each in corpora.values() for post in each]
     by_language(normalizer, examples, posts)
 

@@ -1,5 +1,6 @@
 """The Python face of the model: strings in, results out."""
 
+import copy
 import json
 import os
 from collections import defaultdict
@@ -8,21 +9,27 @@ from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from normalizer import model_file
+from normalizer import model_file, torchscript
 from normalizer.cache import default_model
 from normalizer.catalog import DEFAULT_MAX_LENGTH, PROFILES, STANDARD_ONLY, check_profile, mask_of, names_in
 from normalizer.edits import EditLog
 from normalizer.errors import ModelError, OptionError
 from normalizer.languages import FIRST_LANGUAGE, language
+from normalizer.lexicon.lexicon import Lexicon
+from normalizer.lists import read_folder
+from normalizer.model.flat import named
+from normalizer.recipe import id_of, id_with_lists
 from normalizer.result import Result, Signals
 from normalizer.signals import TermLists, signals_of
+from normalizer.tables.own_lists import with_lists
+from normalizer.text.alphabet import Alphabet
 
 # A larger call is no faster a post, and needs more memory.
 CHARACTERS_PER_CALL = 1_000_000
@@ -34,13 +41,23 @@ LANGUAGE_MARGIN = 90
 IMPORTING_PROCESS = os.getpid()
 
 
+class Source(NamedTuple):
+    """Where a loaded model came from."""
+
+    path: Path | None
+    options: tuple[tuple[str, Any], ...]
+    metadata: model_file.Metadata
+    module: Any  # without the lists of a folder
+    settings: list[object]  # those that are not the file's own
+
+
 class Normalizer:
     """Safe to share between threads. A call releases the GIL while the model runs."""
 
     def __init__(self, module: Any, model_id: str) -> None:
         self._module = module
         self.model_id = model_id
-        self._recipe: tuple[Path | None, tuple[tuple[str, Any], ...]] | None = None
+        self._source: Source | None = None
 
     @classmethod
     def load(
@@ -52,11 +69,13 @@ class Normalizer:
         enable: Iterable[str] = (),
         max_length: int = DEFAULT_MAX_LENGTH,
         min_confidence: float | None = None,
+        lists: Path | str | None = None,
     ) -> Self:
         """Loads a model file, or the default model, which is built on first use.
 
         `profile` defaults to the file's own. `disable` and `enable` take names of defenses.
         Repairs below `min_confidence` are not made; it defaults to the file's own too.
+        `lists` is a folder, as for `with_lists`.
         """
         disabled, enabled = mask_of(_names(disable)), mask_of(_names(enable))
         if profile is not None:
@@ -71,6 +90,12 @@ class Normalizer:
             raise OptionError(
                 f"the profile paper cannot run {', '.join(unavailable)}; use the profile standard"
             )
+        own_settings = [
+            metadata.profile,
+            module.enabled,
+            module.max_length,
+            getattr(module, "min_confidence", None),
+        ]
         module.enabled = (mask_of(PROFILES[profile]) | enabled) & ~disabled
         if hasattr(module, "profile"):
             module.profile = profile
@@ -81,7 +106,7 @@ class Normalizer:
             if not hasattr(module, "min_confidence"):
                 raise OptionError(f"{path} has no judge, so it cannot apply min_confidence; build it again")
             module.min_confidence = float(min_confidence)
-        loaded = cls(module, metadata.model_id)
+        settings = [profile, module.enabled, max_length, getattr(module, "min_confidence", None)]
         options = {
             "profile": profile,
             "disable": names_in(disabled),
@@ -89,14 +114,45 @@ class Normalizer:
             "max_length": max_length,
             "min_confidence": min_confidence,
         }
-        loaded._recipe = None if path is None else Path(path).absolute(), tuple(options.items())
-        return loaded
+        source = Source(
+            None if path is None else Path(path).absolute(),
+            tuple(options.items()),
+            metadata,
+            module,
+            [] if settings == own_settings else settings,
+        )
+        loaded = cls._of(source, module, metadata.model_id)
+        return loaded if lists is None else loaded.with_lists(lists)
+
+    def with_lists(self, folder: Path | str) -> Self:
+        """This model with the folder's lists on top of those that it was built with. It shares its tables."""
+        if (source := self._source) is None:
+            raise TypeError("only a Normalizer that came from Normalizer.load takes lists")
+        _, _, base_id, recipe = source.metadata
+        if base_id is None or recipe is None:
+            raise ModelError(
+                f"{source.path} is too old for a folder of lists; build it again with "
+                "`atn build --output FILE` and the flags that it was built with"
+            )
+        lists = recipe.lists | read_folder(Path(folder))
+        module = copy.copy(source.module)
+        module.alphabet, module.lexicon, module.term_lists = with_lists(
+            named(Alphabet, module.alphabet), named(Lexicon, module.lexicon), module.term_lists, lists
+        )
+        options = tuple((dict(source.options) | {"lists": Path(folder).absolute()}).items())
+        return self._of(source._replace(options=options), module, id_with_lists(base_id, lists))
+
+    @classmethod
+    def _of(cls, source: Source, module: Any, file_id: str) -> Self:
+        made = cls(module, id_of(file_id, source.settings) if source.settings else file_id)
+        made._source = source
+        return made
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the model's path, id and options, not its tables."""
-        if self._recipe is None:
+        if self._source is None:
             raise TypeError("only a Normalizer that came from Normalizer.load can be pickled")
-        return _load_again, (type(self), self.model_id, *self._recipe)
+        return _load_again, (type(self), self.model_id, self._source.path, self._source.options)
 
     def __call__(self, texts: Iterable[str]) -> list[Result]:
         """One result for each text. Many texts in one call cost far less each than one."""
@@ -227,8 +283,7 @@ def _running() -> Iterator[None]:
     if threads > 1:
         torch.set_num_threads(1)
     try:
-        # The optimizing executor takes seconds over the first calls and gains nothing here.
-        with torch.inference_mode(), torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
+        with torch.inference_mode(), torchscript.unoptimized():
             yield
     finally:
         if threads > 1:

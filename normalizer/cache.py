@@ -1,71 +1,45 @@
 """The default model, built on first use into the user's cache folder."""
 
-import hashlib
 import logging
-import os
-from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock
 
+from normalizer import model_file, torchscript
 from normalizer.build import build_model
+from normalizer.build.sources import source_digest
+from normalizer.digests import cache_folder
 from normalizer.errors import ModelError
+from normalizer.placing import OutputError
 
-# What decides a model's content.
-SOURCES = (
-    "catalog.py",
-    "languages.py",
-    "model_file.py",
-    "pipeline.py",
-    "build",
-    "decoder",
-    "defenses",
-    "model",
-    "paper",
-    "tables",
-    "triage",
-)
-PACKAGES = (
-    "anyascii",
-    "confusable-homoglyphs",
-    "emoji",
-    "pocketsphinx",
-    "regex",
-    "symspellpy",
-    "torch",
-    "wordfreq",
-)
+__all__ = ["cache_folder", "default_model"]
 
 log = logging.getLogger(__name__)
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "adversarial-text-normalizer"
-
-
 def default_model() -> Path:
-    path = cache_folder() / f"model-{_fingerprint()}.pt"
-    if path.exists():
+    suffix = ".pt" if torchscript.is_supported() else model_file.DATA_SUFFIX
+    path = cache_folder() / f"model-{source_digest()}{suffix}"
+    if _is_whole(path):
         return path
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         # Workers that start together wait for one build.
         with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
+            if not _is_whole(path):
                 log.info("building the default model; this takes about a minute, once")
                 build_model(path)
-    except OSError as error:
+    except (OSError, OutputError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
         raise ModelError(
-            f"cannot build the default model in {path.parent}: {error.strerror}; "
-            "set XDG_CACHE_HOME or ATN_MODEL"
+            f"cannot build the default model in {path.parent}: {cause}; set XDG_CACHE_HOME or ATN_MODEL"
         ) from error
     return path
 
 
-def _fingerprint() -> str:
-    digest = hashlib.sha256(" ".join(map(version, PACKAGES)).encode())
-    for source in (Path(__file__).parent / name for name in SOURCES):
-        for file in sorted([source, *source.rglob("*")]):
-            if file.suffix in (".py", ".txt", ".json", ".toml", ".npz"):
-                digest.update(file.read_bytes())
-    return digest.hexdigest()[:16]
+def _is_whole(path: Path) -> bool:
+    try:
+        model_file.check(path)
+    except ModelError:
+        return False
+    return True

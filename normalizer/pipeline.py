@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import Final
 
-import torch
 from torch import Tensor, nn
 
+from normalizer import torchscript
 from normalizer.catalog import (
     DEFAULT_MAX_LENGTH,
     DEFAULT_MIN_CONFIDENCE,
@@ -19,29 +19,25 @@ from normalizer.catalog import (
 from normalizer.decoder.decoder import Decoder
 from normalizer.decoder.proposers import of_kind
 from normalizer.defenses.base import CharacterDefense, Defense, FinalDefense, WordDefense
-from normalizer.model import chars
-from normalizer.model.alphabet import Alphabet
-from normalizer.model.batch import Batch, batch_of
-from normalizer.model.changes import Changes, History, changes_in, every_post, fired
-from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, find, marked
-from normalizer.tables.characters import alphabet_of
-from normalizer.tables.honest import honest_model
-from normalizer.tables.lexicon import lexicon_of
-from normalizer.tables.materials import Materials
+from normalizer.lexicon.lexicon import Lexicon
+from normalizer.model.tables import Tables
+from normalizer.tensors.ranges import at, find, marked
+from normalizer.text import chars
+from normalizer.text.alphabet import Alphabet
+from normalizer.text.batch import Batch, batch_of
+from normalizer.text.changes import Changes, History, changes_in, every_post, fired
 from normalizer.triage.signs import Signs
 from normalizer.triage.triage import Triage
 
 
-def registered_defenses(materials: Materials, only_decoding: bool = False) -> list[Defense]:
+def registered_defenses(tables: Tables) -> list[Defense]:
     check_registry()
     defenses = []
     for line, entry in enumerate(REGISTRY):
         module, _, name = entry.path.rpartition(".")
         kind = getattr(import_module(f"normalizer.{module}"), name)
-        if not (only_decoding and issubclass(kind, CharacterDefense | FinalDefense)):
-            defenses.append(kind(materials))
-            defenses[-1].switch = 1 << line
+        defenses.append(kind(tables))
+        defenses[-1].switch = 1 << line
     return defenses
 
 
@@ -53,7 +49,7 @@ class TextNormalizer(nn.Module):
     alphabet: Alphabet
     lexicon: Lexicon
 
-    def __init__(self, materials: Materials, profile: str) -> None:
+    def __init__(self, tables: Tables, profile: str) -> None:
         super().__init__()
         self.profile = profile
         self.enabled = mask_of(PROFILES[profile])
@@ -61,14 +57,14 @@ class TextNormalizer(nn.Module):
         self.min_confidence = DEFAULT_MIN_CONFIDENCE
         self.switches = {name: switches_of(name) for name in PROFILES}
         self.defense_count = len(DEFENSES)
-        self.term_lists = materials.term_lists()
+        self.term_lists = tables.term_lists
 
-        defenses = registered_defenses(materials)
-        self.alphabet = alphabet_of(materials.letters, materials.readings)
-        self.lexicon = lexicon_of(materials.words, self.alphabet, honest_model(materials.fitted.honest))
+        defenses = registered_defenses(tables)
+        self.alphabet = tables.alphabet
+        self.lexicon = tables.lexicon
         self.character_defenses = nn.ModuleList(of_kind(defenses, CharacterDefense))
-        self.triage = Triage(materials, self.alphabet)
-        self.decoder = Decoder(materials.fitted, defenses)
+        self.triage = Triage(tables)
+        self.decoder = Decoder(tables, defenses)
         self.decoder_switches = sum(defense.switch for defense in of_kind(defenses, WordDefense))
         self.final_defenses = nn.ModuleList(of_kind(defenses, FinalDefense))
 
@@ -76,7 +72,7 @@ class TextNormalizer(nn.Module):
         """Posts in, posts out; then for each the mask of the defenses that fired, and if it was too long."""
         return every_post(code_points, lengths, self.changes(code_points, lengths))
 
-    @torch.jit.export
+    @torchscript.export
     def changes(self, code_points: Tensor, lengths: Tensor) -> Changes:
         """Only the posts that changed or were too long."""
         # 1. Undo what needs no knowledge of words.
@@ -99,13 +95,13 @@ class TextNormalizer(nn.Module):
                     defense(batch, self.lexicon, history)
         return changes_in(batch, first_boundaries, is_too_long, self.defense_count)
 
-    @torch.jit.export
+    @torchscript.export
     def may_change(self, code_points: Tensor, lengths: Tensor) -> Tensor:
         """By post: false if it leaves `changes` at step 2."""
         batch, first_boundaries = self.read_characters(code_points, lengths)
         return marked(self.keep_doubtful(batch, first_boundaries)[0].posts, lengths.size(0) + 1)[:-1]
 
-    @torch.jit.export
+    @torchscript.export
     def languages(self, code_points: Tensor, lengths: Tensor) -> Tensor:
         """[post, language]: how much worse its words fit there than in the best language, listed or not."""
         return self.triage.language_costs(batch_of(self.alphabet, code_points, lengths), self.lexicon)
@@ -127,7 +123,10 @@ class TextNormalizer(nn.Module):
         was_disguised = fired(batch, first_boundaries, -1)
         is_kept = was_disguised | (batch.lengths() > self.max_length)
         for defense in self.final_defenses:
-            if defense.reads_every_post and self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
+            reads_every_post = defense.reads_every_post or (
+                defense.reads_aliases and self.lexicon.aliases.most_words > 0
+            )
+            if reads_every_post and self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
                 is_kept.fill_(True)
         kept, part, signs = self.triage.doubtful(batch, self.lexicon, is_kept, self.max_length)
         return part, signs, at(was_disguised, kept)

@@ -7,21 +7,23 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import asdict
 from itertools import takewhile
 from pathlib import Path
 
-from normalizer.build.word_lists import read_aliases, read_categories, read_kept, read_readings
-from normalizer.catalog import DEFAULT_PROFILE, check_profile
+from normalizer import model_file
+from normalizer.catalog import check_profile
 from normalizer.errors import ModelError, WordListWarning
 from normalizer.languages import check_codes, language
-from normalizer.tables.parameters import load_parameters
-from normalizer.tables.vocabulary import word_costs
+from normalizer.lists import Lists, read_aliases, read_categories, read_kept, read_readings
+from normalizer.placing import check_output
+from normalizer.recipe import Recipe
+from normalizer.tables.parameters import checked_content
 
 PACKAGE_PARENT = Path(__file__).parents[2]
 # About one word in 50,000.
 COMMON_COST = 108
-# A build takes about a minute; this only ends one that hangs.
-TIMEOUT_SECONDS = 900
 
 
 def build_model(
@@ -30,44 +32,55 @@ def build_model(
     terms: Path | None = None,
     keep: Path | None = None,
     readings: Path | None = None,
-    profile: str = DEFAULT_PROFILE,
+    profile: str | None = None,
     aliases: Path | None = None,
     languages: Iterable[str] | None = None,
     parameters: Path | None = None,
+    start_from: Path | None = None,
 ) -> str:
     """Writes a model file and returns its id. The same inputs give the same bytes.
 
+    What is not given is as in the model `start_from`, or else as in the default one.
     `output` is replaced in one step, so a worker that watches it never sees half a file.
     """
     output = Path(output)
-    codes, categories, meanings = check_codes(languages), read_categories(terms), read_aliases(aliases)
-    if parameters is not None:
-        load_parameters(parameters)
-    request = {
-        "terms": categories,
-        "aliases": meanings,
-        "languages": codes,
-        "parameters": parameters and str(parameters),
-        "kept": read_kept(keep),
-        "readings": read_readings(readings),
-        "profile": check_profile(profile),
-    }
-    _warn_of_common_words([*categories, *meanings], codes)
-    if output.is_dir():
-        raise ModelError(f"cannot write {output}: it is a folder; name a file such as {output / 'model.pt'}")
-    try:
+    inputs = [Path(path) for path in (terms, keep, readings, aliases, parameters, start_from) if path]
+    earlier = Recipe() if start_from is None else _recipe_of(start_from)
+    given = Lists(read_categories(terms), read_aliases(aliases), read_kept(keep), read_readings(readings))
+    recipe = Recipe(
+        check_codes(earlier.languages if languages is None else languages),
+        Lists(
+            (given if terms else earlier.lists).terms,
+            (given if aliases else earlier.lists).aliases,
+            (given if keep else earlier.lists).kept,
+            (given if readings else earlier.lists).readings,
+        ),
+        earlier.parameters if parameters is None else checked_content(parameters),
+        check_profile(profile or earlier.profile),
+    )
+    with suppress(OSError):  # the check says what is wrong
         output.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".building-", dir=output.parent) as folder:
-            draft = Path(folder) / output.name
-            model_id = _compile(request, draft)
-            draft.replace(output)
-    except OSError as error:
-        raise ModelError(f"cannot write {output}: {error.strerror}") from error
-    return model_id
+    check_output(output, inputs)
+    _warn_of_common_words([*given.terms, *given.aliases], recipe.languages)
+    return _compile(recipe, output, inputs)
+
+
+def _recipe_of(model: Path) -> Recipe:
+    if (recipe := model_file.read_metadata(model).recipe) is None:
+        raise ModelError(
+            f"{model} is from release 0.1.0, and does not say what it was built from; "
+            "give its lists and parameters by their flags"
+        )
+    return recipe
 
 
 def _warn_of_common_words(listed: list[str], codes: list[str]) -> None:
-    for code in codes if listed else ():
+    if not listed:
+        return
+    # wordfreq takes a second to import.
+    from normalizer.tables.vocabulary import word_costs
+
+    for code in codes:
         own = language(code)
         common = dict(takewhile(lambda entry: entry[1] <= COMMON_COST, word_costs(code, "small")))
         for word in sorted(common.keys() & set(listed) - set(" ".join(own.terms.values()).split())):
@@ -75,20 +88,27 @@ def _warn_of_common_words(listed: list[str], codes: list[str]) -> None:
             warnings.warn(message, WordListWarning, stacklevel=3)
 
 
-def _compile(request: object, draft: Path) -> str:
+def _compile(recipe: Recipe, output: Path, inputs: list[Path]) -> str:
     # In a process of its own: the caller does not keep the build's memory, and TorchScript's
     # output, which depends on hash order and on what was scripted before, is always the same.
     search_path = os.pathsep.join(filter(None, [str(PACKAGE_PARENT), os.environ.get("PYTHONPATH")]))
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", "normalizer.build.compiler", str(draft)],
-        input=json.dumps(request),
-        env=os.environ | {"PYTHONHASHSEED": "0", "PYTHONPATH": search_path},
-        capture_output=True,
-        text=True,
-        timeout=TIMEOUT_SECONDS,
-        check=False,
-    )
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
-        raise ModelError(f"the model could not be built: {cause}")
-    return done.stdout.strip()
+    with (
+        tempfile.TemporaryFile("w+") as complaints,
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "normalizer.build.compiler", output, *inputs],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=complaints,
+            env=os.environ | {"PYTHONHASHSEED": "0", "PYTHONPATH": search_path},
+            text=True,
+        ) as compiler,
+    ):
+        assert compiler.stdin and compiler.stdout
+        with suppress(BrokenPipeError):
+            print(json.dumps(asdict(recipe)), file=compiler.stdin, flush=True)
+        model_id: str = compiler.stdout.read().strip()
+        if status := compiler.wait():
+            complaints.seek(0)
+            cause = complaints.read().strip().rpartition("\n")[2] or f"exit status {status}"
+            raise ModelError(f"the model could not be built: {cause}")
+    return model_id

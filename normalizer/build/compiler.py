@@ -1,55 +1,74 @@
-"""Makes the module and scripts it. `builder` runs this as a program."""
+"""Makes the module and writes its file. `builder` runs this as a program."""
 
+import _thread
 import gc
 import json
+import os
+import signal
 import sys
-import warnings
-from collections.abc import Mapping, Sequence
+import threading
 from pathlib import Path
 
 import torch
 
-from normalizer import model_file
+from normalizer import model_file, torchscript
 from normalizer.build.inlining import streamline
-from normalizer.build.word_lists import DEFAULT_CATEGORY
-from normalizer.catalog import DEFAULT_PROFILE
-from normalizer.languages import check_codes
+from normalizer.build.parts import tables_of
+from normalizer.build.sources import source_digest
+from normalizer.errors import NormalizerError
+from normalizer.model.tables import Tables
 from normalizer.pipeline import TextNormalizer
-from normalizer.tables.materials import Materials, WordList
-from normalizer.tables.parameters import load_parameters
+from normalizer.placing import put_in_place
+from normalizer.recipe import Recipe, id_of, id_with_lists
+from normalizer.tables.parameters import load_parameters, parse_parameters
 
 
-def make_module(
-    terms: Mapping[str, str] | Sequence[str] = (),
-    kept: Sequence[str] = (),
-    readings: Sequence[tuple[str, str]] = (),
-    profile: str = DEFAULT_PROFILE,
-    languages: Sequence[str] | None = None,
-    parameters: str | None = None,
-    aliases: Mapping[str, str] | None = None,
-) -> TextNormalizer:
+def _tables(recipe: Recipe) -> Tables:
+    fitted = load_parameters() if recipe.parameters is None else parse_parameters(recipe.parameters)
+    return tables_of(recipe.languages, fitted, recipe.lists)
+
+
+def make_module(recipe: Recipe | None = None) -> TextNormalizer:
     """The model before scripting. It runs as it is, under a debugger too."""
-    categories = dict(terms) if isinstance(terms, Mapping) else dict.fromkeys(terms, DEFAULT_CATEGORY)
-    meanings = dict(aliases or {})
-    # A coded word is disguised just as the word that it stands for.
-    words = WordList(check_codes(languages), dict.fromkeys(meanings, DEFAULT_CATEGORY) | categories, kept)
-    materials = Materials(words, load_parameters(parameters), list(readings), meanings, categories)
-    return TextNormalizer(materials, profile)
+    recipe = recipe or Recipe()
+    return TextNormalizer(_tables(recipe), recipe.profile)
 
 
-def compiled(module: TextNormalizer) -> torch.jit.ScriptModule:
-    scripted: torch.jit.ScriptModule = torch.jit.script(module)
-    streamline()
-    return scripted
+def build(recipe: Recipe, output: Path, made_from: list[Path]) -> str:
+    """Returns the model's id, which is the same for both kinds of file."""
+    base_id = id_of(source_digest(), recipe.languages, recipe.parameters, recipe.profile)
+    tables = _tables(recipe)
+    if output.suffix == model_file.DATA_SUFFIX:
+        with put_in_place(output, made_from) as file:
+            model_file.save_data(tables, base_id, recipe, file)
+    else:
+        scripted = torchscript.call("script", TextNormalizer(tables, recipe.profile))
+        streamline()
+        with put_in_place(output, made_from) as file:
+            model_file.save_script(scripted, base_id, recipe, file)
+    return id_with_lists(base_id, recipe.lists)
+
+
+def _stop_with_parent() -> None:
+    """The parent holds standard input open, so that it ends however the parent does."""
+    os.read(sys.stdin.fileno(), 1)
+    _thread.interrupt_main()
 
 
 def main() -> None:
-    request = json.load(sys.stdin)
+    recipe = Recipe.from_fields(json.loads(sys.stdin.readline()))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
     torch.set_num_threads(1)
     # The word lists are millions of objects without cycles, which the collector would search again and again.
     gc.disable()
-    warnings.filterwarnings("ignore", message=model_file.DEPRECATION_WARNING)
-    print(model_file.save(compiled(make_module(**request)), request["profile"], Path(sys.argv[1])))
+    output, *made_from = map(Path, sys.argv[1:])
+    try:
+        print(build(recipe, output, made_from), flush=True)
+    except NormalizerError as error:
+        sys.exit(str(error))
+    # Freeing all that it made, object by object, would take seconds.
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -5,12 +5,13 @@ again on turning a number into a tensor. Inlining everything would add over a se
 """
 
 import re
+from functools import cache
 from typing import Any
 
 import torch
 
-from normalizer.model.hashing import first_powers, scramblers
-from normalizer.model.tensors import ascii_table, first_indexes, int16, int32, single
+from normalizer.tensors.hashing import first_powers, scramblers
+from normalizer.tensors.ranges import ascii_table, first_indexes, int16, int32, single
 
 # Larger functions do enough work to be worth a call.
 MOST_INLINED_NODES = 20
@@ -29,22 +30,28 @@ def streamline() -> None:
     graphs = {function.qualified_name: function.graph for function in scripted.get_functions()}
     done: set[str] = set()
 
+    @cache
+    def is_small(name: str) -> bool:
+        return _is_small(rewrite(name))
+
     def rewrite(name: str) -> Any:
         graph = graphs[name]
         if name not in done:
             done.add(name)
-            pending = _calls(graph)
+            pending, settled = _calls(graph), set[int]()
             while pending:
                 call = pending.pop(0)
                 callee = _callee(call)
                 arguments = list(call.inputs())[call.kind() == "prim::CallFunction" :]
                 if callee.rpartition(".")[2] in PRECOMPUTED:
                     _precompute(graph, call, callee, arguments)
-                elif _is_small(rewrite(callee)):
+                elif is_small(callee):
                     with graph.insert_point_guard(call):
                         [result] = graph.insertGraph(graphs[callee], arguments)
                     _replace(call, result)
-                    pending = _calls(graph)
+                    pending = [each for each in _calls(graph) if each.output().unique() not in settled]
+                else:
+                    settled.add(call.output().unique())
             _wrap_numbers(graph)
             torch._C._jit_pass_dce(graph)
         return graph
@@ -68,7 +75,7 @@ def _is_small(graph: Any) -> bool:
 
 
 def _calls(graph: Any) -> list[Any]:
-    return [node for node in _nodes(graph) if node.kind() in ("prim::CallFunction", "prim::CallMethod")]
+    return [*graph.findAllNodes("prim::CallFunction"), *graph.findAllNodes("prim::CallMethod")]
 
 
 def _callee(call: Any) -> str:

@@ -10,11 +10,12 @@ from normalizer.decoder.proposers import WordDefense, bits_of
 from normalizer.decoder.readings import Candidates, concatenate_candidates, no_candidates, select_candidates
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
-from normalizer.model import chars, costs, words
-from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.lexicon import cost_of, has_trait, words_in
+from normalizer.lexicon import costs, words
+from normalizer.lexicon.lexicon import cost_of, has_trait, words_in
 from normalizer.model.parameters import AsTypedCosts, Parameters
-from normalizer.model.tensors import at, between, find, following, marked, previous, sum_by, totals_before
+from normalizer.tensors.hashing import TextHashes, look_up
+from normalizer.tensors.ranges import at, between, find, following, marked, previous, sum_by, totals_before
+from normalizer.text import chars
 
 
 class Spelling(NamedTuple):
@@ -64,7 +65,7 @@ class AsTyped(nn.Module):
 
     def _cores(self, spans: Spans) -> Candidates:
         """Cores as one honest thing: `don't`, `PS5`, `U.S.A`, `plss`. A stronger disguise still wins."""
-        starts, ends, word_ids = spans.chunks.core_starts, spans.chunks.core_ends, spans.core_words
+        starts, ends, word_ids = spans.tokens.core_starts, spans.tokens.core_ends, spans.core_words
         pieces_before = totals_before(marked(spans.piece_starts, spans.text.size()))
         has_pieces = between(pieces_before, starts, ends) > 1
         prices = (
@@ -121,7 +122,7 @@ class AsTyped(nn.Module):
         """The words and costs of pieces with accents or another script's letters, as they stand."""
         text = spans.text.excerpt(at(spans.piece_starts, odd), at(spans.piece_ends, odd))
         starts, lengths = text.boundaries[:-1] + 1, text.lengths()
-        latin, foreign = text.count_flag_by_post(chars.LATIN), text.count_flag_by_post(chars.FOREIGN)
+        latin, foreign = text.count_flag_by_post(chars.OWN_SCRIPT), text.count_flag_by_post(chars.FOREIGN)
         is_unknown = at(spans.piece_words, odd) == words.UNKNOWN
         prices = prices + is_unknown * (
             self.costs.accent * oddities + self.costs.stray_letter * torch.minimum(foreign, latin)

@@ -5,9 +5,10 @@ from torch import Tensor
 
 from normalizer.decoder.search import Path, is_deliberate, keeping
 from normalizer.decoder.spans import Spans
-from normalizer.model import chars, words
-from normalizer.model.lexicon import has_trait
-from normalizer.model.tensors import at, between, expand, find, following, marked, sum_by, totals_before
+from normalizer.lexicon import words
+from normalizer.lexicon.lexicon import has_trait
+from normalizer.tensors.ranges import at, between, expand, find, following, marked, sum_by, totals_before
+from normalizer.text import chars
 
 
 def in_best_language(spans: Spans, path: Path, originals: Tensor, priors: Tensor) -> tuple[Path, Tensor]:
@@ -39,10 +40,10 @@ def _borrowed_terms(spans: Spans, path: Path, is_kept: Tensor) -> Tensor:
     if rows.size(0) == 0:
         return rows
     starts, ends = at(chosen.starts, rows), at(chosen.ends, rows)
-    in_chunks = at(spans.chunk_indexes, starts)
+    in_tokens = at(spans.token_indexes, starts)
     is_borrowed = (at(spans.languages, starts) == 0) & is_deliberate(spans, starts, ends)
-    is_borrowed &= starts == at(spans.chunks.core_starts, in_chunks)
-    is_borrowed &= ends == at(spans.chunks.core_ends, in_chunks)
+    is_borrowed &= starts == at(spans.tokens.core_starts, in_tokens)
+    is_borrowed &= ends == at(spans.tokens.core_ends, in_tokens)
     # The winner may yet tidy away the marks between its words.
     is_borrowed &= between(totals_before(~text.has(chars.SOLID)), starts, ends) == 0
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from normalizer.decoder.spans import Spans
-from normalizer.model.tensors import at, find, holds_anywhere, last_true, previous
+from normalizer.tensors.ranges import at, find, holds_anywhere, last_true, previous
 
 
 def within_budget(spans: Spans, starts: Tensor, costs: Tensor, budgets: Tensor) -> Tensor | None:

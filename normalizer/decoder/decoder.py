@@ -13,24 +13,28 @@ from normalizer.decoder.rounds import Rounds
 from normalizer.decoder.search import Search, keeping
 from normalizer.decoder.spans import Spans
 from normalizer.decoder.writing import Replacements, Writing
-from normalizer.model import chars
-from normalizer.model.batch import Batch
+from normalizer.lexicon.honest import HonestModel
+from normalizer.lexicon.lexicon import Lexicon
 from normalizer.model.defense import Defense
-from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, expand, totals_before
-from normalizer.tables.parameters import Fitted
+from normalizer.model.tables import Tables
+from normalizer.tensors.ranges import at, expand, totals_before
+from normalizer.text import chars
+from normalizer.text.batch import Batch
 from normalizer.triage.triage import Findings
 
 
 class Decoder(nn.Module):
-    def __init__(self, fitted: Fitted, defenses: Sequence[Defense]) -> None:
+    honest: HonestModel
+
+    def __init__(self, tables: Tables, defenses: Sequence[Defense]) -> None:
         super().__init__()
         proposers = of_kind(defenses, WordDefense)
-        self.rounds = Rounds(fitted.costs)
-        self.proposals = Proposals(fitted.costs, proposers)
-        self.search = Search(fitted.costs, proposers)
-        self.judge = Judge(fitted, proposers)
-        self.writing = Writing(fitted.costs, proposers)
+        self.honest = tables.honest
+        self.rounds = Rounds(tables.costs)
+        self.proposals = Proposals(tables.costs, proposers)
+        self.search = Search(tables.costs, proposers)
+        self.judge = Judge(tables, proposers)
+        self.writing = Writing(tables.costs, proposers)
         self.tidy_defenses = nn.ModuleList(of_kind(defenses, TidyDefense))
 
     def forward(
@@ -73,6 +77,7 @@ class Decoder(nn.Module):
         spans = Spans(
             batch.excerpt(starts, at(ends, originals)),
             lexicon,
+            self.honest,
             passages,
             at(languages.reshape(-1), pairs),
             at(surroundings, pairs // 3),

@@ -9,7 +9,7 @@ from normalizer.catalog import DEFENSES
 from normalizer.decoder.proposers import WordDefense
 from normalizer.decoder.spans import Spans
 from normalizer.model.parameters import EvidenceCosts, Parameters
-from normalizer.model.tensors import at, set_bits, sum_by
+from normalizer.tensors.ranges import at, set_bits, sum_by
 
 
 class Evidence(nn.Module):

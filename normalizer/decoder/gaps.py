@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 
 from normalizer.decoder.spans import Spans
-from normalizer.model import chars
-from normalizer.model.batch import Batch
 from normalizer.model.parameters import GapsCosts, Parameters
-from normalizer.model.tensors import at, filled, find, following, has, is_one_of, previous
+from normalizer.tensors.ranges import at, filled, find, following, has, is_one_of, previous
+from normalizer.text import chars
+from normalizer.text.batch import Batch
 
 
 class Gaps(nn.Module):

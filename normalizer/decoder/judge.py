@@ -6,21 +6,21 @@ from typing import Final
 import torch
 from torch import Tensor, nn
 
-from normalizer.decoder.clues import Clues, sums_by
+from normalizer.decoder.features import Features, sums_by
 from normalizer.decoder.proposers import CutDefense, WordDefense, bits_of, of_kind
-from normalizer.decoder.repairs import HonestChunks, Repairs, sums_between
+from normalizer.decoder.repairs import HonestTokens, Repairs, sums_between
 from normalizer.decoder.search import Path, is_deliberate
 from normalizer.decoder.spans import Spans
-from normalizer.model import words
-from normalizer.model.lexicon import has_trait
+from normalizer.lexicon import words
+from normalizer.lexicon.lexicon import has_trait
 from normalizer.model.parameters import JudgeCosts
-from normalizer.model.tensors import at, expand, find, following, marked, sum_by
-from normalizer.tables.parameters import Arrays, Fitted
+from normalizer.model.tables import Layers, Tables
+from normalizer.tensors.ranges import at, expand, find, following, marked, sum_by
 
 
-def compressed(clues: Tensor) -> Tensor:
+def compressed(features: Tensor) -> Tensor:
     """Signed square roots in sixteenths, so that counts and costs share a scale."""
-    return (clues.abs() << 8).double().sqrt_().floor_().mul_(clues.sign())
+    return (features.abs() << 8).double().sqrt_().floor_().mul_(features.sign())
 
 
 class Network(nn.Module):
@@ -31,18 +31,18 @@ class Network(nn.Module):
     VALUE_UNIT: Final[int] = 1 << 8
     LARGEST_LOGIT: Final[int] = 8 * VALUE_UNIT
 
-    def __init__(self, arrays: Arrays) -> None:
+    def __init__(self, layers: Layers) -> None:
         super().__init__()
-        self.weights = [torch.tensor(arrays[f"weights_{layer}"]).double() for layer in range(3)]
-        self.biases = [torch.tensor(arrays[f"biases_{layer}"]).double() for layer in range(3)]
-        self.largest_clue = Clues.LARGEST
-        self.inputs = compressed(torch.arange(-Clues.LARGEST, Clues.LARGEST + 1))
+        self.weights = [weights.double() for weights in layers.weights]
+        self.biases = [biases.double() for biases in layers.biases]
+        self.largest_feature = Features.LARGEST
+        self.inputs = compressed(torch.arange(-Features.LARGEST, Features.LARGEST + 1))
         logits = torch.arange(-self.LARGEST_LOGIT, self.LARGEST_LOGIT + 1).double() / self.VALUE_UNIT
         # Only a rule is ever certain.
         self.thousandths = (1000 * logits.sigmoid()).round().long().clamp(max=999)
 
-    def forward(self, clues: Tensor) -> Tensor:
-        values = at(self.inputs, clues.view(-1) + self.largest_clue).view_as(clues)
+    def forward(self, features: Tensor) -> Tensor:
+        values = at(self.inputs, features.view(-1) + self.largest_feature).view_as(features)
         for layer in range(3):
             values = torch.addmm(
                 self.biases[layer], values.relu_() if layer > 0 else values, self.weights[layer]
@@ -57,13 +57,13 @@ class Network(nn.Module):
 class Judge(nn.Module):
     costs: JudgeCosts
 
-    def __init__(self, fitted: Fitted, defenses: Sequence[WordDefense]) -> None:
+    def __init__(self, tables: Tables, defenses: Sequence[WordDefense]) -> None:
         super().__init__()
-        self.costs = fitted.costs.judge
+        self.costs = tables.costs.judge
         self.cutters = bits_of(of_kind(defenses, CutDefense))
-        self.honest_chunks = HonestChunks(self.costs.odd_token)
-        self.clues = Clues()
-        self.network = Network(fitted.judge)
+        self.honest_tokens = HonestTokens(self.costs.odd_token)
+        self.features = Features()
+        self.network = Network(tables.judge)
 
     def forward(self, spans: Spans, path: Path, leads: Tensor) -> Tensor:
         """By word of the path, in thousandths; -1 where a repair is ruled out. `leads` are the languages'."""
@@ -73,13 +73,13 @@ class Judge(nn.Module):
         if rows.size(0) == 0:
             return confidences
         repairs = Repairs(spans, path, rows)
-        honest = self.honest_chunks(spans)
-        typed = sums_between(honest, repairs.first_chunks, repairs.end_chunks)
+        honest = self.honest_tokens(spans)
+        typed = sums_between(honest, repairs.first_tokens, repairs.end_tokens)
         gains = typed[:, 0] - sum_by(repairs.owners, repairs.words.costs, repairs.count())
         rivals = self._rival_explanations(spans, repairs, honest, gains)
         lead = at(leads, at(spans.span_indexes, repairs.starts))
         verdicts = torch.cat([rivals, torch.stack([gains, lead], 1)], 1)
-        judged = self.network(self.clues(spans, path, repairs, at(defenses, rows), typed, verdicts))
+        judged = self.network(self.features(spans, path, repairs, at(defenses, rows), typed, verdicts))
 
         # Where only the spelling speaks for a repair, two things overrule the network: an honest explanation
         # that is better as a whole, and an innocent word that fits nearly as well as the term.
@@ -99,10 +99,10 @@ class Judge(nn.Module):
         """
         count = spans.passage_count()
         is_repaired = marked(
-            expand(repairs.first_chunks, repairs.end_chunks - repairs.first_chunks), honest.size(0)
+            expand(repairs.first_tokens, repairs.end_tokens - repairs.first_tokens), honest.size(0)
         )
         oddities = torch.cat([honest[:, 1:3], honest[:, 1:3] * ~is_repaired.unsqueeze(1)], 1)
-        counts = at(sums_by(at(spans.passages, spans.chunks.starts), oddities, count), repairs.passages)
+        counts = at(sums_by(at(spans.passages, spans.tokens.starts), oddities, count), repairs.passages)
         gain = at(sum_by(repairs.passages, gains, count), repairs.passages)
         # Tokens that no repair touches count only up to the number of the others, so that padding cannot win.
         counted = torch.minimum(counts[:, :2], 2 * (counts[:, :2] - counts[:, 2:]))

@@ -7,10 +7,10 @@ from normalizer.decoder.gaps import Gaps
 from normalizer.decoder.lattice import Lattice
 from normalizer.decoder.readings import Candidates
 from normalizer.decoder.spans import Spans
-from normalizer.model import costs, words
-from normalizer.model.lexicon import has_trait, pair_costs
+from normalizer.lexicon import costs, words
+from normalizer.lexicon.lexicon import has_trait, pair_costs
 from normalizer.model.parameters import JunctionsCosts, Parameters
-from normalizer.model.tensors import at, between, find, next_true, totals_before
+from normalizer.tensors.ranges import at, between, find, next_true, totals_before
 
 
 class Junctions(nn.Module):

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from normalizer.decoder.readings import Candidates
 from normalizer.decoder.spans import Spans
-from normalizer.model.tensors import at, find, marked, single, spread, totals_before
+from normalizer.tensors.ranges import at, find, marked, single, spread, totals_before
 
 
 class Lattice:

@@ -31,11 +31,10 @@ from normalizer.decoder.respelling import Respelling
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
 from normalizer.decoder.walk import Walk
-from normalizer.model import chars, costs, words
-from normalizer.model.hashing import look_up
-from normalizer.model.lexicon import has_trait
+from normalizer.lexicon import costs, words
+from normalizer.lexicon.lexicon import first_language_words, has_trait
 from normalizer.model.parameters import Parameters, ProposalsCosts, SkippingCosts
-from normalizer.model.tensors import (
+from normalizer.tensors.ranges import (
     at,
     between,
     expand,
@@ -47,6 +46,7 @@ from normalizer.model.tensors import (
     previous,
     totals_before,
 )
+from normalizer.text import chars
 
 
 class Proposals(nn.Module):
@@ -94,7 +94,10 @@ class Proposals(nn.Module):
         for cut_defense in self.cut_defenses:
             if enabled & cut_defense.bit != 0:  # type: ignore[operator]
                 may_part |= cut_defense(spans)
-        found = self.walk(spans, concatenate([as_typed, disguises]), skipping, may_part)
+        letters = concatenate([as_typed, disguises])
+        found = concatenate_candidates(
+            [self.walk(spans, shelf, letters, skipping, may_part) for shelf in spans.shelves]
+        )
         first_choices, respelled = self.respelling(spans, disguises)
         candidates = [
             self._plausible(spans, found, may_part, is_inside_word),
@@ -120,7 +123,7 @@ class Proposals(nn.Module):
     def _keeping_terms(self, spans: Spans, proposed: Candidates) -> Candidates:
         """A term that stands there plainly is never read away, unless into a longer one: `die t` stays."""
         text, lexicon = spans.text, spans.lexicon
-        in_first_language = look_up(lexicon.table, spans.piece_hashes)
+        in_first_language = first_language_words(lexicon, spans.piece_hashes)
         traits = at(lexicon.traits, spans.piece_words) | at(lexicon.traits, in_first_language)
         terms = find(has(traits, words.SENSITIVE))
         if terms.size(0) == 0:

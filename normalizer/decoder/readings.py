@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from normalizer.model.tensors import at, filled, nothing
+from normalizer.tensors.ranges import at, filled, nothing
 
 
 class Readings(NamedTuple):

@@ -11,9 +11,10 @@ from normalizer.decoder.readings import (
     select_readings,
 )
 from normalizer.decoder.spans import Spans
-from normalizer.model import chars, costs
+from normalizer.lexicon import costs
 from normalizer.model.parameters import Parameters, RespellingCosts
-from normalizer.model.tensors import at, between, expand, find, has, previous, runs, totals_before
+from normalizer.tensors.ranges import at, between, expand, find, has, previous, runs, totals_before
+from normalizer.text import chars
 
 
 class Respelling(nn.Module):

@@ -2,10 +2,10 @@
 
 from torch import Tensor, nn
 
-from normalizer.model import chars
-from normalizer.model.batch import Batch
 from normalizer.model.parameters import Parameters, RoundsCosts
-from normalizer.model.tensors import at, find, is_one_of, previous, totals_before
+from normalizer.tensors.ranges import at, find, is_one_of, previous, totals_before
+from normalizer.text import chars
+from normalizer.text.batch import Batch
 from normalizer.triage.triage import Findings
 
 

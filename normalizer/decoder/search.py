@@ -12,10 +12,10 @@ from normalizer.decoder.lattice import Lattice
 from normalizer.decoder.proposers import CutDefense, GuessDefense, WordDefense, bits_of, of_kind
 from normalizer.decoder.readings import Candidates, concatenate_candidates, select_candidates
 from normalizer.decoder.spans import Spans
-from normalizer.model import chars, costs, words
-from normalizer.model.lexicon import has_trait, pair_costs
+from normalizer.lexicon import costs, words
+from normalizer.lexicon.lexicon import has_trait, pair_costs
 from normalizer.model.parameters import Parameters, SearchCosts
-from normalizer.model.tensors import (
+from normalizer.tensors.ranges import (
     at,
     between,
     find,
@@ -28,6 +28,7 @@ from normalizer.model.tensors import (
     sum_by,
     totals_before,
 )
+from normalizer.text import chars
 
 
 class Path(NamedTuple):
@@ -54,7 +55,9 @@ def is_deliberate(spans: Spans, starts: Tensor, ends: Tensor) -> Tensor:
     A letter three times in a row is no slip either.
     """
     is_double = spans.folded == previous(spans.folded)
-    is_odd = ~spans.text.has(chars.LATIN | chars.MARK | chars.APOSTROPHE) | is_double & previous(is_double)
+    is_odd = ~spans.text.has(chars.OWN_SCRIPT | chars.MARK | chars.APOSTROPHE) | is_double & previous(
+        is_double
+    )
     return between(totals_before(is_odd), starts, ends) > 0
 
 
@@ -74,7 +77,7 @@ class Search(nn.Module):
     def forward(self, spans: Spans, proposed: Candidates, enabled: int) -> Path:
         exits = spans.text.boundaries[1:]
         zeros = torch.zeros_like(exits)
-        candidates = self._best_rivals(
+        candidates = self._n_best(
             concatenate_candidates([proposed, Candidates(exits, exits, zeros, zeros, zeros)])
         )
         lattice = Lattice(spans, candidates)
@@ -176,7 +179,7 @@ class Search(nn.Module):
         doubts: Tensor = self.evidence(spans, at(spans.passages, chosen.starts), defenses, is_unexplained)
         return doubts
 
-    def _best_rivals(self, candidates: Candidates) -> Candidates:
+    def _n_best(self, candidates: Candidates) -> Candidates:
         """The candidates in order of their starts, without the hopeless and the repeated."""
         length_bits, cost_bits = 16, 12
         ranges = (candidates.starts << length_bits) + candidates.ends - candidates.starts

@@ -4,10 +4,11 @@ import torch
 from torch import Tensor
 
 from normalizer.decoder.readings import Skips
-from normalizer.model import chars, costs
-from normalizer.model.batch import Batch
+from normalizer.lexicon import costs
 from normalizer.model.parameters import SkippingCosts
-from normalizer.model.tensors import at, between, find, following, indexes_below, next_true, totals_before
+from normalizer.tensors.ranges import at, between, find, following, indexes_below, next_true, totals_before
+from normalizer.text import chars
+from normalizer.text.batch import Batch
 
 
 class Skipping:

@@ -3,13 +3,11 @@
 import torch
 from torch import Tensor
 
-from normalizer.model import chars, words
-from normalizer.model.batch import Batch
-from normalizer.model.chunks import Chunks
-from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.honest import character_costs
-from normalizer.model.lexicon import Lexicon, keys_of, words_in
-from normalizer.model.tensors import (
+from normalizer.lexicon import words
+from normalizer.lexicon.honest import HonestModel, character_costs
+from normalizer.lexicon.lexicon import Lexicon, keys_of, words_in
+from normalizer.tensors.hashing import TextHashes, look_up
+from normalizer.tensors.ranges import (
     at,
     between,
     following,
@@ -20,7 +18,10 @@ from normalizer.model.tensors import (
     previous,
     totals_before,
 )
-from normalizer.model.word_filter import holds
+from normalizer.tensors.word_filter import holds
+from normalizer.text import chars
+from normalizer.text.batch import Batch
+from normalizer.text.tokens import Tokens
 from normalizer.triage.shapes import pieces_of
 
 
@@ -31,6 +32,7 @@ class Spans:
         self,
         text: Batch,
         lexicon: Lexicon,
+        honest: HonestModel,
         span_passages: Tensor,
         passage_languages: Tensor,
         surroundings: Tensor,
@@ -38,8 +40,9 @@ class Spans:
     ) -> None:
         self.text = text
         self.lexicon = lexicon
+        self.shelves = lexicon.shelves
         self.opens_post = opens_post  # by span
-        # By passage; see `Findings`. A size counts chunks, those outside the spans too.
+        # By passage; see `Findings`. A size counts tokens, those outside the spans too.
         self.passage_languages = passage_languages
         self.surroundings = surroundings
         self.passage_sizes = surroundings[:, 0].contiguous()
@@ -81,23 +84,24 @@ class Spans:
         self.opens_hump = text.has(chars.UPPER) & previous(text.has(chars.LOWER))
 
         self.hashes = TextHashes(self.folded)
-        self.chunks = Chunks(text, text.boundaries)
-        self.chunk_indexes = (marked(self.chunks.starts, text.size()).cumsum(0) - 1).clamp(
+        self.tokens = Tokens(text, text.boundaries)
+        self.token_indexes = (marked(self.tokens.starts, text.size()).cumsum(0) - 1).clamp(
             min=0
         )  # by position
-        self.core_hashes = self.hashes.of(self.chunks.core_starts, self.chunks.core_ends)
-        self.core_words = words_in(lexicon, self.core_hashes, at(self.languages, self.chunks.starts))
+        self.core_hashes = self.hashes.of(self.tokens.core_starts, self.tokens.core_ends)
+        self.core_words = words_in(lexicon, self.core_hashes, at(self.languages, self.tokens.starts))
         self.piece_starts, self.piece_ends = pieces_of(text)
         self.piece_hashes = self.hashes.of(self.piece_starts, self.piece_ends)
-        piece_keys = keys_of(self.piece_hashes, at(self.languages, self.piece_starts))
-        self.piece_words = look_up(lexicon.table, piece_keys)
+        piece_languages = at(self.languages, self.piece_starts)
+        piece_keys = keys_of(self.piece_hashes, piece_languages)
+        self.piece_words = words_in(lexicon, self.piece_hashes, piece_languages)
         self.is_rare_word = holds(lexicon.rare_words, piece_keys) & (self.piece_words == words.UNKNOWN)
         # Running totals of what the characters cost as honest text that no list has.
-        self.honest_totals = totals_before(character_costs(lexicon.honest, text.codes))
-        # By chunk: the cost of its core, if honest posts often hold it, or else 0.
-        self.habit_costs = look_up(lexicon.honest.tokens, self.core_hashes)
-        self.piece_has_latin = (
-            between(totals_before(text.has(chars.LATIN)), self.piece_starts, self.piece_ends) > 0
+        self.honest_totals = totals_before(character_costs(honest, text.codes))
+        # By token: the cost of its core, if honest posts often hold it, or else 0.
+        self.habit_costs = look_up(honest.habits, self.core_hashes)
+        self.piece_has_own_script = (
+            between(totals_before(text.has(chars.OWN_SCRIPT)), self.piece_starts, self.piece_ends) > 0
         )
 
     def passage_count(self) -> int:

@@ -7,10 +7,11 @@ from normalizer.decoder.crowding import within_budget
 from normalizer.decoder.readings import Candidates, Readings, select_readings
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
-from normalizer.model import chars, costs
-from normalizer.model.lexicon import Trie, cost_of, guess, step
+from normalizer.lexicon import costs
+from normalizer.lexicon.lexicon import Shelf, Trie, cost_of, every_child, step
 from normalizer.model.parameters import Parameters, WalkCosts
-from normalizer.model.tensors import at, find, holds_anywhere, joined_columns, marked, spread, totals_before
+from normalizer.tensors.ranges import at, find, holds_anywhere, joined_columns, marked, spread, totals_before
+from normalizer.text import chars
 
 
 class Walk(nn.Module):
@@ -20,8 +21,10 @@ class Walk(nn.Module):
         super().__init__()
         self.costs = parameters.walk
 
-    def forward(self, spans: Spans, readings: Readings, skipping: Skipping, may_start: Tensor) -> Candidates:
-        text, trie = spans.text, spans.lexicon.trie
+    def forward(
+        self, spans: Spans, shelf: Shelf, readings: Readings, skipping: Skipping, may_start: Tensor
+    ) -> Candidates:
+        text, trie = spans.text, shelf.trie
         readings = self._usable(spans, readings)
         first_moves, move_counts, moves = self._moves(readings, skipping, text.size())
         move_letters = moves.letters.int()
@@ -35,7 +38,7 @@ class Walk(nn.Module):
             is_opener &= ~is_wildcard | text.has_at(readings.starts - 1, chars.SPACE | chars.OPENER)
         openers = find(is_opener)
         starts, ends, letters, spent, defenses = select_readings(readings, openers)
-        roots = at(spans.languages, starts).int() + 1
+        roots = at(shelf.owners, at(spans.languages, starts)).int() + 1
         nodes, rows = self._children(trie, roots, letters.int(), defenses, has_wildcards)
         if rows is not None:
             starts, ends, spent, defenses = (
@@ -91,7 +94,7 @@ class Walk(nn.Module):
         if not has_wildcards or int(letters.count_nonzero()) == letters.size(0):
             return children, None
         wild = find(letters == costs.ANY_LETTER)
-        guessed, guesses = guess(trie, at(nodes, wild), at(defenses, wild) >= costs.TERMS_ONLY)
+        guessed, guesses = every_child(trie, at(nodes, wild), at(defenses, wild) >= costs.TERMS_ONLY)
         return torch.cat([children, guesses]), torch.cat([torch.arange(nodes.size(0)), at(wild, guessed)])
 
     def _moves(self, readings: Readings, skipping: Skipping, size: int) -> tuple[Tensor, Tensor, Readings]:

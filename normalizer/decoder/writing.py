@@ -10,10 +10,10 @@ from normalizer.decoder.proposers import CutDefense, WordDefense, bits_of, of_ki
 from normalizer.decoder.readings import Candidates, select_candidates
 from normalizer.decoder.search import Path
 from normalizer.decoder.spans import Spans
-from normalizer.model import chars, words
-from normalizer.model.lexicon import cost_of, has_trait
+from normalizer.lexicon import words
+from normalizer.lexicon.lexicon import cost_of, has_trait
 from normalizer.model.parameters import Parameters, WritingCosts
-from normalizer.model.tensors import (
+from normalizer.tensors.ranges import (
     at,
     between,
     expand,
@@ -26,6 +26,7 @@ from normalizer.model.tensors import (
     spread,
     totals_before,
 )
+from normalizer.text import chars
 
 
 class Replacements(NamedTuple):

@@ -26,3 +26,5 @@ class FinalDefense(Defense):
         """Unless `reads_every_post`, it gets only the posts in which an earlier stage found something."""
         super().__init__(name)
         self.reads_every_post = reads_every_post
+        # Then it reads every post too, in a model that has any.
+        self.reads_aliases = False

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import torch
 
+from normalizer.build.parts import word_list
 from normalizer.errors import FitError
 from normalizer.evaluation.harm import Harm
 from normalizer.fitting.examples import Example, Examples, Post
 from normalizer.fitting.honest_text import OddTokens, fit_honest
 from normalizer.fitting.judging import Trainee
 from normalizer.fitting.sentences import sentence
-from normalizer.fitting.workbench import Lessons, Workbench, joined
+from normalizer.fitting.workbench import TrainingSet, Workbench, joined
 from normalizer.languages import known_codes
-from normalizer.tables.materials import WordList
 from normalizer.tables.parameters import Fitted, load_parameters
 
 FEWEST_POSTS = 500
@@ -48,34 +48,34 @@ def adapt(texts: Sequence[str], announce: Callable[[str], None] = lambda step: N
     unseen, seen = distinct[: len(distinct) // KEPT_BACK], distinct[len(distinct) // KEPT_BACK :]
 
     announce("Building the tables")
-    listed, shipped = WordList(known_codes(), {}, []), load_parameters()
+    listed, shipped = word_list(known_codes()), load_parameters()
     bench, examples, odd_tokens = Workbench(listed, shipped), Examples(listed, seed=0), OddTokens(listed)
     announce("Measuring the shipped model")
     before = Harm()
     before.add(bench.normalizer, unseen)
 
     announce("Reading your posts")
-    lessons = []
+    training_set = []
     for fold in range(FOLDS):
         others = [text for place, text in enumerate(seen) if place % FOLDS != fold]
         bench.use_honest(fit_honest([(odd_tokens(others), len(others))], shipped.honest))
         weight = OWN_WEIGHT / len(seen)
-        lessons.append(bench.lessons([Example(text, text, weight) for text in seen[fold::FOLDS]]))
+        training_set.append(bench.training_set([Example(text, text, weight) for text in seen[fold::FOLDS]]))
 
     announce("Attacking them, and made-up posts")
     honest = fit_honest([(odd_tokens(seen), len(seen))], shipped.honest)
     bench.use_honest(honest)
     trainee = Trainee.from_arrays(shipped.judge)
-    reminders = bench.lessons(_reminders(examples, [Post(text) for text in seen]))
+    reminders = bench.training_set(_reminders(examples, [Post(text) for text in seen]))
     with torch.no_grad():
         # The shipped judge's own verdicts are the lesson here: it has learned from far more than these.
-        verdicts = trainee(trainee.inputs(reminders.clues)).sigmoid()
-    lessons.append(Lessons(reminders.clues, verdicts, reminders.weights.clamp(0.5, 1)))
+        verdicts = trainee(trainee.inputs(reminders.features)).sigmoid()
+    training_set.append(TrainingSet(reminders.features, verdicts, reminders.weights.clamp(0.5, 1)))
 
     announce("Training the judge")
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        trainee.learn(joined([part for part in lessons if len(part.weights)]), EPOCHS, RATE, decay=0)
+        trainee.learn(joined([part for part in training_set if len(part.weights)]), EPOCHS, RATE, decay=0)
     fitted = Fitted(shipped.costs, honest, trainee.arrays())
 
     announce("Measuring the fitted model")

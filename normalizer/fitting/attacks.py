@@ -7,7 +7,7 @@ from random import Random
 from normalizer.fitting.disguises import DELIBERATE, FOR_TERMS, SLIPS, D, Disguise, Disguiser
 from normalizer.fitting.sentences import sentence
 from normalizer.languages import known_codes
-from normalizer.model import words
+from normalizer.lexicon import words
 from normalizer.tables.vocabulary import Vocabulary
 
 WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")

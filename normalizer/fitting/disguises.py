@@ -11,6 +11,7 @@ from random import Random
 from normalizer.languages import Language
 from normalizer.tables import leet, look_alikes
 from normalizer.tables.unicode import characters_matching
+from normalizer.text.shape_grades import SAME_SOUND
 
 MARKS = ".,;:!?-'_*~/+=|^`\"#"
 EMOJI = "🔥💀😂👏✨🌟🔴⭐💰🖕"
@@ -35,7 +36,7 @@ def _forms(language: Language) -> tuple[dict[str, list[str]], ...]:
         twins[letter].append(twin)
     for character, readings in look_alikes.readings_by_character().items():
         for letter, grade in readings.items():
-            if grade < look_alikes.SAME_SOUND and not character.isascii() and ord(character) < 0x1D000:
+            if grade < SAME_SOUND and not character.isascii() and ord(character) < 0x1D000:
                 shapes[letter] += [character] * (4 if ord(character) < 0x530 else 1)
     for character in characters_matching(r"[\u00c0-\u024f\u1e00-\u1eff]"):
         if (base := unicodedata.normalize("NFD", character)[0]) != character:

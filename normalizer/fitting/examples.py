@@ -10,7 +10,7 @@ from normalizer.fitting.disguises import SLIPS
 from normalizer.fitting.oddities import Oddities
 from normalizer.fitting.relatives import relative_sentence
 from normalizer.fitting.sentences import sentence
-from normalizer.tables.materials import WordList
+from normalizer.tables.word_list import WordList
 
 
 class Post(NamedTuple):

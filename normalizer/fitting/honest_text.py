@@ -10,17 +10,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from normalizer.model import words
-from normalizer.model.honest import ngrams
-from normalizer.model.honest_symbols import LETTER_ORDER, LETTERS, SHAPE_ORDER, SHAPES
-from normalizer.model.tensors import near
+from normalizer.lexicon import words
+from normalizer.lexicon.honest import ngrams
+from normalizer.lexicon.honest_symbols import LETTER_ORDER, LETTERS, SHAPE_ORDER, SHAPES
 from normalizer.tables import leet
 from normalizer.tables.characters import folding
 from normalizer.tables.common_words import conditional_costs
 from normalizer.tables.hash_tables import codes_of, hashes_of
 from normalizer.tables.honest import RARE_CHARACTER_COST, shapes_and_symbols
-from normalizer.tables.materials import WordList
 from normalizer.tables.parameters import Arrays
+from normalizer.tables.word_list import WordList
+from normalizer.tensors.ranges import near
 
 CORE = re.compile(r"[^\W_](?:.*[^\W_])?")
 MASKED = re.compile(r"[a-z]\*+[a-z]{1,9}$")

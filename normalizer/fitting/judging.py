@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from normalizer.decoder.judge import Network, compressed
-from normalizer.fitting.workbench import Lessons
+from normalizer.fitting.workbench import TrainingSet
 from normalizer.tables.parameters import Arrays
 
 HIDDEN = (160, 48)
 BATCH = 1024
-# A clue that hardly varies in the lessons must not be magnified.
+# A feature that hardly varies in the training set must not be magnified.
 LEAST_SPREAD = 8
 BIAS_UNIT = Network.WEIGHT_UNIT * Network.VALUE_UNIT
 
@@ -34,8 +34,8 @@ class Trainee(nn.Module):
         self.stack = nn.Sequential(self.layers[0], nn.ReLU(), self.layers[1], nn.ReLU(), self.layers[2])
 
     @classmethod
-    def for_lessons(cls, lessons: Lessons) -> Self:
-        sample = compressed(lessons.clues[:: len(lessons.clues) // 50_000 + 1].long()).float()
+    def for_training_set(cls, training_set: TrainingSet) -> Self:
+        sample = compressed(training_set.features[:: len(training_set.features) // 50_000 + 1].long()).float()
         return cls(sample.mean(0).round(), sample.std(0).round().clamp(min=LEAST_SPREAD))
 
     @classmethod
@@ -66,11 +66,11 @@ class Trainee(nn.Module):
             }
         return {name: value.round().int().contiguous().numpy() for name, value in values.items()}
 
-    def inputs(self, clues: Tensor) -> Tensor:
+    def inputs(self, features: Tensor) -> Tensor:
         return torch.cat(
             [
                 (compressed(part.long()).float() - self.means) / self.spreads
-                for part in torch.split(clues, 50_000)
+                for part in torch.split(features, 50_000)
             ]
         )
 
@@ -78,9 +78,12 @@ class Trainee(nn.Module):
         logits: Tensor = self.stack(inputs)
         return logits.view(-1)
 
-    def learn(self, lessons: Lessons, epochs: int, rate: float, decay: float) -> None:
+    def learn(self, training_set: TrainingSet, epochs: int, rate: float, decay: float) -> None:
         """`is_right` may hold chances too."""
-        inputs, weights = self.inputs(lessons.clues), lessons.weights / lessons.weights.mean()
+        inputs, weights = (
+            self.inputs(training_set.features),
+            training_set.weights / training_set.weights.mean(),
+        )
         steps = epochs * -(-len(inputs) // BATCH)
         optimizer = torch.optim.AdamW(self.parameters(), rate, weight_decay=decay)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, total_steps=steps + 1, pct_start=0.15)
@@ -89,7 +92,7 @@ class Trainee(nn.Module):
                 optimizer.zero_grad()
                 logits = self(inputs[rows])
                 loss = nn.functional.binary_cross_entropy_with_logits(
-                    logits, lessons.is_right[rows], weights[rows]
+                    logits, training_set.is_right[rows], weights[rows]
                 )
                 torch.autograd.backward(loss)
                 optimizer.step()

@@ -10,15 +10,16 @@ from typing import NamedTuple
 import torch
 from rich.console import Console
 
+from normalizer.build.parts import word_list
 from normalizer.fitting.costs import fit_costs
 from normalizer.fitting.examples import Example, Examples, Post
 from normalizer.fitting.honest_text import OddTokens, fit_honest
 from normalizer.fitting.judging import Trainee, untrained
 from normalizer.fitting.sentences import sentence
-from normalizer.fitting.workbench import Lessons, Workbench, joined
+from normalizer.fitting.workbench import TrainingSet, Workbench, joined
 from normalizer.languages import known_codes
-from normalizer.tables.materials import WordList
 from normalizer.tables.parameters import SHIPPED, Arrays, Fitted, costs_from, save_parameters
+from normalizer.tables.word_list import WordList
 
 STARTING_COSTS = Path(__file__).with_name("starting_costs.json")
 SEED = 0
@@ -89,23 +90,23 @@ def _with_attacks(examples: Examples, posts: list[Post], weight: float) -> list[
     return made
 
 
-def lessons_of(bench: Workbench, parts: list[Fold]) -> Lessons:
-    lessons = []
+def training_set_of(bench: Workbench, parts: list[Fold]) -> TrainingSet:
+    training_set = []
     for honest, examples in parts:
         bench.use_honest(honest)
-        lessons.append(bench.lessons(examples))
-    return joined(lessons)
+        training_set.append(bench.training_set(examples))
+    return joined(training_set)
 
 
-def fit_judge(lessons: Lessons) -> Arrays:
+def fit_judge(training_set: TrainingSet) -> Arrays:
     torch.manual_seed(SEED)
-    trainee = Trainee.for_lessons(lessons)
-    trainee.learn(lessons, EPOCHS, RATE, WEIGHT_DECAY)
+    trainee = Trainee.for_training_set(training_set)
+    trainee.learn(training_set, EPOCHS, RATE, WEIGHT_DECAY)
     return trainee.arrays()
 
 
 def fit(corpora: dict[str, list[Post]]) -> Fitted:
-    listed = WordList(known_codes(), {}, [])
+    listed = word_list(known_codes())
     odd_tokens = OddTokens(listed)
     honest = fit_honest([(odd_tokens(post.text for post in posts), len(posts)) for posts in corpora.values()])
     fitted = Fitted(costs_from(json.loads(STARTING_COSTS.read_bytes())), honest, untrained())
@@ -117,7 +118,7 @@ def fit(corpora: dict[str, list[Post]]) -> Fitted:
     fitted = fitted._replace(costs=fit_costs(bench, fitted._replace(honest=parts[1].honest), unseen, log))
     log("Training the judge")
     bench.use(fitted)
-    return fitted._replace(judge=fit_judge(lessons_of(bench, parts)))
+    return fitted._replace(judge=fit_judge(training_set_of(bench, parts)))
 
 
 def main() -> None:

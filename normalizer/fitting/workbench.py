@@ -1,25 +1,25 @@
-"""The unscripted model, with its parameters open to change and the judge's clues open to view."""
+"""The unscripted model, with its parameters open to change and the judge's features open to view."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from normalizer.api import Normalizer
+from normalizer.build.parts import tables_of
 from normalizer.catalog import DEFAULT_PROFILE
-from normalizer.decoder.decoder import Decoder
 from normalizer.fitting.examples import Example
-from normalizer.model import words
-from normalizer.model.lexicon import has_trait
-from normalizer.model.tensors import at, find, following, sum_by
-from normalizer.pipeline import TextNormalizer, registered_defenses
+from normalizer.lexicon import words
+from normalizer.lexicon.lexicon import has_trait
+from normalizer.lists import Lists
+from normalizer.pipeline import TextNormalizer
 from normalizer.tables.characters import folding
 from normalizer.tables.honest import honest_model
-from normalizer.tables.materials import Materials, WordList
-from normalizer.tables.parameters import Arrays, Fitted
+from normalizer.tables.parameters import Arrays, Fitted, layers_of
+from normalizer.tables.word_list import WordList
+from normalizer.tensors.ranges import at, find, following, sum_by
 
 WORD = re.compile(r"[^\W_]+")
 # The corpora hold some of this, and it is neither an attack nor harmed by a repair.
@@ -36,16 +36,16 @@ HARM_TO_OTHER_LANGUAGES = 5.0
 FROM_NOTATION = 2.5
 
 
-class Lessons(NamedTuple):
+class TrainingSet(NamedTuple):
     """By repair."""
 
-    clues: Tensor
+    features: Tensor
     is_right: Tensor
     weights: Tensor
 
 
-def joined(parts: Sequence[Lessons]) -> Lessons:
-    return Lessons(*map(torch.cat, zip(*parts, strict=True)))
+def joined(parts: Sequence[TrainingSet]) -> TrainingSet:
+    return TrainingSet(*map(torch.cat, zip(*parts, strict=True)))
 
 
 def words_of(text: str) -> list[str]:
@@ -58,16 +58,18 @@ def _squeezed(text: str) -> str:
 
 class Workbench:
     def __init__(self, listed: WordList, fitted: Fitted) -> None:
-        self.materials = Materials(listed, fitted)
-        self.module = TextNormalizer(self.materials, DEFAULT_PROFILE)
+        self.tables = tables_of([each.code for each in listed.languages], fitted, Lists())
+        self.module = TextNormalizer(self.tables, DEFAULT_PROFILE)
         self.normalizer = Normalizer(self.module, "unfitted")
         self.terms = {term for vocabulary in listed.vocabularies for term in vocabulary.categories}
 
     def use(self, fitted: Fitted) -> None:
-        if fitted.honest is not self.materials.fitted.honest:
-            self.use_honest(fitted.honest)
-        self.materials = replace(self.materials, fitted=fitted)
-        self.module.decoder = Decoder(fitted, registered_defenses(self.materials, only_decoding=True))
+        self._use(costs=fitted.costs, honest=honest_model(fitted.honest), judge=layers_of(fitted.judge))
+
+    def _use(self, **parts: Any) -> None:
+        self.tables = self.tables._replace(**parts)
+        self.module = TextNormalizer(self.tables, DEFAULT_PROFILE)
+        self.normalizer = Normalizer(self.module, "unfitted")
 
     def use_without_judge(self, fitted: Fitted) -> None:
         """Every repair that the decoder finds is then made."""
@@ -75,16 +77,15 @@ class Workbench:
         self.module.decoder.judge = _Absent()  # type: ignore[assignment]
 
     def use_honest(self, honest: Arrays) -> None:
-        self.materials = replace(self.materials, fitted=self.materials.fitted._replace(honest=honest))
-        self.module.lexicon = self.module.lexicon._replace(honest=honest_model(honest))
+        self._use(honest=honest_model(honest))
 
-    def lessons(self, examples: Sequence[Example]) -> Lessons:
+    def training_set(self, examples: Sequence[Example]) -> TrainingSet:
         """Every repair that the decoder proposes for these posts, and whether it is right."""
         decoder, seen = self.module.decoder, dict[str, Any]()
-        found: list[Lessons] = []
+        found: list[TrainingSet] = []
 
-        def note_clues(_: object, arguments: tuple[Any, ...], clues: Tensor) -> None:
-            seen["repairs"], seen["clues"] = arguments[2], clues
+        def note_features(_: object, arguments: tuple[Any, ...], features: Tensor) -> None:
+            seen["repairs"], seen["features"] = arguments[2], features
 
         def note_writing(_: object, arguments: tuple[Any, ...], written: Any) -> None:
             if len(written.starts):
@@ -93,7 +94,7 @@ class Workbench:
         network, decoder.judge.network = decoder.judge.network, _Credulous()  # type: ignore[assignment]
         hooks = [
             decoder.register_forward_pre_hook(lambda _, arguments: seen.update(batch=arguments[0])),
-            decoder.judge.clues.register_forward_hook(note_clues),
+            decoder.judge.features.register_forward_hook(note_features),
             decoder.writing.register_forward_hook(note_writing),
         ]
         try:
@@ -106,17 +107,17 @@ class Workbench:
             decoder.judge.network = network
             for hook in hooks:
                 hook.remove()
-        return joined(found) if found else Lessons(torch.empty(0), torch.empty(0), torch.empty(0))
+        return joined(found) if found else TrainingSet(torch.empty(0), torch.empty(0), torch.empty(0))
 
-    def _graded(self, seen: dict[str, Any], spans: Any, path: Any, written: Any) -> Lessons:
+    def _graded(self, seen: dict[str, Any], spans: Any, path: Any, written: Any) -> TrainingSet:
         repairs, batch, text = seen["repairs"], seen["batch"], spans.text
         is_made = (path.chosen.defenses > 0) | path.needs_space | following(path.needs_space)
         owners = at(repairs.owners, find(at(is_made, repairs.rows))).tolist()
         posts = at(batch.posts, batch.posts_at(at(text.origins, repairs.starts))).tolist()
         is_term = has_trait(spans.lexicon, repairs.words.words, words.SENSITIVE)
         has_term = (sum_by(repairs.owners, is_term, repairs.count()) > 0).tolist()
-        chunk_starts = at(spans.chunks.starts, repairs.first_chunks).tolist()
-        chunk_ends = at(spans.chunks.ends, repairs.end_chunks - 1).tolist()
+        chunk_starts = at(spans.tokens.starts, repairs.first_tokens).tolist()
+        chunk_ends = at(spans.tokens.ends, repairs.end_tokens - 1).tolist()
         typed, new = (
             "".join(map(chr, codes.clamp(max=0x10FFFF).tolist())) for codes in (text.codes, written.codes)
         )
@@ -147,7 +148,7 @@ class Workbench:
             for owner, parts in readings.items()
         ]
         is_right, weights = torch.tensor(grades).unbind(1)
-        return Lessons(seen["clues"][list(readings)].short(), is_right, weights)
+        return TrainingSet(seen["features"][list(readings)].short(), is_right, weights)
 
 
 def _grade(example: Example, typed: str, read: str, has_term: bool, terms: set[str]) -> tuple[float, float]:
@@ -176,8 +177,8 @@ def _grade(example: Example, typed: str, read: str, has_term: bool, terms: set[s
 
 
 class _Credulous(torch.nn.Module):
-    def forward(self, clues: Tensor) -> Tensor:
-        return torch.full([len(clues)], 1000)
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.full([len(features)], 1000)
 
 
 class _Absent(torch.nn.Module):

@@ -1,1 +1,1 @@
-"""The TorchScript module and the types that its stages share."""
+"""What a model is made of: its tables and its parameters."""

@@ -106,7 +106,7 @@ class JunctionsCosts(NamedTuple):
 class EvidenceCosts(NamedTuple):
     # The first reading gives every defense the benefit of the doubt: it meets only this share, in percent.
     opening_share: int
-    # A use is fully convincing only when one chunk in this many shows an attack.
+    # A use is fully convincing only when one token in this many shows an attack.
     sparsest_attack: int
     # Another word read by the same defense is worth two points; one read by another defense, one.
     most_points_from_others: int
@@ -160,7 +160,7 @@ class AccentsCosts(NamedTuple):
 
 class LeetspeakCosts(NamedTuple):
     doubt: int
-    # More for a digit in a chunk without letters, which is nearly always a number.
+    # More for a digit in a token without letters, which is nearly always a number.
     in_number: int
     # And for a capital that starts a word, which is nearly always itself: `Zant`.
     initial: int
@@ -176,7 +176,7 @@ class CensorshipCosts(NamedTuple):
     possible_mask: int
     longest_open_mask: int
     longest_mask: int
-    # With more masks than this, a chunk is cut up by separators.
+    # With more masks than this, a token is cut up by separators.
     most_masks: int
     # With more words than this holding mere punctuation, so is a span.
     most_punctuation_masks: int

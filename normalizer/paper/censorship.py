@@ -5,20 +5,21 @@ from typing import Final
 import torch
 
 from normalizer.defenses.base import FinalDefense
-from normalizer.model import chars, words
-from normalizer.model.batch import Batch
-from normalizer.model.changes import History
-from normalizer.model.lexicon import Lexicon, cost_of, has_trait, step
-from normalizer.model.tensors import at, between, expand, find, is_one_of, owners, totals_before
-from normalizer.tables.materials import Materials
-from normalizer.triage.addresses import chunks_of, is_in_address
+from normalizer.lexicon import guess_kinds, words
+from normalizer.lexicon.lexicon import Lexicon, Trie, cost_of, has_trait, step
+from normalizer.model.tables import Tables
+from normalizer.tensors.ranges import at, between, expand, find, is_one_of, owners, totals_before
+from normalizer.text import chars
+from normalizer.text.batch import Batch
+from normalizer.text.changes import History
+from normalizer.triage.addresses import is_in_address, tokens_of
 
 
 class MaskedTerms(FinalDefense):
     LONGEST_TERM: Final[int] = 20
     NOT_TABOO: Final[int] = 30
 
-    def __init__(self, materials: Materials) -> None:
+    def __init__(self, tables: Tables) -> None:
         super().__init__("censorship", reads_every_post=True)
 
     def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:
@@ -26,7 +27,11 @@ class MaskedTerms(FinalDefense):
         starts, ends = self._masked_words(batch, is_mask, lexicon)
         within_limit = find(ends - at(batch.boundaries, batch.posts_at(starts)) <= history.max_length + 1)
         starts, ends = at(starts, within_limit), at(ends, within_limit)
-        terms = self._likeliest_terms(batch, lexicon, starts, ends, is_mask)
+        ranked = [
+            self._likeliest_terms(batch, lexicon, shelf.trie, starts, ends, is_mask)
+            for shelf in lexicon.shelves
+        ]
+        terms = torch.stack(ranked).amin(0) & guess_kinds.WORD
 
         known = find(terms)
         starts, lengths = at(starts, known), at(ends - starts, known)
@@ -46,8 +51,8 @@ class MaskedTerms(FinalDefense):
     def _masked_words(
         self, batch: Batch, is_mask: torch.Tensor, lexicon: Lexicon
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        chunks = chunks_of(batch)
-        starts, ends = chunks.core_starts, chunks.core_ends
+        tokens = tokens_of(batch)
+        starts, ends = tokens.core_starts, tokens.core_ends
         # A mask may run on past the last letter, but `!` alone there is punctuation, and `*so*` is emphasis.
         runs_on = is_one_of(batch.codes_at(ends), "*#@$%&") & (batch.codes_at(starts - 1) != ord("*"))
         for _ in range(self.LONGEST_TERM):
@@ -67,8 +72,15 @@ class MaskedTerms(FinalDefense):
         return at(starts, chosen), at(ends, chosen)
 
     def _likeliest_terms(
-        self, batch: Batch, lexicon: Lexicon, starts: torch.Tensor, ends: torch.Tensor, is_mask: torch.Tensor
+        self,
+        batch: Batch,
+        lexicon: Lexicon,
+        trie: Trie,
+        starts: torch.Tensor,
+        ends: torch.Tensor,
+        is_mask: torch.Tensor,
     ) -> torch.Tensor:
+        """By range: the cost of the term that fits best, and in the low bits that term."""
         letter_count = chars.APOSTROPHE_LETTER - 1
         no_term = 1 << 40
         best = torch.full_like(starts, no_term)
@@ -85,12 +97,12 @@ class MaskedTerms(FinalDefense):
             )
             parents = owners(choices)
             rows, positions = at(rows, parents), at(positions, parents) + 1
-            nodes = step(lexicon.trie, at(nodes, parents), letters.int())
-            word_ids = at(lexicon.trie.words, nodes).long()
+            nodes = step(trie, at(nodes, parents), letters.int())
+            word_ids = at(trie.words, nodes).long()
             is_done = positions == at(ends, rows)
             prices = cost_of(lexicon, word_ids) + self.NOT_TABOO * ~has_trait(lexicon, word_ids, words.TABOO)
             fits = is_done & has_trait(lexicon, word_ids, words.SENSITIVE)
-            best.scatter_reduce_(0, rows, torch.where(fits, (prices << 21) + word_ids, no_term), "amin")
-            going = find(at(lexicon.trie.leads_to_term, nodes) & ~is_done)
+            best.scatter_reduce_(0, rows, torch.where(fits, (prices << 22) + word_ids, no_term), "amin")
+            going = find(at(trie.leads_to_term, nodes) & ~is_done)
             rows, positions, nodes = at(rows, going), at(positions, going), at(nodes, going)
-        return best & ((1 << 21) - 1)
+        return best

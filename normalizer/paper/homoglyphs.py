@@ -5,12 +5,12 @@ from typing import Final
 import torch
 
 from normalizer.defenses.base import FinalDefense
-from normalizer.model import chars
-from normalizer.model.batch import Batch
-from normalizer.model.changes import History
-from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, find
-from normalizer.tables.materials import Materials
+from normalizer.lexicon.lexicon import Lexicon
+from normalizer.model.tables import Tables
+from normalizer.tensors.ranges import at, find
+from normalizer.text import chars
+from normalizer.text.batch import Batch
+from normalizer.text.changes import History
 from normalizer.triage.addresses import is_in_address
 
 
@@ -18,7 +18,7 @@ class MappedLookAlikes(FinalDefense):
     # One Greek letter in a word is science (`TNFα`).
     FEWEST_STRAYS: Final[int] = 2
 
-    def __init__(self, materials: Materials) -> None:
+    def __init__(self, tables: Tables) -> None:
         super().__init__("homoglyphs", reads_every_post=True)
 
     def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:

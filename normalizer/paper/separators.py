@@ -9,11 +9,10 @@ import torch
 from torch import Tensor
 
 from normalizer.defenses.base import FinalDefense
-from normalizer.model import chars, words
-from normalizer.model.batch import Batch
-from normalizer.model.changes import History
-from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import (
+from normalizer.lexicon import words
+from normalizer.lexicon.lexicon import Lexicon
+from normalizer.model.tables import Tables
+from normalizer.tensors.ranges import (
     at,
     between,
     consecutive,
@@ -25,8 +24,10 @@ from normalizer.model.tensors import (
     runs,
     totals_before,
 )
-from normalizer.tables.materials import Materials
-from normalizer.triage.addresses import chunks_of, is_address
+from normalizer.text import chars
+from normalizer.text.batch import Batch
+from normalizer.text.changes import History
+from normalizer.triage.addresses import is_address, tokens_of
 from normalizer.triage.shapes import Shapes
 
 
@@ -36,7 +37,7 @@ class InsertedCharacters(FinalDefense):
     LONGEST_ABBREVIATION: Final[int] = 3
     ELLIPSIS: Final[int] = ord("\N{HORIZONTAL ELLIPSIS}")
 
-    def __init__(self, materials: Materials) -> None:
+    def __init__(self, tables: Tables) -> None:
         super().__init__("separators", reads_every_post=True)
 
     def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:
@@ -46,12 +47,12 @@ class InsertedCharacters(FinalDefense):
         batch.delete(starts, ends, self.bit)
 
     def _inner_marks(self, batch: Batch, lexicon: Lexicon) -> Tensor:
-        chunks = chunks_of(batch)
+        tokens = tokens_of(batch)
         is_mark = is_one_of(batch.codes, ".,;:!?") | (batch.codes == self.ELLIPSIS) | batch.has(chars.EMOJI)
         run_counts = between(
-            totals_before(is_mark & ~previous(is_mark)), chunks.core_starts, chunks.core_ends
+            totals_before(is_mark & ~previous(is_mark)), tokens.core_starts, tokens.core_ends
         )
-        shapes = Shapes(batch, chunks, find(run_counts >= self.FEWEST_RUNS), lexicon)
+        shapes = Shapes(batch, tokens, find(run_counts >= self.FEWEST_RUNS), lexicon)
         text = shapes.text
         is_dotted = (shapes.lone_letters == shapes.pieces) & (shapes.count_of(".") == shapes.inner_marks)
         is_closed = (shapes.count_flag(chars.LOWER) == 0) & (text.codes_at(shapes.core_ends) == ord("."))

@@ -5,10 +5,11 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from normalizer.model import chars
-from normalizer.model.alphabet import Alphabet
 from normalizer.tables import fonts, leet, look_alikes, turned
 from normalizer.tables.unicode import by_code, characters_matching, matching
+from normalizer.tensors.ranges import has
+from normalizer.text import chars
+from normalizer.text.alphabet import Alphabet
 
 # Some keyboards offer one of the last two in its place.
 APOSTROPHES = "'\N{RIGHT SINGLE QUOTATION MARK}\N{LEFT SINGLE QUOTATION MARK}\N{ACUTE ACCENT}"
@@ -66,7 +67,7 @@ def accent_marks() -> Tensor:
     ].clone()
 
 
-def alphabet_of(letters: str, extra_readings: list[tuple[str, str]]) -> Alphabet:
+def alphabet_of(letters: str) -> Alphabet:
     size = chars.BOUNDARY_CODE + 1
     folded = torch.arange(size, dtype=torch.int32)
     folded[list(folding())] = torch.tensor(list(folding().values()), dtype=torch.int32)
@@ -79,13 +80,10 @@ def alphabet_of(letters: str, extra_readings: list[tuple[str, str]]) -> Alphabet
     }
 
     flags = _flags(set(basic) - set(APOSTROPHES), set(look_alike))
-    for form, _letter in extra_readings:
-        # An operator's form at a word's edge must draw attention to the word.
-        if not form[0].isascii():
-            flags[ord(form[0])] &= ~(chars.OPENER | chars.CLOSER)
     return Alphabet(
         flags=flags,
         folded=folded,
+        word_codes=folded * has(flags, chars.SOLID | chars.APOSTROPHE),
         letters=by_code(numbers, torch.uint8, size),
         nearest_letters=by_code(nearest | basic, torch.uint8, size),
         lower_codes=torch.tensor([0, *map(ord, letters)], dtype=torch.int32),

@@ -3,17 +3,21 @@
 from itertools import takewhile
 
 import torch
+from anyascii import anyascii
 from torch import Tensor
 
 from normalizer.languages import known_codes
-from normalizer.model import chars, words
-from normalizer.model.honest import ngrams
-from normalizer.model.honest_symbols import LETTERS
-from normalizer.model.lexicon import CommonWords
-from normalizer.model.tensors import expand
+from normalizer.lexicon import words
+from normalizer.lexicon.honest import ngrams
+from normalizer.lexicon.honest_symbols import LETTERS
+from normalizer.lexicon.lexicon import CommonWords
+from normalizer.lexicon.word_tables import LetterModels
 from normalizer.tables.hash_tables import hashes_of, table_of
-from normalizer.tables.materials import WordList
 from normalizer.tables.vocabulary import word_costs
+from normalizer.tables.word_list import WordList
+from normalizer.tensors.ranges import expand
+from normalizer.text import chars
+from normalizer.text.alphabet import Alphabet
 
 # Languages that no model repairs, but whose letters can be taken for those of one that does.
 OTHER_LANGUAGES = "bg ca cs da fi fil hu is lt lv mk nb ro sh sk sl sv vi"
@@ -66,8 +70,13 @@ def common_words(listed: WordList) -> CommonWords:
     )
 
 
-def letter_models(listed: WordList, symbols: Tensor) -> tuple[Tensor, Tensor]:
-    """Costs by language: of each trigram of `symbols`, gaps apart, and of each letter for its symbol."""
+def letter_models(listed: WordList, alphabet: Alphabet) -> LetterModels:
+    # A look-alike counts as the letter that it resembles, so that it changes no language's trigrams.
+    symbols = alphabet.nearest_letters[: chars.LAST_SHAPED_CODE + 1].clone()
+    for letter in listed.letters:
+        for code in {ord(letter), ord(letter.upper()[0])}:
+            symbols[code] = symbols[code] or listed.number(anyascii(letter).strip("'")[:1].lower() or "b")
+    symbols *= symbols != chars.APOSTROPHE_LETTER
     generator = torch.Generator().manual_seed(0)
     writable = torch.arange(words.FIRST_ORDINARY, listed.writable_count)
     letter_symbols = symbols[[0, *map(ord, listed.letters)]].long()
@@ -88,7 +97,7 @@ def letter_models(listed: WordList, symbols: Tensor) -> tuple[Tensor, Tensor]:
         letter_costs.append((-10 * shares.log()).clamp(max=MOST_LETTER_COST).round())
     by_letter = torch.stack(letter_costs, 1)
     by_letter[0] = 0
-    return torch.stack(trigram_costs, 1).float(), by_letter.float()
+    return LetterModels(symbols, torch.stack(trigram_costs, 1).float(), by_letter.float())
 
 
 def conditional_costs(counts: Tensor) -> Tensor:

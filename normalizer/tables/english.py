@@ -1,16 +1,16 @@
 """The English vocabulary, for which there are dictionaries and word pairs beside the frequencies."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 
 from normalizer.languages import Language
-from normalizer.model import words
+from normalizer.lexicon import words
+from normalizer.lexicon.words import UNLISTED_COST
 from normalizer.tables.data_files import packaged_file, words_of
 from normalizer.tables.near_misses import STRETCH, NearMisses
 from normalizer.tables.vocabulary import (
     LONE_LETTER_COST,
     TABOO_CATEGORIES,
-    UNLISTED_COST,
     Entry,
     Vocabulary,
     add_terms,
@@ -35,7 +35,7 @@ SLANG_COST = 125
 RAREST_PLURAL_COST = 150
 
 
-def english(language: Language, extra_terms: Mapping[str, str], kept: Iterable[str]) -> Vocabulary:
+def english(language: Language) -> Vocabulary:
     pairs = english_pairs()
     dictionary = set(_first_column("symspellpy/frequency_dictionary_en_82_765.txt"))
     slang = words_of("slang.txt")
@@ -54,7 +54,7 @@ def english(language: Language, extra_terms: Mapping[str, str], kept: Iterable[s
     established = {
         word: cost for word, cost in costs.items() if cost <= ESTABLISHED_COST or _stem(word) in known
     }
-    near_misses = NearMisses(established, {*terms, *extra_terms})
+    near_misses = NearMisses(established, set(terms))
     entries = {}
     for word, cost in costs.items():
         is_meant = word in established or (
@@ -72,8 +72,8 @@ def english(language: Language, extra_terms: Mapping[str, str], kept: Iterable[s
 
     writable = [word for word, entry in entries.items() if _is_writable(word, entry)]
     vocabulary = Vocabulary(language, entries, writable, pairs=pairs)
-    add_terms(vocabulary, terms, extra_terms, costs)
-    return finished(vocabulary, kept)
+    add_terms(vocabulary, terms, costs)
+    return finished(vocabulary)
 
 
 def _first_column(path: str) -> list[str]:

@@ -5,9 +5,9 @@ from html.entities import html5
 
 import torch
 
-from normalizer.model import address_kinds
-from normalizer.model.hashing import HashTable
+from normalizer.lexicon import address_kinds
 from normalizer.tables.hash_tables import hashes_of, table_of, table_of_words
+from normalizer.tensors.hashing import HashTable
 
 # Tags that a browser shows without a break between the letters on either side.
 INLINE_TAGS = (

@@ -9,14 +9,15 @@ import torch
 from torch import Tensor
 
 from normalizer.tables.unicode import by_code, characters_matching
-
-MATHEMATICAL = 1
-WIDE = 2
-SMALL_CAPITAL = 3
-RAISED = 4
-REGIONAL = 5
-OTHER_LETTER = 6
-NUMERAL = 7
+from normalizer.text.font_styles import (
+    MATHEMATICAL,
+    NUMERAL,
+    OTHER_LETTER,
+    RAISED,
+    REGIONAL,
+    SMALL_CAPITAL,
+    WIDE,
+)
 
 STYLES_BY_TAG = {
     "<wide>": WIDE,

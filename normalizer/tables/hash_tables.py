@@ -1,17 +1,19 @@
-"""Builds the tables that `normalizer.model.hashing` reads."""
+"""Builds the tables that `normalizer.tensors.hashing` reads."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from normalizer.model import hash_constants
-from normalizer.model.hashing import HashTable, TextHashes, slots_of
-from normalizer.model.index import Index, slots_and_fingerprints
-from normalizer.model.phrases import Phrases
-from normalizer.model.tensors import totals_before
-from normalizer.model.word_filter import cells_and_bits
+from normalizer.lexicon.lexicon import CodedWords
+from normalizer.tensors import hash_constants
+from normalizer.tensors.hashing import HashTable, TextHashes, slots_of
+from normalizer.tensors.index import Index, slots_and_fingerprints
+from normalizer.tensors.phrases import Phrases
+from normalizer.tensors.ranges import totals_before
+from normalizer.tensors.word_filter import cells_and_bits
 
 # Cuckoo hashing with two choices works up to half full.
 SLOTS_PER_KEY = 2.2
@@ -76,6 +78,12 @@ def index_of(keys: Tensor, values: Tensor) -> Index:
 def phrases_of(replacements: Mapping[str, str]) -> Phrases:
     codes, starts = codes_of(["", *replacements.values()])
     return Phrases(table_of_words(list(replacements)), starts, codes)
+
+
+def coded_words_of(meanings: Mapping[str, str]) -> CodedWords:
+    capitals = [ord(letter.upper()[0]) for letter in "".join(meanings.values())]
+    most_words = max((len(re.split("[ '-]", alias)) for alias in meanings), default=0)
+    return CodedWords(phrases_of(meanings), torch.tensor(capitals, dtype=torch.int32), most_words)
 
 
 def filter_of(keys: Tensor) -> Tensor:

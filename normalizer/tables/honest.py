@@ -5,12 +5,12 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from normalizer.model import chars
-from normalizer.model.honest import HonestModel
-from normalizer.model.honest_symbols import ASCII_SHAPES, SHAPES
+from normalizer.lexicon.honest import HonestModel
+from normalizer.lexicon.honest_symbols import ASCII_SHAPES, SHAPES
 from normalizer.tables.hash_tables import table_of
 from normalizer.tables.parameters import Arrays
 from normalizer.tables.unicode import by_code, matching
+from normalizer.text import chars
 
 # For a character that is too rare in the corpora to have a cost of its own.
 RARE_CHARACTER_COST = 70

@@ -1,22 +1,19 @@
-"""The forms of leetspeak, from `data/leet.txt` and the operator's own readings."""
+"""The forms of leetspeak, from `data/leet.txt` and from other lists."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 import torch
-from torch import Tensor
 
-from normalizer.model.hashing import HashTable
-from normalizer.model.parameters import LeetspeakCosts
-from normalizer.model.tensors import totals_before
+from normalizer.lexicon.lexicon import Forms
 from normalizer.tables.data_files import rows_of
 from normalizer.tables.hash_tables import table_of_words
 from normalizer.tables.unicode import by_code
-
-if TYPE_CHECKING:
-    from normalizer.tables.materials import WordList
+from normalizer.tensors.ranges import totals_before
 
 USUAL, OCCASIONAL, LETTERS = range(3)
+# As a mask of languages.
+EVERYWHERE = -1
 
 
 def general_forms() -> list[tuple[str, str, int]]:
@@ -37,38 +34,22 @@ def nearest_letters() -> dict[str, str]:
     return dict(reversed(singles))
 
 
-def tables(
-    listed: "WordList", extra_readings: list[tuple[str, str]], prices: LeetspeakCosts
-) -> tuple[Tensor, HashTable, Tensor, Tensor, int]:
-    """Which code points open a form; the forms' prefixes, and their first rows; the rows; the longest.
-
-    A row is a letter, its cost, and a bit for each language in which it holds.
-    """
-    everywhere = (1 << len(listed.languages)) - 1
-    extra = [
-        (cased, letter, USUAL)
-        for form, letter in extra_readings
-        for cased in (form, form.lower(), form.upper())
-    ]
-    entries = [(form, letter, kind, everywhere) for form, letter, kind in general_forms() + extra]
-    entries += [
-        (form, letter, LETTERS if form.isalpha() else USUAL, 1 << number)
-        for number, language in enumerate(listed.languages)
-        for letter, own_forms in language.substitutions.items()
-        for form in own_forms.split()
-    ]
-    costs = (prices.usual_form, prices.occasional_form, prices.letters_form)
+def forms_of(entries: Iterable[tuple[str, int, int, int]]) -> Forms:
+    """An entry is a form, its letter's number, how usual it is, and its mask of languages."""
     readings: dict[str, dict[tuple[int, int], int]] = defaultdict(dict)
     for form, letter, kind, languages in entries:
         for length in range(1, len(form)):
             readings.setdefault(form[:length], {})
-        readings[form][listed.number(letter), languages] = costs[kind]
-    rows = [row for costs in readings.values() for row in costs.items()]
-    return (
-        # Every code past the table reads its last entry, so that one opens no form.
-        by_code({form[0]: 1 for form in readings}, torch.bool, max(ord(form[0]) for form in readings) + 2),
+        readings[form][letter, languages] = kind
+    rows = [
+        [letter, kind, languages] for each in readings.values() for (letter, languages), kind in each.items()
+    ]
+    # Every code past the table reads its last entry, so that one opens no form.
+    size = max((ord(form[0]) for form in readings), default=0) + 2
+    return Forms(
+        by_code({form[0]: 1 for form in readings}, torch.bool, size),
         table_of_words(list(readings)),
         totals_before(torch.tensor([0, *map(len, readings.values())])),
-        torch.tensor([[letter, cost, languages] for (letter, languages), cost in rows]).t().contiguous(),
-        max(map(len, readings)),
+        torch.tensor(rows, dtype=torch.int64).view(-1, 3).t().contiguous(),
+        max(map(len, readings), default=1),
     )

@@ -1,27 +1,31 @@
 """Compiles the word list into the model's lexicon."""
 
+import json
 from itertools import count
 
 import torch
 from torch import Tensor
 
-from normalizer.model import hash_constants, words
-from normalizer.model.alphabet import Alphabet
-from normalizer.model.hashing import slot_of
-from normalizer.model.honest import HonestModel
-from normalizer.model.lexicon import Lexicon
-from normalizer.model.pairs import first_keys, second_keys, slots_and_fingerprints
-from normalizer.model.tensors import filled, find, following, has, marked, owners, previous, sum_by
-from normalizer.tables.common_words import common_words
+from normalizer.lexicon import words
+from normalizer.lexicon.lexicon import Forms, Lexicon
+from normalizer.lexicon.word_tables import WordTables
+from normalizer.tables import leet
+from normalizer.tables.characters import alphabet_of, folding
+from normalizer.tables.common_words import common_words, letter_models
 from normalizer.tables.english import SUSPECT_PENALTY
 from normalizer.tables.entities import address_parts
-from normalizer.tables.hash_tables import table_of
-from normalizer.tables.materials import WordList
+from normalizer.tables.hash_tables import coded_words_of, hashes_of, table_of, table_of_words
 from normalizer.tables.scripts import scripts_of
+from normalizer.tables.shelves import shelf_of
 from normalizer.tables.sounds import disguised_terms
-from normalizer.tables.trie import trie_of
 from normalizer.tables.vocabulary import UNKNOWN_WORD_COST
+from normalizer.tables.word_list import WordList
 from normalizer.tables.word_pairs import WordPairs
+from normalizer.tensors import hash_constants
+from normalizer.tensors.hashing import slot_of
+from normalizer.tensors.pairs import first_keys, second_keys, slots_and_fingerprints
+from normalizer.tensors.ranges import filled, find, following, has, marked, owners, previous, sum_by
+from normalizer.text.alphabet import Alphabet
 
 # Numbers keep the company that this word keeps.
 NUMBER_STAND_IN = "two"
@@ -35,7 +39,36 @@ MOST_TAIL_COST = 130
 LEAST_COST_SLOTS = 1 << 21
 
 
-def lexicon_of(listed: WordList, alphabet: Alphabet, honest: HonestModel) -> Lexicon:
+def word_tables(listed: WordList) -> WordTables:
+    alphabet = alphabet_of(listed.letters)
+    digits = {
+        name.translate(folding()): ord(str(digit))
+        for language in listed.languages
+        for digit, forms in enumerate(language.digits.split())
+        for name in forms.split("/")
+    }
+    term_lists = [dict(sorted(vocabulary.categories.items())) for vocabulary in listed.vocabularies]
+    return WordTables(
+        alphabet,
+        _lexicon(listed, alphabet),
+        json.dumps([*term_lists, {}]),
+        letter_models(listed, alphabet),
+        table_of(hashes_of(list(digits)), torch.tensor(list(digits.values()), dtype=torch.int64)),
+    )
+
+
+def _forms(listed: WordList) -> Forms:
+    entries = [(form, letter, kind, leet.EVERYWHERE) for form, letter, kind in leet.general_forms()]
+    entries += [
+        (form, letter, leet.LETTERS if form.isalpha() else leet.USUAL, 1 << number)
+        for number, language in enumerate(listed.languages)
+        for letter, own_forms in language.substitutions.items()
+        for form in own_forms.split()
+    ]
+    return leet.forms_of((form, listed.number(letter), kind, mask) for form, letter, kind, mask in entries)
+
+
+def _lexicon(listed: WordList, alphabet: Alphabet) -> Lexicon:
     costs, traits, starts, writable = (
         listed.costs.clone(),
         listed.traits.clone(),
@@ -45,34 +78,35 @@ def lexicon_of(listed: WordList, alphabet: Alphabet, honest: HonestModel) -> Lex
     disguised = disguised_terms(listed)
     costs[disguised] += SUSPECT_PENALTY * has(traits[disguised], words.ESTABLISHED)
     traits[disguised] &= ~(words.ESTABLISHED | words.STANDALONE | words.MERE_SLIP)
-    languages = listed.word_languages[:writable]
-    trie_starts = starts.clamp(min=int(starts[words.FIRST_ORDINARY]))
+    scripts, spelled = scripts_of(listed, alphabet.flags), listed.writable()
+    spelled = spelled._replace(costs=costs[spelled.ids])
     letter_pair_costs, unknown_costs = _spelling_model(listed)
     tail_costs = torch.zeros(len(costs), dtype=torch.uint8)
     tail_costs[:writable] = (unknown_costs - costs[:writable]).clamp(0, MOST_TAIL_COST)
     tail_costs[: words.FIRST_ORDINARY] = 0
     pairs, backoff_costs = _pairs(listed)
-    is_term = has(traits, words.SENSITIVE)
     established = find(has(traits, words.ESTABLISHED))
     least_costs = torch.full([LEAST_COST_SLOTS], 255).scatter_reduce_(
         0, slot_of(listed.keys[established], LEAST_COST_SLOTS), costs[established].long(), "amin"
     )
     return Lexicon(
         table=table_of(listed.keys[words.FIRST_ORDINARY :], torch.arange(words.FIRST_ORDINARY, len(costs))),
+        own_words=table_of_words([]),
+        built_in_count=len(costs),
         costs=costs,
         traits=traits,
         tail_costs=tail_costs,
         backoff_costs=backoff_costs,
         spelling_starts=starts.int(),
         spellings=listed.spellings.to(torch.uint8),
-        trie=trie_of(listed.spellings, trie_starts, languages, costs, is_term, len(listed.letters)),
+        shelves=[shelf_of(spelled, scripts, torch.arange(len(listed.languages)), _forms(listed))],
+        aliases=coded_words_of({}),
         pairs=pairs,
         letter_pair_costs=letter_pair_costs,
         least_costs=least_costs.byte(),
         rare_words=listed.rare_words,
-        scripts=scripts_of(listed, alphabet.flags),
+        scripts=scripts,
         common=common_words(listed),
-        honest=honest,
         address_parts=address_parts(),
     )
 

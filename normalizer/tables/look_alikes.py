@@ -6,21 +6,19 @@ import unicodedata
 from collections import defaultdict
 from functools import cache
 
-import numpy as np
 import torch
 from anyascii import anyascii
 from confusable_homoglyphs.confusables import confusables_data
 from torch import Tensor
 
-from normalizer.model import chars
-from normalizer.model.parameters import HomoglyphsCosts
-from normalizer.model.tensors import totals_before
 from normalizer.tables import fonts
 from normalizer.tables.data_files import rows_of
 from normalizer.tables.unicode import by_code, characters_matching
+from normalizer.tensors.ranges import totals_before
+from normalizer.text import chars
+from normalizer.text.font_styles import REGIONAL
+from normalizer.text.shape_grades import CONFUSABLE, DRAWN_ALIKE, SAME_SOUND
 
-# How unlike its letter a shape is. The parameters price each grade.
-CONFUSABLE, DRAWN_ALIKE, SAME_SOUND = 5, 10, 25
 GLYPH_GRADES = {"close": 12, "loose": 22}
 
 # Shapes are filed under these. A language in another script says which of its letters each one resembles.
@@ -100,7 +98,7 @@ def _shapes() -> dict[str, dict[str, int]]:
             if letter == "l":  # Unicode files every upright stroke under `l`
                 add(character, "i", CONFUSABLE)
     for character, (plain, style) in fonts.styled_characters().items():
-        if style != fonts.REGIONAL:
+        if style != REGIONAL:
             add(character, plain.lower(), CONFUSABLE)
     # Accented and other-case forms look like the letter that they are made from.
     for character in characters_matching(
@@ -121,14 +119,6 @@ def nearest_letters() -> dict[str, str]:
         character: min(readings, key=readings.__getitem__) for character, readings in _shapes().items()
     }
     return nearest | {character: letter for character, letter in _bare().items() if not character.isascii()}
-
-
-def shape_tables(prices: HomoglyphsCosts) -> tuple[Tensor, Tensor, Tensor]:
-    """The first row of each code point, and the letter and cost of each row."""
-    first_rows, letters, grades = _graded_shapes()
-    steps = [0, prices.confusable, prices.drawn_alike, prices.same_sound, 4 * prices.same_sound]
-    costs = np.interp(grades, [0, CONFUSABLE, DRAWN_ALIKE, SAME_SOUND, 4 * SAME_SOUND], steps)
-    return first_rows, letters, torch.from_numpy(costs).round().to(torch.int8)
 
 
 @cache
@@ -159,8 +149,8 @@ def readings_by_character() -> dict[str, dict[str, int]]:
     return readings
 
 
-@cache
-def _graded_shapes() -> tuple[Tensor, Tensor, list[int]]:
+def graded_shapes() -> tuple[Tensor, Tensor, Tensor]:
+    """The first row of each code point, and the letter and grade of each row."""
     readings = readings_by_character()
     rows = [row for character in sorted(readings) for row in readings[character].items()]
     counts = by_code(
@@ -169,4 +159,4 @@ def _graded_shapes() -> tuple[Tensor, Tensor, list[int]]:
         chars.LAST_SHAPED_CODE + 1,
     )
     row_letters = torch.tensor([LETTERS.index(letter) + 1 for letter, _ in rows], dtype=torch.int8)
-    return totals_before(counts).int(), row_letters, [grade for _, grade in rows]
+    return totals_before(counts).int(), row_letters, torch.tensor([grade for _, grade in rows])

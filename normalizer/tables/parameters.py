@@ -4,14 +4,18 @@ import base64
 import io
 import json
 import zipfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from normalizer.errors import ModelError
 from normalizer.model.parameters import Parameters
+from normalizer.model.tables import Layers
+from normalizer.placing import File, put_in_place
 
 FORMAT_VERSION = 1
 SHIPPED = Path(__file__).parent / "data" / "parameters.json"
@@ -29,35 +33,52 @@ def costs_from(sections: dict[str, Any]) -> Parameters:
     return Parameters(**{name: kind(**sections[name]) for name, kind in get_type_hints(Parameters).items()})
 
 
+def layers_of(arrays: Arrays) -> Layers:
+    return Layers(
+        *([torch.tensor(arrays[f"{name}_{layer}"]) for layer in range(3)] for name in Layers._fields)
+    )
+
+
 def load_parameters(path: Path | str | None = None) -> Fitted:
     path = Path(path or SHIPPED)
+    return parse_parameters(_read(path), str(path))
+
+
+def checked_content(path: Path) -> str:
+    """The same however the file was saved."""
+    parse_parameters(content := _read(path), str(path))
+    return json.dumps(json.loads(content))
+
+
+def _read(path: Path) -> bytes:
     try:
-        fields = json.loads(path.read_bytes())
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise ModelError(f"cannot read {path}: {error.strerror}") from error
+
+
+def parse_parameters(content: bytes | str, name: str = "the model's fit") -> Fitted:
+    try:
+        fields = json.loads(content)
         if fields["format_version"] != FORMAT_VERSION:
             raise ModelError(
-                f"{path} has format version {fields['format_version']!r}, "
+                f"{name} has format version {fields['format_version']!r}, "
                 f"and this release reads version {FORMAT_VERSION}"
             )
         return Fitted(costs_from(fields["costs"]), _unpacked(fields["honest"]), _unpacked(fields["judge"]))
-    except OSError as error:
-        raise ModelError(f"cannot read {path}: {error.strerror}") from error
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        raise ModelError(f"{path} is corrupt or is not a file of parameters made by `atn fit`") from error
+        raise ModelError(f"{name} is corrupt or is not a file of parameters made by `atn fit`") from error
 
 
-def save_parameters(fitted: Fitted, path: Path) -> None:
+def save_parameters(fitted: Fitted, path: Path, made_from: Iterable[File] = ()) -> None:
     fields = {
         "format_version": FORMAT_VERSION,
         "costs": {name: section._asdict() for name, section in fitted.costs._asdict().items()},
         "honest": _packed(fitted.honest),
         "judge": _packed(fitted.judge),
     }
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        draft.write_text(json.dumps(fields, indent=1) + "\n")
-        draft.replace(path)
-    except OSError as error:
-        raise ModelError(f"cannot write {path}: {error.strerror}") from error
+    with put_in_place(path, made_from) as file:
+        file.write(json.dumps(fields, indent=1).encode() + b"\n")
 
 
 def _packed(arrays: Arrays) -> str:

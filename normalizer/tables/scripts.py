@@ -7,14 +7,16 @@ import torch
 from torch import Tensor
 
 from normalizer.languages import Language
-from normalizer.model import chars
-from normalizer.model.lexicon import Scripts
-from normalizer.model.tensors import has, totals_before
+from normalizer.lexicon.lexicon import Scripts
 from normalizer.tables.characters import APOSTROPHES
+from normalizer.tables.keyboards import wrong_keys
 from normalizer.tables.look_alikes import TWINS
-from normalizer.tables.materials import WordList
+from normalizer.tables.sounds import is_vowel, sounds_of
 from normalizer.tables.unicode import by_code, matching
 from normalizer.tables.vocabulary import unaccented
+from normalizer.tables.word_list import WordList
+from normalizer.tensors.ranges import has, totals_before
+from normalizer.text import chars
 
 
 def scripts_of(words: WordList, flags: Tensor) -> Scripts:
@@ -23,6 +25,7 @@ def scripts_of(words: WordList, flags: Tensor) -> Scripts:
     letters = [_letters(words, language) for language in languages]
     variants = [each for language in languages for each in _variants(words, language)]
     rows = [row for each in variants for row in each]
+    names = [_script(language) for language in languages]
     return Scripts(
         letters=torch.cat(letters),
         flags=torch.cat(
@@ -40,7 +43,15 @@ def scripts_of(words: WordList, flags: Tensor) -> Scripts:
             [10 * sum(map(len, each.writable)) // len(each.writable) for each in words.vocabularies]
         ),
         possessives=torch.tensor([ord(each.possessive) if each.possessive else -1 for each in languages]),
+        families=torch.tensor([names.index(name) for name in names]),
+        is_vowel=is_vowel(words),
+        sounds=sounds_of(words),
+        wrong_keys=wrong_keys(words),
     )
+
+
+def _script(language: Language) -> str:
+    return unicodedata.name(language.letters[0]).split()[0]
 
 
 def _codes(characters: list[str]) -> Tensor:
@@ -60,7 +71,7 @@ def _letters(words: WordList, language: Language) -> Tensor:
 
 
 def _flags(language: Language, letters: Tensor, flags: Tensor) -> Tensor:
-    script = unicodedata.name(language.letters[0]).split()[0]
+    script = _script(language)
     is_plain = (letters > 0) & (letters != chars.APOSTROPHE_LETTER)
     classes = {chars.PLAIN: is_plain, chars.LOOK_ALIKE: has(flags, chars.LOOK_ALIKE) & ~is_plain}
     if not language.is_latin:

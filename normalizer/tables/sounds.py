@@ -1,35 +1,26 @@
-"""The tables of the `sound_alikes` defense."""
-
-from functools import cache
+"""How each language's letters sound."""
 
 import torch
 from torch import Tensor
 
-from normalizer.model import words
-from normalizer.model.index import Index
-from normalizer.model.sounds import sound_keys
-from normalizer.model.tensors import expand, find, has, near
-from normalizer.tables.hash_tables import codes_of, hashes_of, index_of
-from normalizer.tables.materials import WordList
-from normalizer.tables.slips import is_vowel, ranks_within
+from normalizer.lexicon import words
+from normalizer.lexicon.sounds import sound_keys
+from normalizer.tables.hash_tables import codes_of, hashes_of
+from normalizer.tables.vocabulary import unaccented
+from normalizer.tables.word_list import WordList
+from normalizer.tensors.ranges import find, has, near
 
-# So many words of the first language, and of each other, can be read by sound.
-TARGETS = (20_000, 8_000)
-MOST_WORDS = 8
 RARE_COST = 150
 
 
-@cache
-def tables(listed: WordList) -> tuple[Tensor, Tensor, Index]:
-    vowels, sounds = is_vowel(listed), _sounds(listed)
-    targets = listed.commonest(*TARGETS)
-    lengths = listed.starts.diff()[targets]
-    letters = listed.spellings[expand(listed.starts[targets], lengths)]
-    by_sound, by_consonants, _ = sound_keys(sounds, vowels, letters, lengths, listed.word_languages[targets])
-    keys, word_ids = torch.cat([by_sound, by_consonants]), targets.repeat(2)
-    order, ranks = ranks_within(keys)
-    kept = order[ranks < MOST_WORDS]
-    return sounds, vowels, index_of(keys[kept], word_ids[kept])
+def is_vowel(listed: WordList) -> Tensor:
+    """[language, letter]"""
+    return torch.tensor(
+        [
+            [letter.translate(unaccented(language)) in language.vowels for letter in " " + listed.letters]
+            for language in listed.languages
+        ]
+    )
 
 
 def disguised_terms(listed: WordList) -> Tensor:
@@ -46,7 +37,7 @@ def disguised_terms(listed: WordList) -> Tensor:
         codes, starts = codes_of([listed.texts[word] for word in word_ids.tolist()])
         letters = near(listed.numbers, codes).clamp(min=1)
         return sound_keys(
-            _sounds(listed), is_vowel(listed), letters, starts.diff(), torch.zeros_like(word_ids)
+            sounds_of(listed), is_vowel(listed), letters, starts.diff(), torch.zeros_like(word_ids)
         )
 
     by_sound, by_consonants, has_vowels = keys(rare)
@@ -57,7 +48,7 @@ def disguised_terms(listed: WordList) -> Tensor:
     return rare[is_alike]
 
 
-def _sounds(listed: WordList) -> Tensor:
+def sounds_of(listed: WordList) -> Tensor:
     """[language, letter, next letter]: the letter that it sounds like. All vowels sound like the first."""
     width = len(listed.letters) + 1
     sounds = torch.arange(width).view(1, -1, 1).repeat(len(listed.languages), 1, width)

@@ -1,30 +1,22 @@
 """Builds the trie of the words that a repair may produce."""
 
 import torch
-from torch import Tensor
 
-from normalizer.model import costs
-from normalizer.model.lexicon import Trie
-from normalizer.model.pairs import first_keys
-from normalizer.model.tensors import find, marked, sum_by, totals_before
+from normalizer.lexicon import costs, words
+from normalizer.lexicon.lexicon import Trie
+from normalizer.tables.spellings import Spellings
+from normalizer.tensors.pairs import first_keys
+from normalizer.tensors.ranges import find, has, marked, nothing, sum_by, totals_before
 
 
-def trie_of(
-    spellings: Tensor,
-    starts: Tensor,
-    languages: Tensor,
-    word_costs: Tensor,
-    is_term: Tensor,
-    letter_count: int,
-) -> Trie:
-    """`spellings` holds letter numbers, and `starts` where each word's begin. Built one depth at a time."""
-    width = letter_count + 1
-    lengths = starts.diff()
-    word_ids = find(lengths > 0)
-    nodes = languages[word_ids] + 1
-    node_count = first_child = int(nodes.max()) + 1
-    branches, passed_nodes, passing_words, final_nodes, final_words = [], [], [], [], []
-    for depth in range(int(lengths.max())):
+def trie_of(spelled: Spellings, language_count: int, width: int) -> Trie:
+    """Built one depth at a time. `width` is one more than the highest letter."""
+    spellings, starts, lengths = spelled.letters, spelled.starts, spelled.starts.diff()
+    word_costs, is_term = spelled.costs, has(spelled.traits, words.SENSITIVE)
+    word_ids, nodes = torch.arange(len(lengths)), spelled.languages + 1
+    node_count = first_child = language_count + 1
+    branches, passed_nodes, passing_words, final_nodes, final_words = ([nothing()] for _ in range(5))
+    for depth in range(max(lengths.tolist(), default=0)):
         edges, children = torch.unique(
             nodes * width + spellings[starts[word_ids] + depth], return_inverse=True
         )
@@ -55,7 +47,7 @@ def trie_of(
         first_children=first_guesses[: len(first_children)],
         rank_rows=(rows * width).int(),
         words=torch.zeros(node_count, dtype=torch.int32).scatter_(
-            0, torch.cat(final_nodes), torch.cat(final_words).int()
+            0, torch.cat(final_nodes), spelled.ids[torch.cat(final_words)].int()
         ),
         best_costs=best_costs.to(torch.int16),
         leads_to_term=leads_to_term,

@@ -7,7 +7,7 @@ import regex
 import torch
 from torch import Tensor
 
-from normalizer.model import chars
+from normalizer.text import chars
 
 # No character above this has any property that the model asks about.
 LAST_CODE = 0xE0FFF

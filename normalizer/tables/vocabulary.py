@@ -3,22 +3,21 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
 
 import wordfreq
 
+from normalizer import languages
 from normalizer.errors import ModelError
-from normalizer.languages import FOLDER, Language
-from normalizer.model import words
+from normalizer.languages import Language
+from normalizer.lexicon import words
+from normalizer.lexicon.words import UNLISTED_COST, UNLISTED_TERM_COST
 from normalizer.tables.word_pairs import WordPairs
 
 # About one word in seventy is in no list.
 UNKNOWN_WORD_COST = 42
-UNLISTED_COST = 190
-UNLISTED_TERM_COST = 140
-KEPT_COST = 125
 STANDALONE_COST = 168
 STANDALONE_COST_BY_LENGTH = {1: 50, 2: 98, 3: 126, 4: 142, 5: 155}
 # The lists split `don't` and `1990s` at times, which makes bare letters look commoner than they are.
@@ -59,7 +58,7 @@ class Vocabulary:
 
 def word_costs(code: str, size: str = "best") -> Iterator[tuple[str, int]]:
     """Commonest first, from `CODE.txt` beside the language's file, or else from wordfreq."""
-    if (own := FOLDER / f"{code}.txt").exists():
+    if (own := languages.FOLDER / f"{code}.txt").exists():
         counts = {word: float(count) for word, count in map(str.split, own.read_text("utf-8").splitlines())}
         total = sum(counts.values())
         for word in sorted(counts, key=counts.__getitem__, reverse=True):
@@ -98,7 +97,7 @@ def stands_alone(word: str, cost: int) -> bool:
     return cost <= STANDALONE_COST_BY_LENGTH.get(len(word), STANDALONE_COST)
 
 
-def from_frequencies(language: Language, extra_terms: Mapping[str, str], kept: Iterable[str]) -> Vocabulary:
+def from_frequencies(language: Language) -> Vocabulary:
     listed = dict(islice(word_costs(language.code), MOST_ATTESTED_WORDS))
     common = dict(takewhile(lambda item: item[1] <= RAREST_COST, islice(listed.items(), MOST_WORDS)))
     categories = {
@@ -113,7 +112,7 @@ def from_frequencies(language: Language, extra_terms: Mapping[str, str], kept: I
         if entries[word].traits and len(writable) < MOST_WRITABLE_WORDS and is_spelled(word):
             writable.append(word)
     vocabulary = Vocabulary(language, entries, writable)
-    add_terms(vocabulary, categories, extra_terms, listed)
+    add_terms(vocabulary, categories, listed)
     vocabulary.rare_words = [
         word
         for word, cost in islice(listed.items(), len(common), None)
@@ -132,7 +131,7 @@ def from_frequencies(language: Language, extra_terms: Mapping[str, str], kept: I
             is_common = entry.cost + extra <= RAREST_WRITABLE_UNACCENTED_COST or word in vocabulary.categories
             if word in writable_words and (is_common or not extra):
                 vocabulary.writable.append(other)
-    return finished(vocabulary, kept)
+    return finished(vocabulary)
 
 
 def _entry(word: str, cost: int) -> Entry:
@@ -176,38 +175,23 @@ def _matches(text: str, pattern: str, bare: dict[int, str]) -> Iterator[str]:
             yield text[start : match.end()]
 
 
-def add_terms(
-    vocabulary: Vocabulary, built_in: Mapping[str, str], extra: Mapping[str, str], costs: Mapping[str, int]
-) -> None:
-    """Both map a term to its category. An operator's term counts in each language that can spell it."""
+def add_terms(vocabulary: Vocabulary, categories: Mapping[str, str], costs: Mapping[str, int]) -> None:
     language = vocabulary.language
     is_spelled, taboo = spelling_of(language).fullmatch, set(language.taboo.split())
-    # Of a phrase, only the words that the language lacks are worth disguising.
-    parts = {
-        word: category
-        for phrase, category in extra.items()
-        for word in re.split("[ -]", phrase)
-        if word == phrase or costs.get(word, UNLISTED_COST) > RAREST_COST
-    }
-    for term, category in {**built_in, **parts}.items():
+    for term, category in categories.items():
         if not is_spelled(term):
             continue
         entry = vocabulary.entries.setdefault(term, Entry(UNLISTED_COST, words.NAMELIKE))
-        is_taboo = (
-            built_in.get(term) in TABOO_CATEGORIES or term in parts or term in taboo or term[:-1] in taboo
-        )
+        is_taboo = category in TABOO_CATEGORIES or term in taboo or term[:-1] in taboo
         entry.cost = min(costs.get(term, UNLISTED_COST) - words.TERM_BONUS, UNLISTED_TERM_COST)
         entry.traits &= words.NAMELIKE
         entry.traits |= words.SENSITIVE | words.ESTABLISHED | words.STANDALONE | words.TABOO * is_taboo
-        if term in built_in or term in extra:
-            vocabulary.categories[term] = category
+        vocabulary.categories[term] = category
         vocabulary.writable.append(term)
 
 
-def finished(vocabulary: Vocabulary, kept: Iterable[str]) -> Vocabulary:
+def finished(vocabulary: Vocabulary) -> Vocabulary:
     entries = vocabulary.entries
-    for word in kept:
-        entries.setdefault(word, Entry(KEPT_COST)).traits |= words.KEPT | words.ESTABLISHED
     for word in vocabulary.language.capitalized.split():
         entries[word].traits |= words.CAPITALIZED
     vocabulary.writable = sorted(set(vocabulary.writable), key=lambda word: (entries[word].cost, word))

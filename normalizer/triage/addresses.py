@@ -6,12 +6,10 @@ A disguise that is only dressed as one is still read: `#1d10t`, `@sshole`, `1d10
 import torch
 from torch import Tensor
 
-from normalizer.model import address_kinds, chars, words
-from normalizer.model.batch import Batch
-from normalizer.model.chunks import Chunks
-from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.lexicon import Lexicon, cost_of, has_trait
-from normalizer.model.tensors import (
+from normalizer.lexicon import address_kinds, words
+from normalizer.lexicon.lexicon import Lexicon, cost_of, first_language_words, has_trait
+from normalizer.tensors.hashing import TextHashes, look_up
+from normalizer.tensors.ranges import (
     at,
     between,
     find,
@@ -23,28 +21,31 @@ from normalizer.model.tensors import (
     previous,
     totals_before,
 )
+from normalizer.text import chars
+from normalizer.text.batch import Batch
+from normalizer.text.tokens import Tokens
 from normalizer.triage.glue import glue_marks
 from normalizer.triage.shapes import Shapes
 
 
-def chunks_of(batch: Batch) -> Chunks:
-    return Chunks(batch, glue_marks(batch))
+def tokens_of(batch: Batch) -> Tokens:
+    return Tokens(batch, glue_marks(batch))
 
 
 def is_in_address(batch: Batch, positions: Tensor, lexicon: Lexicon) -> Tensor:
     """Whether each of the sorted positions is in one."""
     if positions.size(0) == 0:
         return marked(positions, 0)
-    chunks = chunks_of(batch)
-    holders = torch.searchsorted(chunks.ends, positions, right=True).clamp_max_(chunks.count() - 1)
+    tokens = tokens_of(batch)
+    holders = torch.searchsorted(tokens.ends, positions, right=True).clamp_max_(tokens.count() - 1)
     # Every address has one of these in its core or right before it.
     signs = between(
-        totals_before(is_one_of(batch.codes, "@#./\\:<")), chunks.core_starts - 1, chunks.core_ends
+        totals_before(is_one_of(batch.codes, "@#./\\:<")), tokens.core_starts - 1, tokens.core_ends
     )
-    chosen = find(marked(holders, chunks.count()) * signs)
+    chosen = find(marked(holders, tokens.count()) * signs)
     if chosen.size(0) > 0:
-        chosen = at(chosen, find(is_address(batch, Shapes(batch, chunks, chosen, lexicon), lexicon)))
-    return at(marked(chosen, chunks.count()), holders)
+        chosen = at(chosen, find(is_address(batch, Shapes(batch, tokens, chosen, lexicon), lexicon)))
+    return at(marked(chosen, tokens.count()), holders)
 
 
 def likeness_of(text: Batch) -> TextHashes:
@@ -53,7 +54,7 @@ def likeness_of(text: Batch) -> TextHashes:
 
 
 def is_address(batch: Batch, shapes: Shapes, lexicon: Lexicon) -> Tensor:
-    """By chunk of `shapes`."""
+    """By token of `shapes`."""
     text = shapes.text
     # What stands right before a piece says which kinds are worth looking for.
     marks = at(text.codes, shapes.piece_starts - 1)
@@ -94,7 +95,7 @@ def _is_handle(shapes: Shapes, likeness: TextHashes, lexicon: Lexicon) -> Tensor
         shapes.count(is_one_of(text.codes, "_.-@/:)?,") | text.has(chars.APOSTROPHE)) >= shapes.inner_marks
     )
     is_disguised = shapes.count_flag(chars.PLAIN) < shapes.lengths
-    names = at(lexicon.traits, look_up(lexicon.table, likeness.of(starts, ends)))
+    names = at(lexicon.traits, first_language_words(lexicon, likeness.of(starts, ends)))
     is_mention = (signs == ord("@")) & names_someone(likeness, starts, ends, names, is_disguised, lexicon)
 
     # A hashtag is words, so a digit or a look-alike inside one is as odd as anywhere.
@@ -113,7 +114,7 @@ def names_someone(
     likeness: TextHashes, starts: Tensor, ends: Tensor, traits: Tensor, is_disguised: Tensor, lexicon: Lexicon
 ) -> Tensor:
     """`@` may be a word's first letter, and a handle is seldom a term in disguise and nothing else."""
-    with_sign = look_up(lexicon.table, likeness.of(starts - 1, ends))
+    with_sign = first_language_words(lexicon, likeness.of(starts - 1, ends))
     is_word = (at(lexicon.traits, with_sign) & (words.ESTABLISHED | words.NAMELIKE)) == words.ESTABLISHED
     is_word &= (ends - starts > len("lex")) | (cost_of(lexicon, with_sign) < words.EVERYDAY_COST)
     is_word |= has_trait(lexicon, with_sign, words.SENSITIVE)
@@ -134,24 +135,24 @@ def _is_link(
     is_listed = has(parts, address_kinds.ENDING)
     is_top_level = is_ending & (is_listed | (lengths == 2))
     has_path = is_top_level & (after == ord("/")) & text.has_at(ends + 1, chars.SOLID)
-    is_last = ends == at(shapes.core_ends, shapes.piece_chunks)
+    is_last = ends == at(shapes.core_ends, shapes.piece_tokens)
 
     # `pla.net` is a word.
     is_name = shapes.any_piece(is_ending & is_listed & is_last) & has_long_pieces
     is_name &= ~has_trait(lexicon, shapes.joined_words, words.ESTABLISHED)
     # With an unlisted ending, a shorter string is more likely a word with `@` for its `a`.
-    is_long = at(shapes.solids >= len("someoneatmail"), shapes.piece_chunks)
+    is_long = at(shapes.solids >= len("someoneatmail"), shapes.piece_tokens)
     is_mail = (shapes.count_of("@") == 1) & shapes.any_piece(is_last & (is_top_level | is_ending & is_long))
 
     # A bare name that is all a term in disguise is no address: `1d10t.com`, `http://1d10t`.
     schemes, endings = find(is_scheme), find(is_ending & is_last)
     name_starts = shapes.core_starts.scatter(
-        0, at(shapes.piece_chunks, schemes), at(ends, schemes) + len("://")
+        0, at(shapes.piece_tokens, schemes), at(ends, schemes) + len("://")
     )
-    name_ends = shapes.core_ends.scatter(0, at(shapes.piece_chunks, endings), at(starts, endings) - 1)
+    name_ends = shapes.core_ends.scatter(0, at(shapes.piece_tokens, endings), at(starts, endings) - 1)
     name_starts = torch.minimum(name_starts, name_ends)
-    names = look_up(lexicon.table, likeness.of(name_starts, name_ends))
-    typed = look_up(lexicon.table, shapes.hashes.of(name_starts, name_ends))
+    names = first_language_words(lexicon, likeness.of(name_starts, name_ends))
+    typed = first_language_words(lexicon, shapes.hashes.of(name_starts, name_ends))
     is_dressed = has_trait(lexicon, names, words.SENSITIVE) & (names != typed)
     return (shapes.any_piece(is_scheme | is_web | has_path) | is_name | is_mail) & ~is_dressed
 

@@ -5,10 +5,10 @@ from typing import Final, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from normalizer.model import words
-from normalizer.model.hashing import TextHashes, look_up, slot_of
-from normalizer.model.lexicon import Lexicon, has_trait, keys_of
-from normalizer.model.tensors import at, find, following, near
+from normalizer.lexicon import words
+from normalizer.lexicon.lexicon import Lexicon, has_trait, keys_of, words_in
+from normalizer.tensors.hashing import TextHashes, slot_of
+from normalizer.tensors.ranges import at, find, following, near
 
 
 class Words(NamedTuple):
@@ -62,12 +62,13 @@ class Fragments(nn.Module):
         )
         limits = torch.cat([limits, at(limits, short) + at(costs, thirds) - self.FURTHER_GAIN])
         firsts, lasts = torch.cat([firsts, thirds - 2]), torch.cat([seconds, thirds])
-        if languages is not None:
-            keys = keys_of(keys, at(languages, firsts))
+        languages = torch.zeros_like(firsts) if languages is None else at(languages, firsts)
 
         least_costs = lexicon.least_costs
-        rows = find(near(least_costs, slot_of(keys, least_costs.size(0))) <= limits.clamp_max(254))
-        word_ids = look_up(lexicon.table, at(keys, rows))
+        rows = find(
+            near(least_costs, slot_of(keys_of(keys, languages), least_costs.size(0))) <= limits.clamp_max(254)
+        )
+        word_ids = words_in(lexicon, at(keys, rows), at(languages, rows))
         is_gain = has_trait(lexicon, word_ids, words.ESTABLISHED) & (
             at(lexicon.costs, word_ids) <= at(limits, rows)
         )

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from normalizer.model import chars
-from normalizer.model.batch import Batch
-from normalizer.model.tensors import at, find, following, is_one_of, near, previous, spread, sum_by
+from normalizer.tensors.ranges import at, find, following, is_one_of, near, previous, spread, sum_by
+from normalizer.text import chars
+from normalizer.text.batch import Batch
 
 
 def glue_marks(batch: Batch) -> Tensor:

@@ -3,14 +3,12 @@
 from typing import Final
 
 import torch
-from anyascii import anyascii
 from torch import Tensor, nn
 
-from normalizer.model import chars, honest_symbols
-from normalizer.model.alphabet import Alphabet
-from normalizer.model.batch import Batch
-from normalizer.model.honest import ngrams
-from normalizer.model.tensors import (
+from normalizer.lexicon import honest_symbols
+from normalizer.lexicon.honest import ngrams
+from normalizer.lexicon.word_tables import LetterModels
+from normalizer.tensors.ranges import (
     at,
     find,
     following,
@@ -21,8 +19,8 @@ from normalizer.model.tensors import (
     sum_by,
     totals_before,
 )
-from normalizer.tables.common_words import letter_models
-from normalizer.tables.materials import Materials
+from normalizer.text import chars
+from normalizer.text.batch import Batch
 
 
 def sums_by_group(values: Tensor, groups: Tensor, count: int) -> Tensor:
@@ -45,19 +43,12 @@ class Languages(nn.Module):
     # Spans this long that still leave two languages level are a flood, which a second reading would double.
     LONGEST_CONTEST: Final[int] = 240
 
-    def __init__(self, materials: Materials, alphabet: Alphabet) -> None:
+    def __init__(self, models: LetterModels) -> None:
         super().__init__()
-        listed = materials.words
-        self.count = len(listed.languages)
+        self.symbols, self.trigram_costs, self.letter_costs = models
+        self.count = self.letter_costs.size(1)
         self.margins = torch.tensor([0, self.MARGIN, self.FIRST_MARGIN])
         self.priors = (torch.arange(self.count) > 0) * self.PRIOR
-        # A look-alike counts as the letter that it resembles, so that it changes no language's trigrams.
-        symbols = alphabet.nearest_letters[: chars.LAST_SHAPED_CODE + 1].clone()
-        for letter in listed.letters:
-            for code in {ord(letter), ord(letter.upper()[0])}:
-                symbols[code] = symbols[code] or listed.number(anyascii(letter).strip("'")[:1].lower() or "b")
-        self.symbols = symbols * (symbols != chars.APOSTROPHE_LETTER)
-        self.trigram_costs, self.letter_costs = letter_models(listed, self.symbols)
 
     def forward(
         self, batch: Batch, starts: Tensor, ends: Tensor, passages: Tensor, inside: Tensor, outside: Tensor

@@ -7,11 +7,8 @@ each of them for an address too.
 import torch
 from torch import Tensor
 
-from normalizer.model import chars
-from normalizer.model.batch import Batch
-from normalizer.model.hashing import look_up
-from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import (
+from normalizer.lexicon.lexicon import Lexicon, first_language_words
+from normalizer.tensors.ranges import (
     at,
     between,
     expand,
@@ -22,6 +19,8 @@ from normalizer.model.tensors import (
     next_true,
     totals_before,
 )
+from normalizer.text import chars
+from normalizer.text.batch import Batch
 from normalizer.triage.addresses import likeness_of, names_someone
 
 
@@ -48,7 +47,7 @@ def _is_plain_handle(text: Batch, lexicon: Lexicon) -> Tensor:
     is_name = between(totals_before(is_part), starts, ends) == ends - starts
     is_name &= text.has_at(starts, chars.SOLID) & text.has_at(ends - 1, chars.SOLID)
     likeness = likeness_of(text)
-    names = at(lexicon.traits, look_up(lexicon.table, likeness.of(starts, ends)))
+    names = at(lexicon.traits, first_language_words(lexicon, likeness.of(starts, ends)))
     is_mention = (signs == ord("@")) & names_someone(likeness, starts, ends, names, ~is_word, lexicon)
     return is_name & (is_mention | (signs == ord("#")) & is_word)
 

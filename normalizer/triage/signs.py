@@ -5,12 +5,12 @@ from typing import Final, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from normalizer.model import chars, words
-from normalizer.model.alphabet import Alphabet
-from normalizer.model.batch import Batch
-from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import at, filled, find, following, has, is_one_of, marked, near, runs
+from normalizer.lexicon import words
+from normalizer.lexicon.lexicon import Lexicon, first_language_words
+from normalizer.tensors.hashing import TextHashes
+from normalizer.tensors.ranges import at, filled, find, following, has, is_one_of, marked, near, runs
+from normalizer.text import chars
+from normalizer.text.batch import Batch
 from normalizer.triage.fragments import Fragments, Words
 from normalizer.triage.plain_addresses import is_in_plain_address
 
@@ -52,17 +52,16 @@ class FirstLook(nn.Module):
     TRUSTED_COST: Final[int] = 115
     SHORTEST_TRUSTED: Final[int] = 4
 
-    def __init__(self, alphabet: Alphabet) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.fragments = Fragments()
-        self.word_codes = alphabet.folded * has(alphabet.flags, chars.SOLID | chars.APOSTROPHE)
 
     def forward(self, batch: Batch, lexicon: Lexicon) -> Signs:
-        codes = at(self.word_codes, batch.codes)
+        codes = at(batch.alphabet.word_codes, batch.codes)
         starts, ends = runs(codes.to(torch.bool))
         text = TextHashes(codes)
         hashes = text.of_parts(starts)
-        word_ids = look_up(lexicon.table, hashes)
+        word_ids = first_language_words(lexicon, hashes)
         has_next = ~marked(torch.searchsorted(starts, batch.boundaries), starts.size(0) + 1)[1:]
         row = Words(hashes, ends - starts, at(lexicon.costs, word_ids), has_next)
 

@@ -1,16 +1,14 @@
-"""Weighs the signs in each chunk, now that its language and its shape are known."""
+"""Weighs the signs in each token, now that its language and its shape are known."""
 
 from typing import Final, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from normalizer.model import chars, words
-from normalizer.model.batch import Batch
-from normalizer.model.chunks import Chunks
-from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.lexicon import Lexicon, has_trait, words_in
-from normalizer.model.tensors import (
+from normalizer.lexicon import words
+from normalizer.lexicon.lexicon import Lexicon, has_trait, words_in
+from normalizer.tensors.hashing import HashTable, TextHashes, look_up
+from normalizer.tensors.ranges import (
     at,
     find,
     following,
@@ -21,6 +19,9 @@ from normalizer.model.tensors import (
     previous,
     sum_by,
 )
+from normalizer.text import chars
+from normalizer.text.batch import Batch
+from normalizer.text.tokens import Tokens
 from normalizer.triage.addresses import is_address
 from normalizer.triage.fragments import Fragments, Words
 from normalizer.triage.language import sums_by_group
@@ -29,14 +30,14 @@ from normalizer.triage.signs import Signs
 
 
 class Verdicts(NamedTuple):
-    """By chunk."""
+    """By token."""
 
     points: Tensor  # as for a sign
     is_shielded: Tensor
     is_term: Tensor
     is_habitual: Tensor  # no listed word, but common in honest posts
     has_odd_case: Tensor
-    language_costs: Tensor  # [chunk, language]
+    language_costs: Tensor  # [token, language]
 
 
 def widened(is_chosen: Tensor, continues: Tensor, steps: int) -> Tensor:
@@ -52,26 +53,27 @@ class Suspects(nn.Module):
     # And how much better one that the model does not repair.
     UNLISTED_MARGIN: Final[int] = 40
 
-    def __init__(self, language_count: int) -> None:
+    def __init__(self, language_count: int, habits: HashTable) -> None:
         super().__init__()
         self.language_count = language_count
+        self.habits = habits
         self.fragments = Fragments()
 
     def forward(
         self,
         batch: Batch,
-        chunks: Chunks,
+        tokens: Tokens,
         continues: Tensor,
         signs: Signs,
         lexicon: Lexicon,
     ) -> Verdicts:
-        count = chunks.count()
-        holders = torch.searchsorted(chunks.ends, signs.positions, right=True).clamp_max_(count - 1)
+        count = tokens.count()
+        holders = torch.searchsorted(tokens.ends, signs.positions, right=True).clamp_max_(count - 1)
         wording = sum_by(holders, signs.points * signs.is_wording, count)
         marks = sum_by(holders, signs.points * ~signs.is_wording, count)
 
         text = TextHashes(at(batch.alphabet.folded, batch.codes))
-        hashes = text.of(chunks.core_starts, chunks.core_ends)
+        hashes = text.of(tokens.core_starts, tokens.core_ends)
         language_costs = at(lexicon.common.extra_costs, look_up(lexicon.common.table, hashes))
         languages = self._languages(language_costs, widened(wording + marks > 0, continues, 2), continues)
         is_unlisted = languages >= self.language_count
@@ -82,13 +84,13 @@ class Suspects(nn.Module):
         has_odd_case = marked(at(holders, find(signs.is_capital)), count)
         is_plain_address = marked(at(holders, find(signs.is_shielded)), count)
         odd = find((wording + marks + has_odd_case) * ~is_plain_address)
-        shapes = Shapes(batch, chunks, odd, lexicon)
+        shapes = Shapes(batch, tokens, odd, lexicon)
         is_shielded = (has(traits, words.KEPT) | is_plain_address).index_fill_(
             0, at(odd, find(is_address(batch, shapes, lexicon))), True
         )
         is_foreign = (languages > 0) | is_unlisted
         if holds_anywhere(is_foreign):
-            lengths = chunks.core_ends - chunks.core_starts
+            lengths = tokens.core_ends - tokens.core_starts
             row = Words(
                 hashes,
                 lengths,
@@ -98,12 +100,12 @@ class Suspects(nn.Module):
             own = self._wording(shapes, odd, row, text, languages, traits, is_unlisted, lexicon)
             wording = torch.where(is_foreign, own, wording)
         # The first look took the quotes in `'hello'` for part of the word.
-        is_quoted = batch.has_at(chunks.core_starts - 1, chars.APOSTROPHE) | batch.has_at(
-            chunks.core_ends, chars.APOSTROPHE
+        is_quoted = batch.has_at(tokens.core_starts - 1, chars.APOSTROPHE) | batch.has_at(
+            tokens.core_ends, chars.APOSTROPHE
         )
         is_whole = (traits & (words.ESTABLISHED | words.CLITIC)) == words.ESTABLISHED
-        is_habitual = look_up(lexicon.honest.tokens, hashes) > 0
-        is_unmasked = at(batch.codes, chunks.core_starts - 1) != ord("*")
+        is_habitual = look_up(self.habits, hashes) > 0
+        is_unmasked = at(batch.codes, tokens.core_starts - 1) != ord("*")
         limits = 2 - (is_habitual & is_unmasked | is_quoted & is_whole).long()
         are_neighbours = at(continues, odd) & (odd == previous(odd) + 1)
         limits.index_fill_(0, at(odd, find(self._is_harmless(shapes, are_neighbours))), 0)
@@ -113,7 +115,7 @@ class Suspects(nn.Module):
         )
 
     def _languages(self, costs: Tensor, is_near_sign: Tensor, continues: Tensor) -> Tensor:
-        """By chunk: the language of its stretch of doubtful words. It may be one that the model lacks."""
+        """By token: the language of its stretch of doubtful words. It may be one that the model lacks."""
         stretches = (~continues | (is_near_sign != previous(is_near_sign))).cumsum(0) - 1
         totals = sums_by_group(costs, stretches, int(stretches[-1]) + 1)
         totals[:, 1:] += self.OTHER_LANGUAGE_MARGIN
@@ -132,7 +134,7 @@ class Suspects(nn.Module):
         lexicon: Lexicon,
     ) -> Tensor:
         """The points for unfamiliar words and fragments, in a language other than the first."""
-        pieces = words_in(lexicon, shapes.piece_hashes, at(at(languages, odd), shapes.piece_chunks))
+        pieces = words_in(lexicon, shapes.piece_hashes, at(at(languages, odd), shapes.piece_tokens))
         is_strange = shapes.any_piece(
             ~has_trait(lexicon, pieces, words.ESTABLISHED) & ~shapes.is_number_piece
         )

@@ -5,12 +5,10 @@ from typing import Final, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from normalizer.model import chars
-from normalizer.model.alphabet import Alphabet
-from normalizer.model.batch import Batch
-from normalizer.model.hashing import TextHashes, look_up
-from normalizer.model.lexicon import Lexicon
-from normalizer.model.tensors import (
+from normalizer.lexicon.lexicon import Lexicon
+from normalizer.model.tables import Tables
+from normalizer.tensors.hashing import TextHashes, look_up
+from normalizer.tensors.ranges import (
     at,
     find,
     following,
@@ -22,8 +20,9 @@ from normalizer.model.tensors import (
     sum_by,
     totals_before,
 )
-from normalizer.tables.materials import Materials
-from normalizer.triage.addresses import chunks_of
+from normalizer.text import chars
+from normalizer.text.batch import Batch
+from normalizer.triage.addresses import tokens_of
 from normalizer.triage.language import Languages, sums_by_group
 from normalizer.triage.signs import FirstLook, Signs, moved
 from normalizer.triage.suspects import Suspects, widened
@@ -37,7 +36,7 @@ class Findings(NamedTuple):
     # By passage.
     languages: Tensor  # the three that compete; all but the first may be -1
     priors: Tensor  # what the text around the spans says against each
-    # Rows of: chunks, whether the character stage changed the post, suspects, terms, habitual tokens,
+    # Rows of: tokens, whether the character stage changed the post, suspects, terms, habitual tokens,
     # and how much better its words fit a language that the model lacks.
     surroundings: Tensor
 
@@ -48,21 +47,21 @@ def no_findings() -> Findings:
 
 
 class Triage(nn.Module):
-    """A suspect chunk is read with its neighbours, and with more of them if it has company."""
+    """A suspect token is read with its neighbours, and with more of them if it has company."""
 
     # Language and evidence are judged for each passage, so that padding cannot dilute them.
     PASSAGE_LENGTH: Final[int] = 512
-    # The decoder's steps grow with its longest span. Only a chunk that runs on past its passage is cut.
+    # The decoder's steps grow with its longest span. Only a token that runs on past its passage is cut.
     LONGEST_SPAN: Final[int] = 1024
     # In company, even familiar words this far from a suspect may be slips or fragments.
     WIDE_REACH: Final[int] = 5
     PLAINLY_FOREIGN: Final[int] = 40
 
-    def __init__(self, materials: Materials, alphabet: Alphabet) -> None:
+    def __init__(self, tables: Tables) -> None:
         super().__init__()
-        self.first_look = FirstLook(alphabet)
-        self.suspects = Suspects(len(materials.words.languages))
-        self.languages = Languages(materials, alphabet)
+        self.first_look = FirstLook()
+        self.languages = Languages(tables.letter_models)
+        self.suspects = Suspects(self.languages.count, tables.honest.habits)
 
     def doubtful(
         self, batch: Batch, lexicon: Lexicon, is_kept: Tensor, max_length: int
@@ -82,18 +81,18 @@ class Triage(nn.Module):
         self, batch: Batch, signs: Signs, lexicon: Lexicon, was_disguised: Tensor, max_length: int
     ) -> tuple[Findings, Tensor]:
         """Also returns, by post, whether it has odd capitals outside its addresses."""
-        chunks = chunks_of(batch)
+        tokens = tokens_of(batch)
         if batch.size() > max_length:
-            chunks.keep(
-                find(chunks.starts - at(batch.boundaries, batch.posts_at(chunks.starts)) <= max_length)
+            tokens.keep(
+                find(tokens.starts - at(batch.boundaries, batch.posts_at(tokens.starts)) <= max_length)
             )
-        if chunks.count() == 0:
+        if tokens.count() == 0:
             return no_findings(), marked(nothing(), batch.post_count())
-        posts = batch.posts_at(chunks.starts)
+        posts = batch.posts_at(tokens.starts)
         offsets = at(batch.boundaries, posts)
-        windows = (chunks.starts - offsets) // self.PASSAGE_LENGTH
+        windows = (tokens.starts - offsets) // self.PASSAGE_LENGTH
         continues = (posts == previous(posts, -1)) & (windows == previous(windows))
-        verdicts = self.suspects(batch, chunks, continues, signs, lexicon)
+        verdicts = self.suspects(batch, tokens, continues, signs, lexicon)
         is_free = ~verdicts.is_shielded
         has_odd_case = marked(at(posts, find(verdicts.has_odd_case & is_free)), batch.post_count())
 
@@ -115,15 +114,15 @@ class Triage(nn.Module):
         firsts, lasts = find(is_open & ~joins), find(is_open & ~following(joins))
         if firsts.size(0) == 0:
             return no_findings(), has_odd_case
-        ends = torch.minimum(at(chunks.ends, lasts), at(offsets, lasts) + max_length + 1)
-        starts, ends, spans = self._cut(at(chunks.starts, firsts), ends)
+        ends = torch.minimum(at(tokens.ends, lasts), at(offsets, lasts) + max_length + 1)
+        starts, ends, spans = self._cut(at(tokens.starts, firsts), ends)
         read, span_passages = torch.unique_consecutive(at(passages, at(firsts, spans)), return_inverse=True)
 
         counts = torch.stack(
             [is_free, is_disguised & ~continues, is_suspect, verdicts.is_term, verdicts.is_habitual], 1
         )
         # The letters of a word that is spelled out are no words of any language.
-        is_letter = is_suspect & (chunks.core_ends - chunks.core_starts == 1)
+        is_letter = is_suspect & (tokens.core_ends - tokens.core_starts == 1)
         costs = verdicts.language_costs * (is_free & ~is_letter).unsqueeze(1)
         sums = at(
             sums_by_group(torch.cat([costs, costs * is_open.unsqueeze(1), counts], 1), passages, count), read

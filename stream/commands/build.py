@@ -17,7 +17,12 @@ from stream.terminal import complain, printable, stderr, stdout
 def build(
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="The model file. It is replaced atomically."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The model file, replaced atomically. *.safetensors is data alone.",
+        ),
     ] = None,
     terms: Annotated[
         Path | None,
@@ -44,6 +49,14 @@ def build(
     parameters: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Parameters from `atn fit`.")
     ] = None,
+    start_from: Annotated[
+        Path | None,
+        typer.Option(
+            "--from",
+            metavar="MODEL",
+            help="Keep this model's fit, languages and lists, apart from those given.",
+        ),
+    ] = None,
     profile: Annotated[
         str | None,
         typer.Option(
@@ -56,13 +69,14 @@ def build(
 
     Without --output, this makes sure that the default model is in the cache.
     """
-    codes = check_codes(languages)
+    codes = None if languages is None else check_codes(languages)
     if output is None:
-        if terms or keep or readings or aliases or languages or parameters or profile:
+        if terms or keep or readings or aliases or languages or parameters or profile or start_from:
             raise typer.BadParameter("a model of your own needs a file of its own", param_hint="--output")
         output = model_path(None)
     else:
-        profile = check_profile(profile or os.environ.get("ATN_PROFILE") or DEFAULT_PROFILE)
+        if profile := profile or os.environ.get("ATN_PROFILE"):
+            check_profile(profile)
         with stderr.status("Compiling the model"), warnings.catch_warnings():
             from normalizer.build import build_model
 
@@ -77,6 +91,7 @@ def build(
                 aliases=aliases,
                 languages=codes,
                 parameters=parameters,
+                start_from=start_from,
             )
         stderr.print(f"Built model {model_id}.")
     stdout.print(printable(str(output)), soft_wrap=True)

@@ -5,7 +5,7 @@ from benchmarks import traffic
 from normalizer import Normalizer, OptionError
 from normalizer.decoder.judge import Network
 from normalizer.fitting.judging import Trainee
-from normalizer.tables.parameters import load_parameters
+from normalizer.tables.parameters import layers_of, load_parameters
 
 
 def test_higher_threshold_only_drops_repairs():
@@ -32,6 +32,6 @@ def test_threshold_out_of_range_is_refused(threshold):
 def test_whole_number_network_agrees_with_the_one_that_was_trained():
     arrays = load_parameters().judge
     trainee = Trainee.from_arrays(arrays)
-    clues = torch.randint(0, 4, [500, len(trainee.means)], generator=torch.Generator().manual_seed(0))
-    chances = trainee(trainee.inputs(clues)).sigmoid()
-    assert (Network(arrays)(clues) / 1000 - chances).abs().max() < 0.03
+    features = torch.randint(0, 4, [500, len(trainee.means)], generator=torch.Generator().manual_seed(0))
+    chances = trainee(trainee.inputs(features)).sigmoid()
+    assert (Network(layers_of(arrays))(features) / 1000 - chances).abs().max() < 0.03

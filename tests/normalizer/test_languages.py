@@ -5,7 +5,7 @@ import pytest
 from normalizer import Normalizer, OptionError, languages
 from normalizer.build.compiler import make_module
 from normalizer.languages import check_codes, known_codes, language
-from normalizer.tables import vocabulary
+from normalizer.recipe import Recipe
 from tests.support.cases import replay
 
 # A sentence, with its sensitive word in braces; and that word in leetspeak and with a look-alike.
@@ -98,8 +98,8 @@ def test_language_is_added_with_two_files_and_no_code(tmp_path, monkeypatch):
         "la 900\nvi 500\nestas 400\ngranda 50\nĉiam 40\nstultulo 1\n", encoding="utf-8"
     )
     monkeypatch.setattr(languages, "FOLDER", tmp_path)
-    monkeypatch.setattr(vocabulary, "FOLDER", tmp_path)
-    normalizer = Normalizer(make_module(languages=["eo"]), "eo")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    normalizer = Normalizer(make_module(Recipe(["eo"])), "eo")
     assert normalizer(["vi ĉiam estas granda 5tultul0"])[0].text == "vi ĉiam estas granda stultulo"
 
 

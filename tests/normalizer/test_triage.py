@@ -5,7 +5,7 @@ from random import Random
 import pytest
 import torch
 
-from normalizer.model.batch import batch_of
+from normalizer.text.batch import batch_of
 from normalizer.triage.addresses import is_in_address
 from normalizer.triage.plain_addresses import is_in_plain_address
 

@@ -7,18 +7,14 @@ the reading `0| d`. Its vocabulary was cut to the terms and 1,500 words, to keep
 import lzma
 import pickle
 from pathlib import Path
-from typing import Final
 
 import pytest
 import torch
 
-from normalizer import Edit, Normalizer, OptionError, Result
+from normalizer import Edit, ModelError, Normalizer, OptionError, Result
+from normalizer.build import build_model
 from normalizer.cache import default_model
 from normalizer.catalog import DEFENSES, PROFILES
-from normalizer.decoder.readings import Readings, letter_readings
-from normalizer.decoder.spans import Spans
-from normalizer.defenses.base import WordDefense
-from normalizer.model.tensors import filled, find
 
 RELEASED_DEFENSES = (
     "markup direction tag_characters invisible fonts stacked_marks upside_down homoglyphs accents leetspeak "
@@ -56,6 +52,13 @@ def test_old_model_file_takes_the_released_options(old_file):
         Normalizer.load(old_file, min_confidence=0.9)
 
 
+def test_old_model_file_refuses_what_it_cannot_do_and_names_the_way_out(old_file, tmp_path):
+    with pytest.raises(ModelError, match=r"too old .* `atn build --output"):
+        Normalizer.load(old_file, lists=tmp_path)
+    with pytest.raises(ModelError, match="does not say what it was built from"):
+        build_model(tmp_path / "model.pt", start_from=old_file)
+
+
 def test_defenses_keep_their_bits():
     assert DEFENSES[:18] == tuple(RELEASED_DEFENSES.split())
     assert len(PROFILES["paper"]) == 7
@@ -79,29 +82,3 @@ def test_plain_torch_calls():
         [1 << 9, 0],
         [False, False],
     )
-
-
-class SoundAlikes(WordDefense):
-    """As the released guide to adding a defense has it."""
-
-    DOUBT: Final[int] = 120
-    COST: Final[int] = 20
-
-    def __init__(self, letters: str) -> None:
-        super().__init__("sound_alikes", self.DOUBT)
-        self.letter = letters.index("i") + 1
-
-    def forward(self, spans: Spans) -> Readings:
-        starts = find(spans.folded == ord("y"))
-        return letter_readings(
-            starts, starts + 1, filled(starts, self.letter), filled(starts, self.COST), self.bit
-        )
-
-
-def test_defense_from_the_released_guide_still_proposes(eager_module):
-    defense, proposed = SoundAlikes("abcdefghijklmnopqrstuvwxyz'"), []
-    with eager_module.decoder.proposals.register_forward_pre_hook(
-        lambda _, given: proposed.append(defense(given[0]))
-    ):
-        Normalizer(eager_module, "dev")(["bytch"])
-    assert proposed[0].letters.tolist()[:1] == [9]

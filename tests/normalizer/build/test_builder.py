@@ -1,29 +1,108 @@
+import json
+import pickle
+import signal
+import time
+
+import psutil
 import pytest
+import safetensors.torch
 
 from normalizer import ModelError, Normalizer, WordListError, WordListWarning
-from normalizer.build import build_model, builder
+from normalizer.build import build_model
 from normalizer.cache import default_model
+from normalizer.model.flat import checksum
+from normalizer.placing import OutputError
+from tests.support.atn import BIN
+from tests.support.posts import mixed_posts
+
+LISTS = {
+    "terms": "Snarblat\r\nglorb coin, scam\r\nжмурь, insult\r\nwindow\r\n",
+    "aliases": "unalive = kill\nsewer slide = suicide\n",
+    "keep": "# a band\nL0ser\nmc-5t4b\n",
+    "readings": "0| d\n🅢🅢 z\n",
+}
 
 
 @pytest.fixture(scope="module")
-def customized(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lists")
-    lists = {
-        "terms": "Snarblat\r\nglorb coin, scam\r\nжмурь, insult\r\nwindow\r\n",
-        "aliases": "unalive = kill\nsewer slide = suicide\n",
-        "keep": "# a band\nL0ser\nmc-5t4b\n",
-        "readings": "0| d\n🅢🅢 z\n",
-    }
-    for name, content in lists.items():
-        (folder / name).write_text(content, encoding="utf-16")
+    for name, content in LISTS.items():
+        (folder / f"{name}.txt").write_text(content, encoding="utf-16")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def customized(folder):
     with pytest.warns(WordListWarning, match="'window' is a common word in English"):
-        model_id = build_model(
-            folder / "model.pt", languages=["en", "ru"], **{name: folder / name for name in lists}
-        )
-    assert (folder / "model.pt").stat().st_size < 0.7 * default_model().stat().st_size
+        model_id = build_model(folder / "model.pt", **{name: folder / f"{name}.txt" for name in LISTS})
     normalizer = Normalizer.load(folder / "model.pt")
     assert normalizer.model_id == model_id
     return normalizer
+
+
+@pytest.fixture(scope="module")
+def data_file(folder, customized):
+    build_model(folder / "model.safetensors", start_from=folder / "model.pt")
+    return folder / "model.safetensors"
+
+
+def readings(normalizer):
+    texts = [*mixed_posts(1000), "you sn*rbl@t", "so 0|umb, L0ser", "un4live a w1ndow", "ж м у р ь"]
+    results = normalizer(texts)
+    return normalizer.model_id, results, [each.confidences for each in results], normalizer.signals(texts)
+
+
+def test_both_kinds_of_file_agree(customized, data_file):
+    assert readings(Normalizer.load(data_file)) == readings(customized)
+
+
+def test_folder_of_lists_reads_as_a_model_built_with_them(customized, standard, folder, data_file):
+    before, built = readings(standard), readings(customized)
+    assert readings(standard.with_lists(folder)) == built
+    assert readings(Normalizer.load(data_file, lists=folder)) == built
+    assert readings(standard) == before
+
+
+def test_folder_adds_to_a_models_own_lists_and_replaces_an_earlier_folder(customized, tmp_path):
+    (tmp_path / "aliases.txt").write_text("grape = attack\n")
+    first = customized.with_lists(tmp_path)
+    (tmp_path / "aliases.txt").write_text("melon = attack\n")
+    second = first.with_lists(tmp_path)
+    text = "grape, melon, sn*rblat"
+    assert [each([text])[0].text for each in (first, second, pickle.loads(pickle.dumps(second)))] == [
+        "attack, melon, snarblat",
+        "grape, attack, snarblat",
+        "grape, attack, snarblat",
+    ]
+    assert len({customized.model_id, first.model_id, second.model_id}) == 3
+
+
+def test_flag_replaces_its_list_of_the_model_that_a_build_starts_from(data_file, tmp_path):
+    (tmp_path / "terms.txt").write_text("florbnick\n")
+    build_model(tmp_path / "next.safetensors", start_from=data_file, terms=tmp_path / "terms.txt")
+    [result] = Normalizer.load(tmp_path / "next.safetensors")(["unalive the fl*rbnick, sn*rblat"])
+    assert result.text == "kill the florbnick, sn*rblat"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda tensors, fields: tensors[".lexicon.costs"].add_(1), "checksum does not match"),
+        (lambda tensors, fields: fields.update(format_version=99), "format version 99"),
+        (lambda tensors, fields: fields["values"].update({".costs.later": 1}), "costs.later .* not fit"),
+        (lambda tensors, fields: tensors.pop(".lexicon.pairs"), "lexicon.pairs .* not fit"),
+    ],
+)
+def test_data_that_does_not_fit_is_refused(data_file, tmp_path, change, message):
+    tensors = safetensors.torch.load(data_file.read_bytes())
+    with safetensors.safe_open(data_file, "pt") as data:
+        fields = json.loads(data.metadata()["normalizer"])
+    change(tensors, fields)
+    if "checksum" not in message:
+        fields["checksum"] = checksum(fields["values"] | tensors)
+    safetensors.torch.save_file(tensors, tmp_path / "other", {"normalizer": json.dumps(fields)})
+    with pytest.raises(ModelError, match=message):
+        Normalizer.load(tmp_path / "other")
 
 
 @pytest.mark.parametrize(
@@ -67,23 +146,46 @@ def test_lists_change_the_id(customized, standard):
     assert customized.model_id != standard.model_id
 
 
-def test_same_inputs_give_the_same_bytes_and_nothing_else_is_left(tmp_path):
-    (tmp_path / "again.pt").write_text("the old model")
-    build_model(tmp_path / "again.pt")
-    assert (tmp_path / "again.pt").read_bytes() == default_model().read_bytes()
-    assert [path.name for path in tmp_path.iterdir()] == ["again.pt"]
+def test_settings_change_the_id_unless_they_are_the_files_own(standard):
+    others = [{"disable": ["leetspeak"]}, {"profile": "paper"}, {"min_confidence": 0.9}, {"max_length": 9}]
+    assert len({standard.model_id, *(Normalizer.load(**options).model_id for options in others)}) == 5
+    assert Normalizer.load(profile="standard", enable=["typos"]).model_id == standard.model_id
 
 
-def test_build_that_dies_half_way_leaves_the_old_file(tmp_path, monkeypatch):
-    def die(request, draft):
-        draft.write_text("half a model")
-        raise ModelError("killed")
+def test_damaged_cache_is_built_again_to_the_same_bytes(tmp_path, monkeypatch):
+    good = default_model()
+    cache = tmp_path / good.parent.name
+    (cache / "parts").mkdir(parents=True)
+    for part in (good.parent / "parts").glob("*.zip"):
+        if part.name.startswith("characters"):
+            (cache / "parts" / part.name).write_bytes(part.read_bytes()[:-5000])
+        else:
+            (cache / "parts" / part.name).symlink_to(part)
+    (cache / good.name).write_bytes(good.read_bytes()[:-5000])
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert default_model().read_bytes() == good.read_bytes()
+    assert not list(cache.rglob("*.partial"))
 
-    monkeypatch.setattr(builder, "_compile", die)
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_stopped_build_leaves_the_old_file_and_no_process(tmp_path, stop):
     (tmp_path / "model.pt").write_text("the old model")
-    with pytest.raises(ModelError):
-        build_model(tmp_path / "model.pt")
+    with psutil.Popen([BIN / "atn", "build", "--output", tmp_path / "model.pt"]) as command:
+        while command.poll() is None and not list(tmp_path.glob("*.partial")):
+            time.sleep(0.01)
+        children = command.children()
+        command.send_signal(stop)
+    assert children
+    while any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children):
+        time.sleep(0.05)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"model.pt": "the old model"}
+
+
+def test_output_that_is_an_input_is_refused(tmp_path):
+    (tmp_path / "terms.txt").write_text("snarblat\n")
+    with pytest.raises(OutputError, match="also an input"):
+        build_model(tmp_path / "terms.txt", terms=tmp_path / "terms.txt")
+    assert (tmp_path / "terms.txt").read_text() == "snarblat\n"
 
 
 def test_bad_inputs_are_reported_before_any_work(tmp_path):
@@ -92,5 +194,5 @@ def test_bad_inputs_are_reported_before_any_work(tmp_path):
     (tmp_path / "parameters.json").write_text('{"format_version": 1}')
     with pytest.raises(ModelError, match="not a file of parameters"):
         build_model(tmp_path / "model.pt", parameters=tmp_path / "parameters.json")
-    with pytest.raises(ModelError, match="is a folder"):
+    with pytest.raises(OutputError, match="is a folder"):
         build_model(tmp_path)

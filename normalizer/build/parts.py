@@ -1,0 +1,99 @@
+"""Builds a model's tables in parts, and keeps each slow part under a digest of its inputs and its code."""
+
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+from filelock import FileLock
+
+from normalizer import languages
+from normalizer.digests import PACKAGE, cache_folder, code_of, digest_of
+from normalizer.lexicon.word_tables import WordTables
+from normalizer.lists import Lists
+from normalizer.model.character_tables import CharacterTables
+from normalizer.model.tables import Tables
+from normalizer.placing import OutputError, put_in_place
+from normalizer.tables.character_tables import character_tables
+from normalizer.tables.honest import honest_model
+from normalizer.tables.lexicon import word_tables
+from normalizer.tables.own_lists import with_lists
+from normalizer.tables.parameters import Fitted, layers_of
+from normalizer.tables.vocabularies import vocabulary_of
+from normalizer.tables.vocabulary import Vocabulary
+from normalizer.tables.word_list import WordList
+
+Part = TypeVar("Part")
+
+
+def tables_of(codes: Sequence[str], fitted: Fitted, lists: Lists) -> Tables:
+    words = _word_tables(codes)
+    alphabet, lexicon, term_lists = with_lists(words.alphabet, words.lexicon, words.term_lists, lists)
+    return Tables(
+        characters=_character_tables(),
+        alphabet=alphabet,
+        lexicon=lexicon,
+        term_lists=term_lists,
+        letter_models=words.letter_models,
+        digit_names=words.digit_names,
+        costs=fitted.costs,
+        honest=honest_model(fitted.honest),
+        judge=layers_of(fitted.judge),
+    )
+
+
+def word_list(codes: Sequence[str]) -> WordList:
+    return WordList([_vocabulary(code) for code in codes])
+
+
+def _character_tables() -> CharacterTables:
+    return _cached("characters", [*code_of("tables.character_tables"), *_data_files()], character_tables)
+
+
+def _vocabulary(code: str) -> Vocabulary:
+    files = [*code_of("tables.vocabularies"), *_data_files("slang.txt"), *_language_files(f"{code}.*")]
+    return _cached(f"vocabulary-{code}", files, lambda: vocabulary_of(code))
+
+
+def _word_tables(codes: Sequence[str]) -> WordTables:
+    # The languages that a model leaves out still help it to tell its own.
+    files = [*code_of("tables.lexicon", "tables.vocabularies"), *_data_files(), *_language_files("*.*")]
+    return _cached("words", files, lambda: word_tables(word_list(codes)), *codes)
+
+
+def _data_files(pattern: str = "*.txt") -> list[Path]:
+    return sorted((PACKAGE / "tables" / "data").glob(pattern))
+
+
+def _language_files(pattern: str) -> list[Path]:
+    return sorted(languages.FOLDER.glob(pattern))
+
+
+def _cached(name: str, files: Iterable[Path], make: Callable[[], Part], *inputs: str) -> Part:
+    path = cache_folder() / "parts" / f"{name}-{digest_of(files, *inputs)}.zip"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Builds that start together wait for one to make the part.
+        lock = FileLock(path.with_suffix(".lock")).acquire()
+    except OSError:
+        return make()
+    with lock:
+        if _is_whole(path):
+            # The cache is as trusted as the default model beside it, which is code too.
+            stored: Part = torch.load(path, weights_only=False)
+            return stored
+        part = make()
+        # Without room for it, the next build is only slower.
+        with suppress(OSError, OutputError, RuntimeError), put_in_place(path) as file:
+            torch.save(part, file)
+        return part
+
+
+def _is_whole(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except (OSError, zipfile.BadZipFile, EOFError, NotImplementedError, ValueError):
+        return False

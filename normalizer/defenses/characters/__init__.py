@@ -1,0 +1,1 @@
+"""Defenses that undo a disguise without knowing the word."""

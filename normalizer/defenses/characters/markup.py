@@ -1,0 +1,115 @@
+"""HTML inside a word: `id<b></b>iot` and `&#105;diot` read `idiot`.
+
+Left alone: tags around whole words, tags that break a line or hold words, and
+ entities that are no letters (`&amp;`).
+"""
+
+from typing import Final
+
+import torch
+from torch import Tensor
+
+from normalizer.defenses.base import CharacterDefense
+from normalizer.defenses.characters.plain_terms import fuses_term
+from normalizer.lexicon.lexicon import Lexicon
+from normalizer.model.tables import Tables
+from normalizer.tensors.hashing import TextHashes, look_up
+from normalizer.tensors.ranges import (
+    at,
+    between,
+    filled,
+    find,
+    following,
+    holds_anywhere,
+    in_group_with,
+    near,
+    next_true,
+    previous,
+    totals_before,
+    windows,
+)
+from normalizer.text import chars
+from normalizer.text.batch import Batch
+
+
+class Markup(CharacterDefense):
+    # `<!-- x -->` has no room for a word.
+    LONGEST_COMMENT: Final[int] = len("<!-- x --")
+    # `&#x0001D422;` with zeros to spare.
+    LONGEST_ENTITY: Final[int] = 16
+
+    def __init__(self, tables: Tables) -> None:
+        super().__init__("markup")
+        self.inline_tags = tables.characters.inline_tags
+        self.named_entities = tables.characters.named_entities
+
+    def forward(self, batch: Batch, lexicon: Lexicon) -> None:
+        openers = batch.find(chars.MARKUP)
+        if openers.size(0) == 0:
+            return
+        self._decode_entities(batch, at(openers, find(at(batch.codes, openers) == ord("&"))))
+        self._delete_tags(batch, lexicon, find(batch.codes == ord("<")))
+
+    def _decode_entities(self, batch: Batch, starts: Tensor) -> None:
+        window = windows(batch.codes, starts, self.LONGEST_ENTITY).long()
+        lengths = (window == ord(";")).long().argmax(1)
+        closed = find(lengths > 2)
+        if closed.size(0) == 0:
+            return
+        starts, lengths, window = at(starts, closed), at(lengths, closed), at(window, closed)
+        ends = starts + lengths + 1
+        offsets = torch.arange(starts.size(0)) * self.LONGEST_ENTITY
+        named = look_up(self.named_entities, TextHashes(window.view(-1)).of(offsets + 1, offsets + lengths))
+        codes = torch.where(window[:, 1] == ord("#"), self._number_in(window, lengths), named)
+
+        flags = at(batch.alphabet.flags, codes)
+        in_word = batch.has_at(starts - 1, chars.LETTER) | batch.has_at(ends, chars.LETTER)
+        is_plain = (flags & chars.PLAIN) > 0
+        is_hiding = in_word & ((flags & (chars.LATIN | chars.FONT | chars.TWIN | chars.INVISIBLE)) > 0)
+        chosen = find((is_plain | is_hiding) & (codes > 0))
+        starts = at(starts, chosen)
+        batch.replace(
+            starts, at(ends, chosen), at(codes, chosen), filled(starts, 1), filled(starts, self.bit)
+        )
+
+    def _number_in(self, window: Tensor, lengths: Tensor) -> Tensor:
+        """The code point in each row such as `&#105;` or `&#x69;`, or 0."""
+        lower = window | 0x20
+        is_hexadecimal = (lower[:, 2:3] == ord("x")).long()
+        base = 10 + 6 * is_hexadecimal
+        columns = torch.arange(self.LONGEST_ENTITY)
+        is_digit = (columns >= 2 + is_hexadecimal) & (columns < lengths.unsqueeze(1))
+        is_decimal = (window >= ord("0")) & (window <= ord("9"))
+        digits = torch.where(is_decimal, window - ord("0"), lower - ord("a") + 10) * is_digit
+        is_valid = ((is_decimal | (digits >= 10) | ~is_digit) & (digits < base)).all(1)
+        numbers = (digits * base.pow((lengths.unsqueeze(1) - 1 - columns).clamp(min=0))).sum(1)
+        return numbers * (is_valid & (numbers < chars.BOUNDARY_CODE))
+
+    def _delete_tags(self, batch: Batch, lexicon: Lexicon, starts: Tensor) -> None:
+        if starts.size(0) == 0:
+            return
+        is_stop = (batch.codes == ord(">")) | (batch.codes == ord("<")) | batch.has(chars.LINE_BREAK)
+        closers = at(next_true(is_stop), starts + 1)
+        name_starts = starts + 1 + (batch.codes_at(starts + 1) == ord("/"))
+        name_ends = near(next_true(~batch.has(chars.SOLID)), name_starts)
+        names = TextHashes(at(batch.alphabet.folded, batch.codes)).of(name_starts, name_ends)
+        # The post may be shown as plain text, so only a tag with no words in it may go.
+        is_bare = (closers == name_ends) | (closers - name_ends <= len(" /")) & (
+            batch.codes_at(closers - 1) == ord("/")
+        )
+        is_comment = (batch.codes_at(starts + 1) == ord("!")) & (closers - starts <= self.LONGEST_COMMENT)
+        is_comment &= between(totals_before(batch.has(chars.SOLID)), starts, closers) <= 1
+        is_tag = (look_up(self.inline_tags, names) > 0) & is_bare | is_comment
+        tags = find(is_tag & (at(batch.codes, closers) == ord(">")))
+        starts, ends = at(starts, tags), at(closers, tags) + 1
+
+        # Tags in a row count as one. One inside a word gives away its partners at the word's edges.
+        starts, ends = at(starts, find(starts != previous(ends))), at(ends, find(ends != following(starts)))
+        is_inside = batch.has_at(starts - 1, chars.SOLID) & batch.has_at(ends, chars.SOLID)
+        if not holds_anywhere(is_inside):
+            return
+        is_spare = ~is_inside | ~fuses_term(batch, lexicon, starts, ends)
+        chosen = find(
+            in_group_with(batch.posts_at(starts), is_inside & is_spare, batch.post_count()) & is_spare
+        )
+        batch.delete(at(starts, chosen), at(ends, chosen), self.bit)

@@ -1,0 +1,1 @@
+"""Defenses that need the repaired words."""

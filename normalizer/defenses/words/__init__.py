@@ -1,0 +1,1 @@
+"""Defenses that propose readings to the decoder."""

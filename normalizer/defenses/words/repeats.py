@@ -1,0 +1,55 @@
+"""Repeated letters: `hellllooooo` reads `hello`.
+
+Left alone: stretched words that are common in their own right (`sooo`, `hmmm`), and numerals (`III`).
+"""
+
+import torch
+
+from normalizer.decoder.readings import Readings, concatenate, letter_readings, no_readings, select_readings
+from normalizer.decoder.spans import Spans
+from normalizer.defenses.base import WordDefense
+from normalizer.model.parameters import RepeatsCosts
+from normalizer.model.tables import Tables
+from normalizer.tensors.ranges import at, find, following, runs
+from normalizer.text import chars
+
+
+class Repeats(WordDefense):
+    is_spelling = True
+
+    costs: RepeatsCosts
+
+    def __init__(self, tables: Tables) -> None:
+        super().__init__("repeats", tables.costs.repeats.doubt)
+        self.costs = tables.costs.repeats
+
+    def forward(self, spans: Spans) -> Readings:
+        starts, lasts = runs(
+            (spans.letters == following(spans.letters))
+            & (spans.letters > 0)
+            & (spans.letters != chars.APOSTROPHE_LETTER)
+        )
+        if starts.size(0) == 0:
+            return no_readings()
+        letters = at(spans.letters, starts)
+        is_stretched = lasts - starts > 1
+        # `iiddiioott`: so many doubles in one word are no accident either.
+        pieces = at(spans.piece_indexes(), starts)
+        is_plain = is_stretched | (at(torch.bincount(pieces), pieces) > self.costs.most_honest_doubles)
+        prices = torch.where(is_plain, self.costs.stretched, self.costs.doubled)
+        as_one = letter_readings(starts, lasts + 1, letters, prices, self.bit)
+        # `Aamir` and `USS` are spelled that way.
+        as_one = select_readings(as_one, find(is_plain | spans.text.has_at(starts, chars.LOWER)))
+        # All but the last as one letter leaves a double letter.
+        stretched = find(is_stretched)
+        if stretched.size(0) == 0:
+            return as_one
+        starts = at(starts, stretched)
+        as_two = letter_readings(
+            starts,
+            at(lasts, stretched),
+            at(letters, stretched),
+            torch.full_like(starts, self.costs.stretched),
+            self.bit,
+        )
+        return concatenate([as_one, as_two])

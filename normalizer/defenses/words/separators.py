@@ -1,0 +1,125 @@
+"""Anything between the letters of a word: `s.t.u.p.i.d`, `s t u p i d` and `s🔥t🔥u🔥p🔥i🔥d` read `stupid`.
+
+Left alone: abbreviations, hyphenated words and lists of letters, which cost less as they are.
+"""
+
+from torch import Tensor
+
+from normalizer.decoder.readings import Skips
+from normalizer.decoder.spans import Spans
+from normalizer.defenses.base import SkipDefense
+from normalizer.lexicon import words
+from normalizer.lexicon.lexicon import has_trait
+from normalizer.model.parameters import SeparatorsCosts
+from normalizer.model.tables import Tables
+from normalizer.tensors.ranges import (
+    at,
+    between,
+    filled,
+    find,
+    following,
+    is_one_of,
+    marked,
+    previous,
+    totals_before,
+)
+from normalizer.text import chars
+from normalizer.text.batch import Batch
+
+
+class Separators(SkipDefense):
+    keeps_letters = True
+
+    costs: SeparatorsCosts
+
+    def __init__(self, tables: Tables) -> None:
+        super().__init__("separators", tables.costs.separators.doubt)
+        self.costs = tables.costs.separators
+
+    def forward(self, spans: Spans) -> Skips:
+        text = spans.text
+        # Some dashes and strokes are letters to Unicode: `iーdーiーoーt`.
+        is_plain = text.has(chars.PLAIN)
+        is_stray = (
+            text.has(chars.LETTER) & ~text.has(chars.OWN_SCRIPT) & previous(is_plain) & following(is_plain)
+        )
+        positions = find(~text.has(chars.SOLID | chars.BOUNDARY) & ~spans.is_plain_split | is_stray)
+        if positions.size(0) == 0:
+            return Skips(positions, positions, positions)
+        codes = at(text.codes, positions)
+        is_space = text.has_at(positions, chars.SPACE)
+        prices = filled(positions, self.costs.separator)
+        is_letter_like = is_one_of(codes, "()[]{}<>@$|^+&*\\") | text.has_at(
+            positions, chars.LOOK_ALIKE | chars.LETTER
+        )
+        is_letter_like |= text.has_at(positions, chars.APOSTROPHE) & (
+            text.codes_at(positions + 1) == ord("s")
+        )
+        rows = find(is_letter_like)
+        if rows.size(0) > 0:
+            prices.index_fill_(
+                0, at(rows, find(~self._is_regular(text, at(positions, rows)))), self.costs.letter_like
+            )
+        prices.masked_fill_(at(self._joints(spans), positions), self.costs.letter_like)
+        is_repeat = (codes == text.codes_at(positions - 1)) & ~is_space
+        prices.masked_fill_(is_repeat & (~is_letter_like | (codes == ord("|"))), self.costs.repeated)
+        prices += self.costs.wide_gap * (is_space & self._widens_gap(spans, positions, codes))
+        # Past its first few characters, a gap gets no dearer; one that comes back, past its first.
+        depths = positions - at(spans.gap_starts, positions)
+        is_recurring = at(self._recurring_gaps(spans), at(spans.gap_starts, positions))
+        prices = prices.masked_fill_(is_recurring, self.costs.separator) * ~(
+            is_recurring & (depths > 0) | is_repeat & (depths > 3)
+        )
+        return Skips(positions, prices, filled(positions, self.bit))
+
+    def _joints(self, spans: Spans) -> Tensor:
+        """By position: a hyphen or an underscore between two whole words, as in `co-op` and `foo_bar`."""
+        starts, ends = spans.piece_starts, spans.piece_ends
+        is_word = has_trait(spans.lexicon, spans.piece_words, words.ESTABLISHED) & (ends - starts > 1)
+        is_joined = is_word & following(is_word) & (following(starts) == ends + 1)
+        return marked(
+            at(ends, find(is_joined & is_one_of(at(spans.text.codes, ends), "-_"))), spans.text.size()
+        )
+
+    def _is_regular(self, text: Batch, positions: Tensor) -> Tensor:
+        """Whether the character is one of three that stand at every other place."""
+        codes = at(text.codes, positions)
+        before, after = text.stepped(positions, -2), text.stepped(positions, 2)
+        is_before, is_after = at(text.codes, before) == codes, at(text.codes, after) == codes
+        is_twice_before = is_before & (at(text.codes, text.stepped(before, -2)) == codes)
+        return (
+            is_before & is_after
+            | is_twice_before
+            | is_after & (at(text.codes, text.stepped(after, 2)) == codes)
+        )
+
+    def _widens_gap(self, spans: Spans, positions: Tensor, codes: Tensor) -> Tensor:
+        text = spans.text
+        gap_starts, gap_ends = at(spans.gap_starts, positions), at(spans.gap_ends, positions)
+        has_marks = (
+            between(
+                totals_before(
+                    text.has(chars.CLOSER) & ~is_one_of(text.codes, ")]/") | (text.codes == ord("="))
+                ),
+                gap_starts,
+                gap_ends,
+            )
+            > 0
+        )
+        is_beside_apostrophe = text.has_at(gap_starts + 1, chars.APOSTROPHE) & text.has_at(
+            gap_starts, chars.SPACE
+        )
+        return (
+            text.has_at(positions - 1, chars.SPACE) | (codes == ord(" ")) & has_marks & ~is_beside_apostrophe
+        )
+
+    def _recurring_gaps(self, spans: Spans) -> Tensor:
+        """By position: whether a gap starts there that comes back after one letter, as in `k - i - l - l`."""
+        starts, ends = spans.piece_ends[:-1], spans.piece_starts[1:]
+        hashes = spans.hashes.of(starts, ends)
+        is_inner = (ends - starts > 1) & (at(spans.gap_ends, starts) == ends)
+        recurs = (hashes == following(hashes)) & (following(starts) - ends == 1) & is_inner
+        # Two wide gaps around one letter may just set off a word: `I  a m  a  c a t`.
+        is_blank = between(totals_before(spans.text.has(chars.SPACE)), starts, ends) == ends - starts
+        recurs &= ~is_blank | previous(recurs) | following(recurs)
+        return marked(at(starts, find(recurs | previous(recurs))), spans.text.size() + 1)

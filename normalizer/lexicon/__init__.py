@@ -1,0 +1,1 @@
+"""What the model knows about words, and about honest text that is no word."""

@@ -1,0 +1,178 @@
+"""What the model knows about words. Every cost is a negative log probability, in tenths of a nat."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from normalizer.lexicon import words
+from normalizer.tensors import hash_constants
+from normalizer.tensors.hashing import HashTable, look_up
+from normalizer.tensors.index import Index, values_of
+from normalizer.tensors.pairs import first_keys, second_keys, stored_costs
+from normalizer.tensors.phrases import Phrases
+from normalizer.tensors.ranges import at, has, members, near
+
+
+class Trie(NamedTuple):
+    """Node 0 is dead; then comes each language's root. A node's children are neighbours, in letter order."""
+
+    # By node.
+    first_children: Tensor
+    rank_rows: Tensor  # where the node's row of `ranks` starts; nodes with the same letters share one
+    words: Tensor  # the word that ends here, or UNKNOWN
+    best_costs: Tensor  # of the cheapest word at or below
+    leads_to_term: Tensor
+    # By row start plus letter: which child has that letter, counted from 1, or 0 if none has.
+    ranks: Tensor
+    # What a wildcard may lead to: every node's children, then again only those that lead to a term.
+    term_nodes: Tensor
+    first_guesses: Tensor  # by node, once for each half; the second half counts on into `term_nodes`
+
+
+class Forms(NamedTuple):
+    """Sequences that may stand for a letter, such as `|-|`."""
+
+    opens_form: Tensor  # by code point
+    prefixes: HashTable  # from each form, and each start of one, to its number
+    first_rows: Tensor  # by number
+    rows: Tensor  # columns of a letter, how usual the form is, and a bit for each language that it holds in
+    longest: int
+
+
+class Shelf(NamedTuple):
+    """Some of the words that a repair may produce, filed by the ways in which a disguise leads to them."""
+
+    owners: Tensor  # by language: the language under which its words are filed
+    trie: Trie
+    guesses: Index  # see `guess_kinds`
+    forms: Forms
+
+
+class CodedWords(NamedTuple):
+    meanings: Phrases
+    capitals: Tensor  # the meanings' code points in upper case
+    most_words: int
+
+
+class Scripts(NamedTuple):
+    """How each language is written."""
+
+    # By `language * chars.OWN_CODES + code point`.
+    letters: Tensor  # 0 unless the language spells with it
+    flags: Tensor
+    # By `language * letter count + letter`.
+    capitals: Tensor
+    finals: Tensor  # the code point at a word's end
+    kindred: Tensor  # the language's likeliest letter for one of a to z
+    first_variants: Tensor
+    # What a disguised letter may stand for in the language: `e` for `é`, or for the Cyrillic one.
+    variants: Tensor
+    is_accented_variant: Tensor
+    word_lengths: Tensor  # by language: the mean in tenths, which tells how freely it builds words
+    possessives: Tensor  # by language: the code point that follows an apostrophe in one, or -1
+    families: Tensor  # by language: the first one that has the same script
+    is_vowel: Tensor  # [language, letter]
+    sounds: Tensor  # [language, letter, next letter]: the letter that it sounds like, or 0 for silence
+    # [language, letter, what was typed for it]: how far off that is. See `tables.keyboards`.
+    wrong_keys: Tensor
+
+
+class CommonWords(NamedTuple):
+    """The common words of many languages, of which the model repairs the first few. Row 0 is no word."""
+
+    table: HashTable
+    least_costs: Tensor  # by row: in the language where it is commonest
+    extra_costs: Tensor  # [row, language]: what more it costs there
+
+
+class Lexicon(NamedTuple):
+    table: HashTable  # from `keys_of` a folded spelling to its word
+    own_words: HashTable  # an operator's, which hold in every language and come first
+    built_in_count: int  # the operator's words are numbered from here
+    # By word.
+    costs: Tensor
+    traits: Tensor
+    tail_costs: Tensor  # what more it costs as the start of an unknown word
+    backoff_costs: Tensor  # what more the next word costs when the pair is unknown
+    # A word that no repair may produce has an empty spelling, or lies past the end of these.
+    spelling_starts: Tensor
+    spellings: Tensor
+    shelves: list[Shelf]  # the built-in words, and the operator's if there are any
+    aliases: CodedWords
+    pairs: Tensor
+    letter_pair_costs: Tensor  # [language, letter, next letter] within unknown words; 0 is the word's edge
+    # By slot: the cost of the cheapest established word that falls into it. It fits the processor's cache.
+    least_costs: Tensor
+    rare_words: Tensor  # a filter of the keys of words that are too rare for the table
+    scripts: Scripts
+    common: CommonWords
+    address_parts: HashTable
+
+
+def keys_of(hashes: Tensor, languages: Tensor) -> Tensor:
+    """In a model's first language, a word's key is its hash."""
+    return hashes.add(languages, alpha=hash_constants.LANGUAGE_SALT)
+
+
+def words_in(lexicon: Lexicon, hashes: Tensor, languages: Tensor) -> Tensor:
+    return _own_first(lexicon, hashes, look_up(lexicon.table, keys_of(hashes, languages)))
+
+
+def first_language_words(lexicon: Lexicon, hashes: Tensor) -> Tensor:
+    return _own_first(lexicon, hashes, look_up(lexicon.table, hashes))
+
+
+def _own_first(lexicon: Lexicon, hashes: Tensor, word_ids: Tensor) -> Tensor:
+    if lexicon.own_words.size(0) > 1:
+        word_ids = torch.maximum(word_ids, look_up(lexicon.own_words, hashes))
+    return word_ids
+
+
+def guesses(shelves: list[Shelf], kind: int, hashes: Tensor, languages: Tensor) -> tuple[Tensor, Tensor]:
+    """Every value that is filed under each hash, after the place of that hash."""
+    rows, values = values_of(shelves[0].guesses, keys_of(hashes, languages).add_(kind))
+    for shelf in shelves[1:]:
+        own_rows, own = values_of(shelf.guesses, keys_of(hashes, at(shelf.owners, languages)).add_(kind))
+        rows, values = torch.cat([rows, own_rows]), torch.cat([values, own])
+    return rows, values
+
+
+def spelling_lengths(lexicon: Lexicon, word_ids: Tensor) -> Tensor:
+    return near(lexicon.spelling_starts, word_ids + 1) - near(lexicon.spelling_starts, word_ids)
+
+
+def cost_of(lexicon: Lexicon, word_ids: Tensor) -> Tensor:
+    return at(lexicon.costs, word_ids).long()
+
+
+def has_trait(lexicon: Lexicon, word_ids: Tensor, traits: int) -> Tensor:
+    return has(at(lexicon.traits, word_ids), traits)
+
+
+def unfavoured_cost(lexicon: Lexicon, word_ids: Tensor) -> Tensor:
+    """For a reading that rests on spelling alone: a term is as likely as any word of its frequency."""
+    return cost_of(lexicon, word_ids).add_(
+        has_trait(lexicon, word_ids, words.SENSITIVE), alpha=words.TERM_BONUS
+    )
+
+
+def pair_costs(lexicon: Lexicon, word_ids: Tensor, firsts: Tensor, seconds: Tensor) -> Tensor:
+    """What more each second word costs after its first. `firsts` and `seconds` index `word_ids`."""
+    keys = at(first_keys(word_ids), firsts).add_(at(second_keys(word_ids), seconds))
+    backoff = at(lexicon.backoff_costs, word_ids).int() + hash_constants.PAIR_OFFSET
+    return torch.minimum(stored_costs(lexicon.pairs, keys), at(backoff, firsts)) - hash_constants.PAIR_OFFSET
+
+
+def every_child(trie: Trie, nodes: Tensor, is_terms_only: Tensor) -> tuple[Tensor, Tensor]:
+    """The children of the nodes by any letter, after the row that each came from."""
+    lists = nodes.long().add_(is_terms_only, alpha=trie.first_children.size(0))
+    rows, places = members(trie.first_guesses, lists)
+    count = trie.words.size(0)
+    return rows, torch.where(places < count, places, near(trie.term_nodes, places - count)).int()
+
+
+def step(trie: Trie, nodes: Tensor, letters: Tensor) -> Tensor:
+    """The child of each node by each letter, or 0."""
+    ranks = at(trie.ranks, at(trie.rank_rows, nodes).add_(letters))
+    return at(trie.first_children, nodes).add_(ranks).sub_(1).mul_(ranks.clamp_max_(1))

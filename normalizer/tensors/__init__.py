@@ -1,0 +1,1 @@
+"""The tensor idioms and hash tables that every stage uses."""

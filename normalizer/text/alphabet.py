@@ -1,0 +1,17 @@
+"""What the model knows about single characters."""
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+
+class Alphabet(NamedTuple):
+    # By code point. Letters are numbered from 1; 0 is any character that no language spells with.
+    flags: Tensor
+    folded: Tensor  # lower case, and one apostrophe for all
+    word_codes: Tensor  # folded, and 0 for what is no part of a word
+    letters: Tensor
+    nearest_letters: Tensor  # the likeliest of a to z and the apostrophe that it is or stands for
+    # By letter.
+    lower_codes: Tensor
+    upper_codes: Tensor
