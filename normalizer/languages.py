@@ -1,6 +1,7 @@
 """The languages that a model can repair. Each is one file in `tables/data/languages/`."""
 
 import tomllib
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
@@ -40,6 +41,10 @@ class Language:
     @property
     def is_latin(self) -> bool:
         return self.letters[0].isascii()
+
+    @property
+    def script(self) -> str:
+        return unicodedata.name(self.letters[0]).split()[0]
 
 
 def known_codes() -> list[str]:

@@ -137,7 +137,9 @@ class AsTyped(nn.Module):
         prices = torch.where(latin == 0, torch.minimum(prices, other_script), prices)
 
         # A name or a listed word with accents is about as likely as without them, and has the same company.
-        bare_codes = at(text.alphabet.lower_codes, at(spans.nearest_letters, text.origins))
+        bare_codes = at(
+            spans.lexicon.scripts.smalls, at(spans.letter_rows + spans.nearest_letters, text.origins)
+        )
         solids = find(~text.has(chars.MARK))
         bare_lengths = lengths - text.count_flag_by_post(chars.MARK)
         bare_ends = (bare_lengths + 1).cumsum(0)

@@ -53,19 +53,18 @@ class Spans:
         self.passages = at(torch.cat([span_passages, span_passages.new_zeros([1])]), self.span_indexes)
         self.languages = at(passage_languages, self.passages)
         # From here on, what is plain and what is foreign depends on the span's language.
-        own_codes = text.codes.clamp_max(chars.OWN_CODES - 1).add_(
-            self.languages.int(), alpha=chars.OWN_CODES
-        )
-        text.flags = torch.where(
-            text.codes < chars.OWN_CODES, at(lexicon.scripts.flags, own_codes), text.flags
-        )
+        code_count = lexicon.scripts.letters.size(0) // lexicon.scripts.families.size(0)
+        own_codes = text.codes.clamp_max(code_count - 1).add_(self.languages.int(), alpha=code_count)
+        text.flags = torch.where(text.codes < code_count, at(lexicon.scripts.flags, own_codes), text.flags)
         self.letters = at(lexicon.scripts.letters, own_codes).long()
         is_letter = self.letters.to(torch.bool)
-        self.folded = torch.where(
-            is_letter, at(text.alphabet.lower_codes, self.letters), at(text.alphabet.folded, text.codes)
-        )
         # Where the language's row starts in a table by language and letter.
-        self.letter_rows = self.languages * text.alphabet.lower_codes.size(0)
+        self.letter_rows = self.languages * lexicon.scripts.is_vowel.size(1)
+        self.folded = torch.where(
+            is_letter,
+            at(lexicon.scripts.smalls, self.letter_rows + self.letters),
+            at(text.alphabet.folded, text.codes),
+        )
         # The letter itself, or the likeliest one that a look-alike stands for.
         likeness = at(
             lexicon.scripts.kindred, self.letter_rows + at(text.alphabet.nearest_letters, text.codes)
@@ -110,6 +109,3 @@ class Spans:
     def piece_indexes(self) -> Tensor:
         """By position: the last piece that has started."""
         return (marked(self.piece_starts, self.text.size()).cumsum(0) - 1).clamp(min=0)
-
-    def letter_count(self) -> int:
-        return self.text.alphabet.lower_codes.size(0) - 1

@@ -177,7 +177,5 @@ class Writing(nn.Module):
         """`positions` tell each letter's language, and `rows` its word."""
         scripts, own_letters = spans.lexicon.scripts, at(spans.letter_rows, positions) + letters
         is_last = rows != following(rows, -1)
-        small = torch.where(
-            is_last, at(scripts.finals, own_letters), at(spans.text.alphabet.lower_codes, letters)
-        )
+        small = torch.where(is_last, at(scripts.finals, own_letters), at(scripts.smalls, own_letters))
         return torch.where(is_capital, at(scripts.capitals, own_letters), small)

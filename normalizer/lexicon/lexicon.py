@@ -58,10 +58,11 @@ class CodedWords(NamedTuple):
 class Scripts(NamedTuple):
     """How each language is written."""
 
-    # By `language * chars.OWN_CODES + code point`.
+    # By language, and then by code point up to the last letter of any.
     letters: Tensor  # 0 unless the language spells with it
     flags: Tensor
     # By `language * letter count + letter`.
+    smalls: Tensor
     capitals: Tensor
     finals: Tensor  # the code point at a word's end
     kindred: Tensor  # the language's likeliest letter for one of a to z

@@ -84,10 +84,12 @@ def alphabet_of(letters: str) -> Alphabet:
         flags=flags,
         folded=folded,
         word_codes=folded * has(flags, chars.SOLID | chars.APOSTROPHE),
-        letters=by_code(numbers, torch.uint8, size),
+        letters=by_code(numbers, torch.int16, size),
         nearest_letters=by_code(nearest | basic, torch.uint8, size),
-        lower_codes=torch.tensor([0, *map(ord, letters)], dtype=torch.int32),
-        upper_codes=torch.tensor([0, *(ord(letter.upper()[0]) for letter in letters)], dtype=torch.int32),
+        lower_codes=torch.tensor([0, *map(ord, letters[: chars.APOSTROPHE_LETTER])], dtype=torch.int32),
+        upper_codes=torch.tensor(
+            [0, *(ord(letter.upper()[0]) for letter in letters[: chars.APOSTROPHE_LETTER])], dtype=torch.int32
+        ),
     )
 
 

@@ -88,7 +88,9 @@ def letter_models(listed: WordList, alphabet: Alphabet) -> LetterModels:
                 (listed.costs[own].double() / -10).exp(), SAMPLE_WORDS, True, generator=generator
             )
         ]
-        letters = listed.spellings[expand(listed.starts[sample], listed.starts.diff()[sample])]
+        letters = alphabet.letters[
+            listed.codes[expand(listed.starts[sample], listed.starts.diff()[sample])]
+        ].long()
         letters = letters[letters != chars.APOSTROPHE_LETTER]
         counts = torch.bincount(ngrams(letter_symbols[letters], LETTERS, 3), minlength=LETTERS**3)
         trigram_costs.append(conditional_costs(counts.double().view(LETTERS, LETTERS, LETTERS)).view(-1))

@@ -13,7 +13,7 @@ def wrong_keys(listed: WordList) -> Tensor:
 
     0 is no letter, 1 any letter, 2 another vowel, 3 a neighbouring key, and 4 the same letter.
     """
-    width = len(listed.letters) + 1
+    width = listed.width
     kinds = torch.zeros([len(listed.languages), width, 128 + width], dtype=torch.uint8)
     kinds[:, :, 128:] = 1
     for table, language in zip(kinds, listed.languages, strict=True):

@@ -114,7 +114,7 @@ def _lexicon(listed: WordList, alphabet: Alphabet) -> Lexicon:
 def _spelling_model(listed: WordList) -> tuple[Tensor, Tensor]:
     """The cost of each letter after each other, and what each word would cost as an unknown one."""
     spellings, starts = listed.spellings, listed.starts
-    width, language_count = len(listed.letters) + 1, len(listed.languages)
+    width, language_count = listed.width, len(listed.languages)
     in_words = owners(starts.diff())
     rows = listed.word_languages[in_words] * width
     is_first = marked(starts[:-1], len(spellings))

@@ -1,6 +1,5 @@
 """The tables that say how each language is written."""
 
-import unicodedata
 from collections import defaultdict
 
 import torch
@@ -21,19 +20,28 @@ from normalizer.text import chars
 
 def scripts_of(words: WordList, flags: Tensor) -> Scripts:
     """`flags` are the alphabet's."""
-    languages, every_letter = words.languages, " " + words.letters
-    letters = [_letters(words, language) for language in languages]
+    languages = words.languages
+    # The last code stands for all later ones, and is no letter.
+    size = max(chars.FEWEST_OWN_CODES, max(map(ord, words.letters + words.letters.upper())) + 2)
+    letters = [_letters(words, language, size) for language in languages]
     variants = [each for language in languages for each in _variants(words, language)]
     rows = [row for each in variants for row in each]
-    names = [_script(language) for language in languages]
+    names = [language.script for language in languages]
     return Scripts(
         letters=torch.cat(letters),
-        flags=torch.cat(
-            [_flags(*pair, flags[: chars.OWN_CODES]) for pair in zip(languages, letters, strict=True)]
+        flags=torch.cat([_flags(*pair, flags[:size]) for pair in zip(languages, letters, strict=True)]),
+        smalls=_codes(
+            [letter for language in languages for letter in words.row(language).replace(" ", "\0")]
         ),
-        capitals=_codes([_capital(language, letter) for language in languages for letter in every_letter]),
+        capitals=_codes(
+            [_capital(language, letter) for language in languages for letter in words.row(language)]
+        ),
         finals=_codes(
-            [language.final_forms.get(letter, letter) for language in languages for letter in every_letter]
+            [
+                language.final_forms.get(letter, letter)
+                for language in languages
+                for letter in words.row(language)
+            ]
         ),
         kindred=torch.tensor([each[0][0] if each else 0 for each in variants], dtype=torch.uint8),
         first_variants=totals_before(torch.tensor([len(each) for each in variants])),
@@ -50,10 +58,6 @@ def scripts_of(words: WordList, flags: Tensor) -> Scripts:
     )
 
 
-def _script(language: Language) -> str:
-    return unicodedata.name(language.letters[0]).split()[0]
-
-
 def _codes(characters: list[str]) -> Tensor:
     return torch.tensor(list(map(ord, characters)), dtype=torch.int32)
 
@@ -62,24 +66,24 @@ def _capital(language: Language, letter: str) -> str:
     return language.capitals.get(letter) or (letter.upper() if len(letter.upper()) == 1 else letter)
 
 
-def _letters(words: WordList, language: Language) -> Tensor:
+def _letters(words: WordList, language: Language, size: int) -> Tensor:
     numbers = dict.fromkeys(APOSTROPHES, chars.APOSTROPHE_LETTER)
     for letter in language.letters:
         for form in (letter, _capital(language, letter), language.final_forms.get(letter, letter)):
             numbers[form] = words.number(letter)
-    return by_code(numbers, torch.uint8, chars.OWN_CODES)
+    return by_code(numbers, torch.uint8, size)
 
 
 def _flags(language: Language, letters: Tensor, flags: Tensor) -> Tensor:
-    script = _script(language)
+    script = language.script
     is_plain = (letters > 0) & (letters != chars.APOSTROPHE_LETTER)
     classes = {chars.PLAIN: is_plain, chars.LOOK_ALIKE: has(flags, chars.LOOK_ALIKE) & ~is_plain}
     if not language.is_latin:
-        is_ours = matching(rf"[\p{{Script={script}}}&&\p{{L}}]")[: chars.OWN_CODES]
+        is_ours = matching(rf"[\p{{Script={script}}}&&\p{{L}}]")[: len(flags)]
         twins = {plain: 1 for twin, plain in TWINS.items() if twin.lower() in language.letters}
         classes[chars.LATIN] = is_ours
         classes[chars.FOREIGN] = has(flags, chars.FOREIGN | chars.LATIN) & ~is_ours
-        classes[chars.TWIN] = by_code(twins, torch.bool, chars.OWN_CODES)
+        classes[chars.TWIN] = by_code(twins, torch.bool, len(flags))
         classes[chars.LOOK_ALIKE] |= has(flags, chars.PLAIN)
     for flag, members in classes.items():
         flags = flags & ~flag | members.int() * flag
@@ -98,5 +102,5 @@ def _variants(words: WordList, language: Language) -> list[list[tuple[int, bool]
     return [[(0, False)]] + [
         [(words.number(own), False) for own in meant[letter]]
         + [(words.number(form), True) for own in meant[letter] for form in accented[own]]
-        for letter in words.letters
+        for letter in words.row(language)[1:]
     ]

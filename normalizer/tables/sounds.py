@@ -17,7 +17,7 @@ def is_vowel(listed: WordList) -> Tensor:
     """[language, letter]"""
     return torch.tensor(
         [
-            [letter.translate(unaccented(language)) in language.vowels for letter in " " + listed.letters]
+            [letter.translate(unaccented(language)) in language.vowels for letter in listed.row(language)]
             for language in listed.languages
         ]
     )
@@ -50,7 +50,7 @@ def disguised_terms(listed: WordList) -> Tensor:
 
 def sounds_of(listed: WordList) -> Tensor:
     """[language, letter, next letter]: the letter that it sounds like. All vowels sound like the first."""
-    width = len(listed.letters) + 1
+    width = listed.width
     sounds = torch.arange(width).view(1, -1, 1).repeat(len(listed.languages), 1, width)
     for table, language, vowels in zip(sounds, listed.languages, is_vowel(listed), strict=True):
         table[vowels] = listed.number(language.vowels[0])

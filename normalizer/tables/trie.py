@@ -51,7 +51,7 @@ def trie_of(spelled: Spellings, language_count: int, width: int) -> Trie:
         ),
         best_costs=best_costs.to(torch.int16),
         leads_to_term=leads_to_term,
-        ranks=torch.where(has_letter, has_letter.cumsum(1, dtype=torch.int8), 0).view(-1),
+        ranks=torch.where(has_letter, has_letter.cumsum(1, dtype=torch.uint8), 0).view(-1),
         term_nodes=find(leads_to_term).int(),
         first_guesses=first_guesses,
     )

@@ -7,6 +7,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
+from normalizer.errors import ModelError
 from normalizer.languages import Language
 from normalizer.lexicon import words
 from normalizer.lexicon.lexicon import keys_of
@@ -21,6 +22,9 @@ UNKNOWN_COST = 220
 POSSESSIVE_COST = 45
 # Triage lets these go as familiar words. Larger ones are rare enough for a second look.
 NUMBERS = 2100
+BASIC_LETTERS = string.ascii_lowercase + "'"
+# A letter's number is one byte.
+MOST_LETTERS = 256
 
 
 class WordList:
@@ -30,7 +34,21 @@ class WordList:
         self.vocabularies = vocabularies
         self.languages: list[Language] = [vocabulary.language for vocabulary in self.vocabularies]
         every_letter = "".join(language.letters for language in self.languages)
-        self.letters = "".join(dict.fromkeys(string.ascii_lowercase + "'" + every_letter))
+        self.letters = "".join(dict.fromkeys(BASIC_LETTERS + every_letter))
+        # Each script numbers its own letters, so that no table grows with the letters of all together.
+        self._alphabets = {language.script: BASIC_LETTERS for language in self.languages}
+        for language in self.languages:
+            self._alphabets[language.script] = "".join(
+                dict.fromkeys(self._alphabets[language.script] + language.letters)
+            )
+        self.width = max(map(len, self._alphabets.values())) + 1
+        if self.width > MOST_LETTERS:
+            raise ModelError(
+                f"the languages of one script may have {MOST_LETTERS - 1} letters together, with a to z"
+            )
+        self._numbers = {
+            letter: number for each in self._alphabets.values() for number, letter in enumerate(each, 1)
+        }
         for number in range(NUMBERS):
             self.vocabularies[0].entries.setdefault(str(number), Entry(UNKNOWN_COST, words.ESTABLISHED))
 
@@ -64,10 +82,14 @@ class WordList:
     @cached_property
     def numbers(self) -> Tensor:
         """By code point: the number of a small letter."""
-        return by_code({letter: number for number, letter in enumerate(self.letters, 1)}, torch.int64)
+        return by_code(self._numbers, torch.int64)
 
     def number(self, letter: str) -> int:
-        return self.letters.index(letter) + 1
+        return self._numbers[letter]
+
+    def row(self, language: Language) -> str:
+        """The letters of its script by number, with a space for each number that has none."""
+        return f" {self._alphabets[language.script]}".ljust(self.width)
 
     def writable(self) -> Spellings:
         """Commonest first within each language."""

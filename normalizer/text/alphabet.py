@@ -6,12 +6,12 @@ from torch import Tensor
 
 
 class Alphabet(NamedTuple):
-    # By code point. Letters are numbered from 1; 0 is any character that no language spells with.
+    # By code point. `letters` numbers those of all languages from 1; 0 is any character that no language spells with.
     flags: Tensor
     folded: Tensor  # lower case, and one apostrophe for all
     word_codes: Tensor  # folded, and 0 for what is no part of a word
     letters: Tensor
     nearest_letters: Tensor  # the likeliest of a to z and the apostrophe that it is or stands for
-    # By letter.
+    # By letter from a to z, and the apostrophe.
     lower_codes: Tensor
     upper_codes: Tensor

@@ -4,9 +4,9 @@
 BOUNDARY_CODE = 0x110000
 # Tables of letter shapes end here: the planes above hold only ideographs, tags and private use.
 LAST_SHAPED_CODE = 0x1FFFF
-# A language's own tables of characters end here, after its letters and the curly apostrophe.
-OWN_CODES = 0x2100
-# The letters of all languages share one numbering, which starts with a to z and the apostrophe.
+# A language's own tables of characters reach at least this far, past the curly apostrophe.
+FEWEST_OWN_CODES = 0x2100
+# Each script has a numbering of its letters, which starts with a to z and the apostrophe.
 APOSTROPHE_LETTER = 27
 
 BOUNDARY = 1 << 0
