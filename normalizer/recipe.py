@@ -22,7 +22,9 @@ class Recipe:
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
         # JSON has no tuples, which the union restores.
-        return cls(**fields | {"lists": Lists() | Lists(**fields["lists"])})
+        return cls(
+            fields["languages"], Lists() | Lists(**fields["lists"]), fields["parameters"], fields["profile"]
+        )
 
 
 def id_of(*parts: object) -> str:

@@ -6,7 +6,7 @@ from torch import Tensor
 
 
 class Alphabet(NamedTuple):
-    # By code point. `letters` numbers those of all languages from 1; 0 is any character that no language spells with.
+    # By code point. `letters` numbers those of all languages from 1, and is 0 for any other character.
     flags: Tensor
     folded: Tensor  # lower case, and one apostrophe for all
     word_codes: Tensor  # folded, and 0 for what is no part of a word

@@ -25,7 +25,7 @@ def saved(tmp_path):
     ],
 )
 def test_terms_read_the_same_however_they_were_saved(saved, content):
-    assert read_categories(saved(content)) == ["grift", "snarblat"]
+    assert list(read_categories(saved(content))) == ["grift", "snarblat"]
 
 
 @pytest.mark.parametrize(
