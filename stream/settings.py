@@ -3,6 +3,7 @@
 import difflib
 import os
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -87,12 +88,22 @@ class Settings(HostSettings, TopicSettings):
     max_record_bytes: int = Field(default=DEFAULT_MAX_RECORD_BYTES, ge=2 * 1024 * 1024)
     batch_size: int = Field(default=4000, ge=1)
     batch_interval: float = Field(default=DEFAULT_BATCH_INTERVAL, ge=0, le=1)
-    session_timeout: float = Field(default=45, ge=1, le=LONGEST_TIMEOUT_SECONDS)
+    session_timeout: float = Field(default=10, ge=1, le=LONGEST_TIMEOUT_SECONDS)
+    rebalance_timeout: float = Field(default=2, ge=1, le=LONGEST_TIMEOUT_SECONDS)
+    transaction_timeout: float = Field(default=10, ge=1, le=LONGEST_TIMEOUT_SECONDS)
 
     @field_validator("start_at", mode="before")
     @classmethod
     def _accept_capitals_too(cls, choice: object) -> object:
         return cls._accept_capitals(choice)
+
+    def require_room_to_keep_partitions(self, counts: Mapping[str, int]) -> None:
+        widest = max(self.input_topics, key=counts.__getitem__)
+        if self.keep_partition and counts[self.output_topic] < counts[widest]:
+            raise SettingsError(
+                f"ATN_KEEP_PARTITION: {self.output_topic!r} needs the {counts[widest]} partitions of "
+                f"{widest!r}, and has {counts[self.output_topic]}; add partitions to it"
+            )
 
 
 Kind = TypeVar("Kind", bound=BaseSettings)

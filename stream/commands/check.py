@@ -3,7 +3,13 @@
 import typer
 
 from stream.commands.support import kafka_options as flags
-from stream.commands.support.options import HtmlFieldsOption, MarkdownFieldsOption, ModelOption
+from stream.commands.support.options import (
+    HtmlFieldsOption,
+    ListsOption,
+    MarkdownFieldsOption,
+    ModelOption,
+    NameFieldsOption,
+)
 from stream.terminal import printable, stdout
 
 STYLES = {"ok": "green", "warn": "yellow", "FAIL": "bold red", "skip": "dim"}
@@ -20,11 +26,13 @@ def check(
     html_fields: HtmlFieldsOption = None,
     markdown_fields: MarkdownFieldsOption = None,
     value_format: flags.ValueFormatOption = None,
+    name_fields: NameFieldsOption = None,
+    lists: ListsOption = None,
     config: flags.ConfigOption = None,
 ) -> None:
     """Test the settings, connection, topics, rights, text fields and model, and say how to fix what fails.
 
-    It writes nothing to Kafka and does not disturb running workers. The exit status is 1 if a test fails.
+    It writes no record or offset, and does not disturb running workers. The exit status is 1 if a test fails.
     """
     from stream.commands.support.checks import run_checks
 
@@ -40,6 +48,8 @@ def check(
         html_fields=html_fields,
         markdown_fields=markdown_fields,
         value_format=value_format,
+        name_fields=name_fields,
+        lists=lists,
         config=config,
     ):
         stdout.print(f"{verdict:<4}", style=STYLES[verdict], end="  ")

@@ -17,8 +17,11 @@ from stream.commands.support.options import (
     DisableOption,
     EnableOption,
     HtmlFieldsOption,
+    ListsOption,
     MarkdownFieldsOption,
+    MatchesOption,
     ModelOption,
+    NameFieldsOption,
     OutputModeOption,
     ProfileOption,
 )
@@ -42,6 +45,9 @@ def worker(
     http_host: HttpHostOption = None,
     http_port: HttpPortOption = None,
     min_confidence: MinConfidenceOption = None,
+    name_fields: NameFieldsOption = None,
+    matches: MatchesOption = None,
+    lists: ListsOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Normalize the posts of the input topics into the output topic, until stopped.
@@ -70,6 +76,9 @@ def worker(
             http_host=http_host,
             http_port=http_port,
             min_confidence=min_confidence,
+            name_fields=name_fields,
+            include_matches=matches,
+            lists=lists,
             config=config,
         )
     )

@@ -10,9 +10,10 @@ from stream.errors import BrokerError
 from stream.kafka import offsets
 from stream.kafka.client import Client
 from stream.kafka.fetching import RESPONSE_BYTES, Fetcher, OutOfRange
+from stream.kafka.marks import Mark
 from stream.kafka.sender import DELIVERY_SECONDS
 from stream.settings import Settings
-from stream.worker.records import Fetch, Record, empty_batch
+from stream.worker.records import Fetch, Position, Record, empty_batch
 from stream.worker.transport.reading import Batches, PartitionReader
 
 # Longer than a producer's transaction may stay open by default.
@@ -65,14 +66,16 @@ class Log:
             for _ in reader:
                 fetch = Fetch()
                 try:
-                    reader.read_into(fetch, partition, empty_batch(size))
+                    reader.read_into(fetch, "", empty_batch(size))
                 except errors.KafkaError as error:
                     raise BrokerError(f"cannot read the topic {self.topic!r}: {error}") from None
                 while fetch.records and fetch.records[-1].offset >= span.stop:
                     fetch.records.pop()
-                    fetch.partitions.pop()
+                    fetch.sources.pop()
                     fetch.oversized.discard(len(fetch.records))
-                fetch.positions[partition] = min(reader.next_fetch_offset, span.stop)
+                fetch.positions[self.topic, partition] = Position(
+                    min(reader.next_fetch_offset, span.stop), Mark()
+                )
                 yield fetch
                 if reader.next_fetch_offset >= span.stop:
                     return

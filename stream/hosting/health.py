@@ -45,8 +45,8 @@ class Health:
             self.end_wait(what)
 
     @contextmanager
-    def waiting_for(self, what: str) -> Iterator[None]:
-        self.begin_wait(what)
+    def waiting_for(self, what: str, extra_seconds: float = 0.0) -> Iterator[None]:
+        self.begin_wait(what, extra_seconds)
         try:
             yield
         finally:
@@ -110,5 +110,9 @@ def _log_aside(level: int, message: str) -> threading.Thread:
 def _exit(cause: str) -> None:
     message = f"Exiting: {cause}. What was not acknowledged will be read again."
     _log_aside(logging.CRITICAL, message).join(LAST_WORDS_SECONDS)
-    # An orderly exit would wait for the very thread that is stuck.
-    os._exit(1)
+    exit_at_once(1)
+
+
+def exit_at_once(status: int) -> None:
+    """An orderly exit would wait for every thread, and so for one that is stuck."""
+    os._exit(status)

@@ -30,6 +30,7 @@ class Inputs:
 class TopicSettings(ConnectionSettings):
     input_topic: str = "user-posts"
     output_topic: str = "normalized-posts"
+    previous_output_topic: str | None = None
     dead_letter_topic: str = "user-posts-dead-letter"
     group_id: str = Field(default="text-normalizer", min_length=1)
 

@@ -1,6 +1,6 @@
 """The topic transformer.
 
-A record's way: `transport` fetches it, `app` (the Faust agent) hands its fetch to `pipeline`, which makes a
-`shipment` of it and waits until the brokers have confirmed all of that, and only then is the fetch
-acknowledged. `startup` and `lifecycle` begin and end the process.
+A record's way: `transport` fetches it at the `pace`, and `app` (the Faust agent) has `pipeline` run the
+model, make a `shipment` of the outputs and wait until the brokers have confirmed them. Only then is its
+offset committed. `startup` and `lifecycle` begin and end the process.
 """

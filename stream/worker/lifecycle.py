@@ -5,17 +5,19 @@ import contextlib
 import logging
 
 from stream.errors import StreamError, WorkerError
+from stream.hosting.health import Watchdog, exit_at_once
 from stream.hosting.models import ModelFile
 from stream.hosting.process import DRAIN_SECONDS, log_unexpected, until_stopped
 from stream.settings import Settings
 from stream.worker.app import add_agent
-from stream.worker.health import Health, Watchdog
+from stream.worker.health import Health
 from stream.worker.metrics import Metrics
 from stream.worker.pipeline import Pipeline
 from stream.worker.transport.app import FetchApp
 from stream.worker.transport.failures import explain
 from stream.worker.transport.member import GroupMember
 from stream.worker.transport.producer import Producer
+from stream.worker.transport.transactions import TransactionalProducer
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +46,12 @@ async def serve(
         except Exception as error:
             fail(error)
 
-    producer = Producer(settings)
+    def count(outcome: str) -> None:
+        metrics.transactions.labels(outcome).inc()
+
+    producer = TransactionalProducer(settings, count) if settings.exactly_once else Producer(settings)
     pipeline = Pipeline(settings, model, producer, health, metrics)
-    app = FetchApp(settings, GroupMember(settings, health, metrics, pipeline.cadence), fail)
+    app = FetchApp(settings, GroupMember(settings, health, metrics), fail)
     add_agent(app, settings.input_topic, pipeline, fail)
     running = asyncio.create_task(start())
     await until_stopped(stop, health, watchdog)
@@ -63,14 +68,16 @@ async def serve(
     # From here on nothing can be lost, and what the libraries say of being torn down would bury the cause.
     failure = failures[0] if failures else None
     logging.getLogger().setLevel(logging.CRITICAL)
-    # Leaving the group spares the other workers the session timeout.
     with contextlib.suppress(Exception):
         async with asyncio.timeout(LEAVE_SECONDS):
-            await producer.stop()
+            await asyncio.gather(app.fetches.leave(), producer.stop(), return_exceptions=True)
             await app.stop()
     if failure is not None:
         raise _as_one_line(failure, settings)
     log.info("Stopped, with everything delivered")
+    if pipeline.is_running_model:
+        # Its outputs are not wanted, and under a flood they take long.
+        exit_at_once(0)
 
 
 def _as_one_line(error: BaseException, settings: Settings) -> StreamError:

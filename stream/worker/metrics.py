@@ -9,11 +9,10 @@ from prometheus_client.core import HistogramMetricFamily
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from stream.hosting.metrics import OUTCOMES as OUTCOMES
 from stream.hosting.metrics import EventMetrics
 from stream.worker.health import Health
 from stream.worker.records import Fetch
-from stream.worker.shipment import REFUSED, TOO_LARGE, Shipment
+from stream.worker.shipment import REFUSED, Shipment
 
 # From an idle pipeline to a backlog of an hour.
 DELAY_BUCKETS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 900, 3600, float("inf"))
@@ -47,11 +46,14 @@ class DelayHistogram(Collector):
 
 class Metrics(EventMetrics):
     def __init__(self, health: Health) -> None:
-        super().__init__(health, further_reasons=(TOO_LARGE, REFUSED))
+        super().__init__(health, further_reasons=(REFUSED,))
         self.rebalances = self.counter("atn_rebalances", "Assignments received, the first included.")
         self.commit_failures = self.counter("atn_commit_failures", "Commits that the group turned down.")
         self.offset_resets = self.counter(
             "atn_offset_resets", "Positions that were out of range, or of a log that is gone."
+        )
+        self.transactions = self.counter(
+            "atn_transactions", "Transactions of ATN_EXACTLY_ONCE.", "outcome", ("committed", "aborted")
         )
         self._delay = DelayHistogram()
         self.registry.register(self._delay)

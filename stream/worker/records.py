@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple, Protocol
 
+from stream.kafka.marks import NO_EPOCH, Mark
+
 # Of unpacked records, with their keys and headers. It bounds the worker's memory and the model's work.
 BATCH_BYTES = 2 * 1024 * 1024
 
@@ -34,27 +36,43 @@ class UnreadRecord:
     headers: Headers = field(default_factory=list)
 
 
+class Source(NamedTuple):
+    """The log that a record was read from. With an offset, it names one post for good."""
+
+    topic: str
+    partition: int
+    topic_id: str = ""
+    # Of the leader that wrote the record.
+    epoch: int = NO_EPOCH
+
+
+class Position(NamedTuple):
+    """An offset to commit, with the mark that it had when it was reached."""
+
+    offset: int
+    mark: Mark
+
+
+# By topic and partition.
+Positions = dict[tuple[str, int], Position]
+
+
 @dataclass(slots=True, repr=False)
 class Fetch:
     """One Faust event: the records that were waiting, from any number of partitions."""
 
     records: list[Record] = field(default_factory=list)
-    # Aligned with `records`, and numbered by `stream.kafka.topics.Inputs`.
-    partitions: list[int] = field(default_factory=list)
-    # By partition, the offset to commit once all is delivered. It is beyond the last record where
-    # transaction markers, aborted records or compacted ones follow, so it may move with no record at all.
-    positions: dict[int, int] = field(default_factory=dict)
+    # One for each record.
+    sources: list[Source] = field(default_factory=list)
+    # What to commit once all is delivered. A position is beyond the last record where transaction markers,
+    # aborted records or compacted ones follow, so it may move with no record at all.
+    positions: Positions = field(default_factory=dict)
     # The size of the records once unpacked, keys and headers included.
     value_bytes: int = 0
     # The indexes of the records that are past ATN_MAX_RECORD_BYTES.
     oversized: set[int] = field(default_factory=set)
-
-    def extend(self, later: "Fetch") -> None:
-        self.oversized |= {len(self.records) + index for index in later.oversized}
-        self.records += later.records
-        self.partitions += later.partitions
-        self.positions |= later.positions
-        self.value_bytes += later.value_bytes
+    # Whether the brokers had more records than it took.
+    has_more: bool = False
 
 
 class Room(NamedTuple):
@@ -73,6 +91,15 @@ class Room(NamedTuple):
 
 def empty_batch(batch_size: int) -> Room:
     return Room(batch_size, BATCH_BYTES)
+
+
+class Outputs(NamedTuple):
+    """What the brokers last said of the two topics that are written."""
+
+    partitions: int
+    dead_letter_partitions: int
+    # In seconds. The output of an older post is stamped anew.
+    longest_age: float
 
 
 class Destination(NamedTuple):

@@ -1,7 +1,7 @@
-"""Where each record of a fetch goes, with which headers, and what is sent when a broker refuses it."""
+"""Where each record of a fetch goes, with which timestamp, and what is sent when a broker refuses it."""
 
+import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import orjson
@@ -9,13 +9,12 @@ from confluent_kafka import murmur2
 
 from stream import headers
 from stream.errors import WorkerError
-from stream.events import Skipped, Transformer
-from stream.kafka.topics import PARTITIONS_PER_TOPIC, Inputs
+from stream.events import Batch, Reason, Skipped
 from stream.settings import Settings
-from stream.worker.records import Destination, Fetch, Headers, Outgoing, Refusal, UnreadRecord
+from stream.worker.labels import Labels
+from stream.worker.records import Destination, Fetch, Headers, Outgoing, Outputs, Refusal, UnreadRecord
 
-# The dead-letter reasons that the broker causes. Those of the event format are `stream.events.Reason`.
-TOO_LARGE = "too_large"
+# The one dead-letter reason that only a broker gives. The others are `stream.events.Reason`.
 REFUSED = "refused"
 
 
@@ -25,91 +24,86 @@ class Cause(NamedTuple):
 
 
 class Shipment:
-    """The outputs of one fetch. Making one calls the model."""
+    """The outputs of one fetch, of which the model has made `batch`."""
 
     def __init__(
-        self, fetch: Fetch, transformer: Transformer, settings: Settings, partition_counts: Mapping[str, int]
+        self, fetch: Fetch, batch: Batch, settings: Settings, outputs: Outputs, backfill: str | None = None
     ) -> None:
         self.fetch = fetch
-        self._transformer = transformer
-        self._settings = settings
-        self._partition_counts = partition_counts
-        self._inputs = Inputs(settings.input_topics)
-        self._source_headers: dict[int, Headers] = {}
-        for number in fetch.positions:
-            topic, partition = self._inputs.locate(number)
-            self._source_headers[number] = [
-                (headers.SOURCE_TOPIC, topic.encode()),
-                (headers.SOURCE_PARTITION, b"%d" % partition),
-            ]
-        self._pointers: set[int] = set()
-
+        self.batch = batch
         self.inputs = [record.value for record in fetch.records]
-        values = self.inputs.copy() if fetch.oversized else self.inputs
-        for index in fetch.oversized:
-            values[index] = None
-        incoming = [record.headers for record in fetch.records] if transformer.reads_headers else None
-        self.batch = transformer(values, incoming)
-        self.batch.tombstones -= len(fetch.oversized)
-        self.dead_letters = {index: Cause(*letter) for index, letter in self.batch.dead_letters.items()}
-        if fetch.oversized:
-            message = f"it unpacks to more than ATN_MAX_RECORD_BYTES, which is {settings.max_record_bytes}"
-            self.dead_letters |= dict.fromkeys(fetch.oversized, Cause(TOO_LARGE, message))
+        self.dead_letters = {index: Cause(*letter) for index, letter in batch.dead_letters.items()}
+        message = f"it unpacks to more than ATN_MAX_RECORD_BYTES, which is {settings.max_record_bytes}"
+        self.dead_letters |= dict.fromkeys(fetch.oversized, Cause(Reason.TOO_LARGE, message))
         self.refusals: Counter[tuple[str, Refusal]] = Counter()
+        self._settings = settings
+        self._outputs = outputs
+        # A backfill reads what the workers have read, and they have written its dead letters.
+        self._writes_letters = backfill is None
+        self._labels = Labels(fetch.sources, backfill)
+        self._pointers: set[int] = set()
 
     def route(self) -> dict[Destination, list[Outgoing]]:
         """Every record to write, in the order of the fetch."""
         routes: dict[Destination, list[Outgoing]] = defaultdict(list)
-        topic = self._settings.output_topic
-        count = self._partition_counts[topic]
         by_partition: dict[int, list[Outgoing]] = defaultdict(list)
-        added = self.batch.headers
-        columns = zip(self.fetch.records, self.fetch.partitions, self.batch.outputs, strict=True)
-        for index, (record, source, value) in enumerate(columns):
+        count, keeps_partition = self._outputs.partitions, self._settings.keep_partition
+        oldest_kept = 1000 * (time.time() - self._outputs.longest_age)
+        for index, (record, source) in enumerate(zip(self.fetch.records, self.fetch.sources, strict=True)):
             if index in self.dead_letters:
-                destination, letter = self._dead_letter(index)
-                routes[destination].append(letter)
+                if letter := self._dead_letter(index):
+                    routes[letter[0]].append(letter[1])
             else:
-                key, kept = record.key, self._headers(record.headers, source, record.offset)
-                if index in added:
-                    kept = _with(kept, added[index])
-                by_partition[_partition_for(key, source, count)].append(
-                    (index, record.timestamp, key, value, kept)
+                number = (
+                    source.partition
+                    if keeps_partition
+                    else _partition_for(record.key, source.partition, count)
                 )
+                timestamp = record.timestamp
+                is_fresh = timestamp is not None and timestamp >= oldest_kept
+                by_partition[number].append(self._output(index, timestamp if is_fresh else None))
+        topic = self._settings.output_topic
         return routes | {Destination(topic, number): records for number, records in by_partition.items()}
 
+    def may_slim(self, index: int, refusal: Refusal) -> bool:
+        is_whole = index not in self.dead_letters and self.batch.skipped.get(index) is not Skipped.TOO_LARGE
+        return refusal is Refusal.TOO_LARGE and is_whole and bool(self.batch.outputs[index])
+
     def instead_of(
-        self, refused: Outgoing, destination: Destination, refusal: Refusal
-    ) -> tuple[Destination, Outgoing]:
-        """The next best thing to send. Each step gives up as little as it can."""
-        index, timestamp, key, value, kept_headers = refused
+        self, refused: Outgoing, destination: Destination, refusal: Refusal, slim: Batch | None
+    ) -> tuple[Destination, Outgoing] | None:
+        """The next best thing to send. Each step gives up as little as it can.
+
+        `slim` holds the record with each text only once, if it `may_slim`.
+        """
+        index, timestamp, *_ = refused
         self.refusals[destination.topic, refusal] += 1
         if index in self._pointers:
             raise WorkerError(f"the topic {destination.topic!r} refuses even a pointer: {refusal.value}")
         if index in self.dead_letters:
             return self._pointer(index)
         if refusal is Refusal.TIMESTAMP and timestamp is not None:
-            return destination, (index, None, key, value, kept_headers)
-        is_whole = self.batch.skipped.get(index) is not Skipped.TOO_LARGE
-        if refusal is Refusal.TOO_LARGE and value and is_whole and (slim := self._slim(index, value)):
+            return destination, self._output(index, None)
+        if slim and not slim.dead_letters:
             self.batch.skipped[index] = Skipped.TOO_LARGE
-            self.batch.outputs[index], kept_headers = slim
-            return destination, (index, timestamp, key, self.batch.outputs[index], kept_headers)
-        reason = TOO_LARGE if refusal is Refusal.TOO_LARGE else REFUSED
+            self.batch.outputs[index], self.batch.headers[index] = slim.outputs[0], slim.headers.get(0, [])
+            return destination, self._output(index, timestamp)
+        reason = Reason.TOO_LARGE if refusal is Refusal.TOO_LARGE else REFUSED
         self.dead_letters[index] = Cause(reason, f"the topic {destination.topic} refused it: {refusal.value}")
         return self._dead_letter(index)
 
-    def _slim(self, index: int, output: bytes) -> tuple[bytes | None, Headers] | None:
-        """The value and headers with each text only once, if the format can write that."""
+    def _output(self, index: int, timestamp: int | None) -> Outgoing:
         record = self.fetch.records[index]
-        kept = self._headers(record.headers, self.fetch.partitions[index], record.offset)
-        if (self._settings.value_format, self._settings.output_mode) == ("json", "add"):
-            # This way needs no second call of the model.
-            return self._transformer.without_added_text(output), kept
-        slim = self._transformer([record.value], [record.headers], slim=True)
-        return None if slim.dead_letters else (slim.outputs[0], _with(kept, slim.headers.get(0, [])))
+        kept = self._labels.of(record, self.fetch.sources[index], record.headers, timestamp is None)
+        if added := self.batch.headers.get(index):
+            # A header of the format, such as the schema's id, takes the place of the incoming one.
+            names = {name for name, _ in added}
+            kept = [*(header for header in kept if header[0] not in names), *added]
+        return index, timestamp, record.key, self.batch.outputs[index], kept
 
-    def _dead_letter(self, index: int) -> tuple[Destination, Outgoing]:
+    def _dead_letter(self, index: int) -> tuple[Destination, Outgoing] | None:
+        if not self._writes_letters:
+            return None
         record = self.fetch.records[index]
         if isinstance(record, UnreadRecord):
             return self._pointer(index)
@@ -118,8 +112,8 @@ class Shipment:
     def _pointer(self, index: int) -> tuple[Destination, Outgoing]:
         """Says where the record is. Its own key and headers are left out, as they may be what is large."""
         self._pointers.add(index)
-        topic, partition = self._inputs.locate(self.fetch.partitions[index])
-        place = {"topic": topic, "partition": partition, "offset": self.fetch.records[index].offset}
+        source, offset = self.fetch.sources[index], self.fetch.records[index].offset
+        place = {"topic": source.topic, "partition": source.partition, "offset": offset}
         key = ":".join(map(str, place.values())).encode()
         return self._to_dead_letter_topic(
             index, key, orjson.dumps(place), [], [(headers.ERROR_POINTER, b"true")]
@@ -128,31 +122,25 @@ class Shipment:
     def _to_dead_letter_topic(
         self, index: int, key: bytes | None, value: bytes | None, incoming: Headers, marks: Headers
     ) -> tuple[Destination, Outgoing]:
-        topic, source = self._settings.dead_letter_topic, self.fetch.partitions[index]
+        source = self.fetch.sources[index]
         reason, message = self.dead_letters[index]
         letter_headers = [
-            *self._headers(incoming, source, self.fetch.records[index].offset),
+            *self._labels.of(self.fetch.records[index], source, incoming, is_stamped_anew=True),
             (headers.ERROR_REASON, reason.encode()),
             (headers.ERROR_MESSAGE, message.encode()),
             *marks,
         ]
         self.batch.outputs[index] = value
-        destination = Destination(topic, _partition_for(key, source, self._partition_counts[topic]))
-        return destination, (index, None, key, value, letter_headers)
-
-    def _headers(self, incoming: Headers, partition: int, offset: int) -> Headers:
-        source = [*self._source_headers[partition], (headers.SOURCE_OFFSET, b"%d" % offset)]
-        if not incoming:
-            return source
-        return [header for header in incoming if not header[0].startswith(headers.RESERVED_PREFIX)] + source
-
-
-def _with(kept: Headers, added: list[tuple[str, bytes]]) -> Headers:
-    """A header of the format, such as the schema's id, takes the place of the incoming one."""
-    names = {name for name, _ in added}
-    return [*(header for header in kept if header[0] not in names), *added]
+        number = _partition_for(key, source.partition, self._outputs.dead_letter_partitions)
+        return Destination(self._settings.dead_letter_topic, number), (
+            index,
+            None,
+            key,
+            value,
+            letter_headers,
+        )
 
 
 def _partition_for(key: bytes | None, source_partition: int, count: int) -> int:
     """The Java client's choice for a key. Records without one stay together, and so in order."""
-    return source_partition % PARTITIONS_PER_TOPIC % count if key is None else murmur2(key, count)
+    return source_partition % count if key is None else murmur2(key, count)

@@ -4,15 +4,12 @@ import asyncio
 import logging
 import zlib
 
-from confluent_kafka import Consumer, KafkaException, TopicPartition
-
 from stream.hosting import process
 from stream.hosting.models import ModelFile
 from stream.hosting.status import StatusServer
 from stream.kafka.admin import require_topics
-from stream.kafka.client import Client
 from stream.kafka.lag_metrics import LagCollector
-from stream.kafka.offsets import committed_offsets, offset_ranges
+from stream.kafka.ownership import claim_group
 from stream.settings import Settings
 from stream.worker.health import Health
 from stream.worker.metrics import Metrics
@@ -27,9 +24,14 @@ def run_worker(settings: Settings) -> None:
     metrics = Metrics(health)
     server = StatusServer(settings.http_host, settings.http_port, metrics.registry, health)
     server.start()
-    settings = _with_full_instance_id(settings, require_topics(settings, settings.topics))
-    if settings.start_at == "latest":
-        _skip_backlog_of_new_group(settings)
+    partition_counts = require_topics(settings, settings.topics)
+    settings.require_room_to_keep_partitions(partition_counts)
+    settings = _with_full_instance_id(settings, partition_counts)
+    if settings.exactly_once:
+        from stream.worker.transport.transactions import require_transactions
+
+        require_transactions(settings)
+    claim_group(settings, skips_backlog=settings.start_at == "latest")
 
     from stream.worker.lifecycle import serve
 
@@ -66,26 +68,3 @@ def _with_full_instance_id(settings: Settings, partition_counts: dict[str, int])
     inputs = sorted((topic, partition_counts[topic]) for topic in settings.input_topics)
     full_id = f"{settings.group_instance_id}-{zlib.crc32(repr(inputs).encode()):08x}"
     return settings.model_copy(update={"group_instance_id": full_id})
-
-
-def _skip_backlog_of_new_group(settings: Settings) -> None:
-    """Commit the ends of each topic of which the group has no offsets.
-
-    The consumer's own `latest` would also skip the first posts of a partition that is added later, and
-    all that waits behind an offset that has gone out of range.
-    """
-    group = settings.group_id
-    client = Client(Consumer, settings, {"group.id": group, "enable.auto.commit": False})
-    consumer = client.handle
-    try:
-        for topic in settings.input_topics:
-            partitions = client.partitions(topic)
-            if not committed_offsets(consumer, group, topic, partitions):
-                held = offset_ranges(consumer, topic, partitions)
-                ends = [TopicPartition(topic, partition, offsets.stop) for partition, offsets in held.items()]
-                consumer.commit(offsets=ends, asynchronous=False)
-    except KafkaException as error:
-        # Most likely another worker has just done the same, and joined. At worst the backlog is read.
-        log.warning("Could not start the group at the latest offsets: %s", error.args[0].str())
-    finally:
-        consumer.close()

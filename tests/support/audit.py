@@ -3,9 +3,12 @@
 import contextlib
 import json
 import logging
+import random
+import string
 import threading
 import time
 from collections import defaultdict
+from functools import partial
 from typing import NamedTuple
 
 from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, KafkaException, Producer, TopicPartition
@@ -29,8 +32,13 @@ class Audit(NamedTuple):
     lost: int
     duplicated: int
     out_of_order: int
-    # Outputs that were never sent, or whose text is not what it should be.
+    # Outputs that were never sent, whose text is not what it should be, or whose id another post has.
     wrong: int
+
+
+def noise(size):
+    """A text that compresses to about `size` bytes. Past 25,000, gzip cannot shrink a copy of it."""
+    return "".join(random.Random(size).choices(string.ascii_letters + string.digits, k=int(size * 4 / 3)))
 
 
 def configure(cluster, topic, name, value):
@@ -44,9 +52,10 @@ def configure(cluster, topic, name, value):
 class Rig:
     """Three topics and a group of their own, with the workers and the clients that use them."""
 
-    def __init__(self, cluster, partitions=4, program=STUB, configs=None, output_partitions=None):
+    def __init__(self, cluster, partitions=4, program=STUB, configs=None, output_partitions=None, **settings):
         self.cluster = cluster
         self.program = program
+        self.settings = settings
         self.group = unique_name("group")
         counts = {"input": partitions, "output": output_partitions or partitions, "dead": 4}
         self.input, self.output, self.dead = (
@@ -57,7 +66,10 @@ class Rig:
         self.expected = set()
         self.numbered = 0
         self.producer = self.new_producer()
-        self._observer = Consumer(self._options({"group.id": self.group, "enable.auto.commit": False}))
+        options = self._options({"group.id": self.group, "enable.auto.commit": False})
+        self._observer = Consumer(options)
+        # It waits for no open transaction.
+        self._hasty = Consumer(options | {"isolation.level": "read_uncommitted"})
 
     def __enter__(self):
         return self
@@ -67,6 +79,7 @@ class Rig:
             log.warning(worker.log)  # pytest shows it if the test failed
             worker.close()
         self._observer.close()
+        self._hasty.close()
 
     def new_producer(self, **options):
         defaults = {"enable.idempotence": True, "partitioner": "murmur2_random", "message.max.bytes": 10**8}
@@ -78,14 +91,18 @@ class Rig:
         return producer
 
     def start_worker(self, program=None, **settings):
+        """A setting of None is left to the product's default."""
+        settings = self.settings | settings
         defaults = {
             "input_topic": self.input,
             "output_topic": self.output,
             "dead_letter_topic": self.dead,
             "group_id": self.group,
             "session_timeout": SESSION_TIMEOUT,
+            "rebalance_timeout": settings.get("session_timeout", SESSION_TIMEOUT),
         }
-        self.workers.append(Worker(self.cluster.address, program or self.program, **defaults | settings))
+        given = {name: value for name, value in (defaults | settings).items() if value is not None}
+        self.workers.append(Worker(self.cluster.address, program or self.program, **given))
         return self.workers[-1]
 
     def send(self, value, **details):
@@ -134,12 +151,12 @@ class Rig:
         self.send_numbered(max(0, at_least - len(self.expected)))
 
     def ends(self, topic):
-        return self._offsets_at(topic, OFFSET_END)
+        return self._offsets_at(topic, OFFSET_END, self._observer)
 
     def commits(self):
         """With their metadata."""
         asked = self._partitions(self.input)
-        return self._patiently(lambda: self._observer.committed(asked, timeout=2))
+        return self._patiently(lambda: self._hasty.committed(asked, timeout=2))
 
     def committed(self):
         return {commit.partition: max(commit.offset, 0) for commit in self.commits()}
@@ -167,10 +184,10 @@ class Rig:
         wait_for(caught_up, "the lag to reach zero", seconds)
         return time.monotonic() - started
 
-    def read(self, topic):
-        """Every committed record of a topic, in order within each partition."""
+    def read(self, topic, isolation="read_committed"):
+        """Every record of a topic, in order within each partition."""
         options = {"group.id": "audit", "enable.auto.commit": False, "enable.partition.eof": True}
-        options |= {"fetch.wait.max.ms": 10, "fetch.queue.backoff.ms": 10}
+        options |= {"fetch.wait.max.ms": 10, "fetch.queue.backoff.ms": 10, "isolation.level": isolation}
         with contextlib.closing(Consumer(self._options(options))) as consumer:
             partitions = self._partitions(topic, OFFSET_BEGINNING)
             consumer.list_topics(topic, timeout=PATIENCE_SECONDS)
@@ -192,12 +209,17 @@ class Rig:
         """Order is judged on first copies, for each key and input partition."""
         self.catch_up()
         assert self.committed() == self.ends(self.input), "The lag is not zero"
-        seen, latest = set(), defaultdict(int)
+        # A crashed worker's transaction hides all that follows it, until it times out.
+        if self.settings.get("exactly_once"):
+            written = partial(self._offsets_at, self.output, OFFSET_END, self._hasty)
+            wait_for(lambda: self.ends(self.output) == written(), "open transactions to end")
+        seen, latest, ids = set(), defaultdict(int), defaultdict(set)
         duplicated = out_of_order = wrong = 0
         for record in self.read(self.output):
             event = json.loads(record.value() or "{}")
             if (number := event.get("number")) is None:
                 continue
+            ids[dict(record.headers())["atn.id"]].add(number)
             if number in seen:
                 duplicated += 1
                 continue
@@ -206,7 +228,7 @@ class Rig:
             sequence = record.key(), dict(record.headers())["atn.source.partition"]
             out_of_order += number < latest[sequence]
             latest[sequence] = max(number, latest[sequence])
-        wrong += len(seen - self.expected)
+        wrong += len(seen - self.expected) + sum(len(numbers) > 1 for numbers in ids.values())
         return Audit(len(self.expected), len(self.expected - seen), duplicated, out_of_order, wrong)
 
     def assert_all_arrived(self, duplicates_allowed=False):
@@ -228,9 +250,9 @@ class Rig:
         known = self._patiently(lambda: self._observer.list_topics(topic, timeout=2).topics[topic].partitions)
         return [TopicPartition(topic, partition, offset) for partition in known]
 
-    def _offsets_at(self, topic, moment):
+    def _offsets_at(self, topic, moment, consumer):
         asked = self._partitions(topic, moment)
-        answers = self._patiently(lambda: self._observer.offsets_for_times(asked, timeout=2))
+        answers = self._patiently(lambda: consumer.offsets_for_times(asked, timeout=2))
         return {answer.partition: answer.offset for answer in answers}
 
     def _patiently(self, ask):

@@ -12,14 +12,18 @@ class Scale:
     program: tuple
     records: int
     rate: int
+    exactly_once: bool = False
 
 
+FULL_SIZE = [pytest.mark.chaos, pytest.mark.timeout(900)]
 QUICK = pytest.param(Scale(STUB, records=2_000, rate=500), id="quick")
-CHAOS = pytest.param(
-    Scale(REAL, records=100_000, rate=2_000), id="chaos", marks=[pytest.mark.chaos, pytest.mark.timeout(900)]
+QUICK_ONCE = pytest.param(Scale(STUB, records=2_000, rate=500, exactly_once=True), id="quick-once")
+CHAOS = pytest.param(Scale(REAL, records=100_000, rate=2_000), id="chaos", marks=FULL_SIZE)
+CHAOS_ONCE = pytest.param(
+    Scale(REAL, records=100_000, rate=2_000, exactly_once=True), id="chaos-once", marks=FULL_SIZE
 )
-always = pytest.mark.parametrize("scale", [QUICK, CHAOS])
-only_in_chaos = pytest.mark.parametrize("scale", [CHAOS])
+always = pytest.mark.parametrize("scale", [QUICK, CHAOS, CHAOS_ONCE])
+only_in_chaos = pytest.mark.parametrize("scale", [CHAOS, CHAOS_ONCE])
 
 
 def start_busy(rig, count=1, **settings):

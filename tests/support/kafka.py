@@ -135,6 +135,15 @@ class KafkaCluster:
     def leader(self, topic, partition=0):
         return self.admin.list_topics(timeout=PATIENCE_SECONDS).topics[topic].partitions[partition].leader
 
+    def wait_until_replicated(self):
+        def is_replicated():
+            topics = self.admin.list_topics(timeout=5).topics.values()
+            return all(
+                len(each.isrs) == len(self.nodes) for topic in topics for each in topic.partitions.values()
+            )
+
+        retry(is_replicated, "every replica to be in sync")
+
     def run_tool(self, name, *arguments):
         """The output of one of Kafka's own tools, named by its class within org.apache.kafka.tools."""
         return _run_java(f"org.apache.kafka.tools.{name}", "--bootstrap-server", self.address, *arguments)
@@ -170,6 +179,7 @@ class KafkaCluster:
             "transaction.state.log.num.partitions": 1,
             "transaction.state.log.replication.factor": replicas,
             "transaction.state.log.min.isr": majority,
+            "transaction.abort.timed.out.transaction.cleanup.interval.ms": 1000,
             # Tests send records with old timestamps, which must not expire under them.
             "log.retention.ms": -1,
             "log.cleaner.dedupe.buffer.size": 8 * 1024 * 1024,

@@ -65,11 +65,11 @@ class SecuredKafka(KafkaCluster):
             change = UserScramCredentialUpsertion(USER, credential, self.password.encode())
             self.admin.alter_user_scram_credentials([change])[USER].result()
 
-    def grant(self, operation, resource, name):
+    def grant(self, operation, resource, name, pattern="literal"):
         rule = (
             ResourceType[resource.upper()],
             name,
-            ResourcePatternType.LITERAL,
+            ResourcePatternType[pattern.upper()],
             f"User:{USER}",
             "*",
             AclOperation[operation.upper()],

@@ -1,5 +1,6 @@
 """The worker's group member by itself, in the test's own event loop."""
 
+import asyncio
 from contextlib import asynccontextmanager
 
 from aiokafka import ConsumerRebalanceListener
@@ -7,6 +8,7 @@ from aiokafka import ConsumerRebalanceListener
 from stream.settings import Settings
 from stream.worker.health import Health
 from stream.worker.metrics import Metrics
+from stream.worker.records import empty_batch
 from stream.worker.transport.member import GroupMember
 
 
@@ -25,11 +27,21 @@ async def joined(settings):
             member.begin_rebalance()
 
         def on_partitions_assigned(self, assigned):
-            member.end_rebalance(frozenset(partition for _, partition in assigned))
+            member.end_rebalance(assigned)
 
-    await member.start()
+    await member.start(lambda: asyncio.sleep(0))
     member.subscribe(Listener())
     try:
         yield member
     finally:
         await member.stop()
+
+
+def first_record(settings):
+    async def read():
+        async with joined(settings) as member:
+            while not (fetch := await member.next_fetch(empty_batch(100))).records:
+                pass
+            return fetch.records[0]
+
+    return asyncio.run(read())

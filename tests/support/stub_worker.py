@@ -3,11 +3,14 @@
 The "model file" holds a model id. The worker's own code is all real.
 """
 
+import os
+import re
+import signal
 import sys
 import time
 from pathlib import Path
 
-from normalizer import ModelError, Result
+from normalizer import Edit, ModelError, Result
 from stream import cli
 from stream.events import Transformer
 from stream.events import settings as event_settings
@@ -18,10 +21,18 @@ RAISES = "the model raises on this post"
 BREAKS_THE_WORKER = "a bug is triggered by this post"
 # The model waits for as long as the file named after this prefix exists.
 WAITS_WHILE = "the model waits while there is a file "
+# A post that starts so takes half of what a worker allows for its size.
+SLOW, SLOW_SECONDS_PER_CHARACTER = "the model is slow on this post", 0.00005
+# A file named `trap` in the working directory holds one of these, a colon, and the class of a request.
+KILL, FREEZE, LOSE_THE_ANSWER = "kill", "freeze", "lose the answer"
 # Long enough that a signal nearly always finds a busy worker in the middle of a batch.
 BATCH_SECONDS = 0.02
 # Nearly every test waits for a commit. Those with the real model keep the product's interval.
 COMMIT_SECONDS = 0.1
+
+
+def edits_of(text):
+    return tuple(Edit(*found.span(), "idiot", ("leetspeak",)) for found in re.finditer("1d10t", text))
 
 
 class StubModel:
@@ -30,11 +41,13 @@ class StubModel:
 
     def changes(self, texts):
         for text in texts:
+            if text.startswith(SLOW):
+                time.sleep(len(text) * SLOW_SECONDS_PER_CHARACTER)
             while text.startswith(WAITS_WHILE) and Path(text.removeprefix(WAITS_WHILE)).exists():
                 time.sleep(BATCH_SECONDS)
         time.sleep(BATCH_SECONDS)
         return {
-            index: Result(text.replace("1d10t", "idiot"), ("leetspeak",))
+            index: Result(text.replace("1d10t", "idiot"), ("leetspeak",), edits_of(text))
             for index, text in enumerate(texts)
             if "1d10t" in text
         }
@@ -51,6 +64,9 @@ class Fallible:
 
     def signals(self, texts, results):
         return self._model.signals(texts, results)
+
+    def with_lists(self, folder):
+        return Fallible(self._model.with_lists(folder))
 
     def changes(self, texts):
         if RAISES in texts:
@@ -71,7 +87,27 @@ def load_stub(path, *_options):
     return StubModel(model_id)
 
 
+def heed_traps():
+    from aiokafka import AIOKafkaClient, errors
+
+    send, trap = AIOKafkaClient.send, Path("trap")
+
+    async def send_or_spring(client, node, request, **options):
+        action, _, awaited = trap.read_text().partition(":") if trap.exists() else ("", "", "")
+        if awaited != type(request).__name__:
+            return await send(client, node, request, **options)
+        trap.unlink()
+        if action == LOSE_THE_ANSWER:
+            await send(client, node, request, **options)
+            raise errors.KafkaConnectionError("closed")
+        os.kill(os.getpid(), signal.SIGKILL if action == KILL else signal.SIGSTOP)
+        return await send(client, node, request, **options)
+
+    AIOKafkaClient.send = send_or_spring
+
+
 def main():
+    heed_traps()
     load = models.load_normalizer if "--around-the-real-model" in sys.argv else load_stub
     models.load_normalizer = lambda *arguments: Fallible(load(*arguments))
     event_settings.Transformer = BuggyTransformer

@@ -105,12 +105,12 @@ class Worker:
         """The sum of the samples that have these labels."""
         return sum(sample.value for sample in self.samples(name) if labels.items() <= sample.labels.items())
 
-    def wait_until(self, condition, what):
+    def wait_until(self, condition, what, seconds=PATIENCE_SECONDS):
         def holds():
             assert self.process.poll() is None, f"The worker ended before {what}:\n{self.log}"
             return condition()
 
-        return wait_for(holds, what)
+        return wait_for(holds, what, seconds)
 
     def wait_ready(self):
         self.wait_until(lambda: self.get("/readyz")[0] == 200, "it was ready")

@@ -9,14 +9,15 @@ from typing import Any, Literal, NamedTuple
 from confluent_kafka.admin import AdminClient
 
 from normalizer import ModelError, NormalizerError
+from stream.commands.support.options import load_model
 from stream.errors import BrokerError, SettingsError, StreamError
 from stream.events.surveys import survey
-from stream.hosting.loading import load_normalizer
+from stream.history.sampling import newest_records
 from stream.kafka.admin import connect
 from stream.kafka.client import Client
 from stream.kafka.lag import LagReader
+from stream.kafka.ownership import require_own_group
 from stream.kafka.rights import Rights, group_rights, topic_rights
-from stream.kafka.sampling import newest_records
 from stream.settings import Settings, load_settings, misspelled_variables
 from stream.terminal import counted
 
@@ -70,6 +71,10 @@ def _cluster(settings: Settings) -> Iterator[Finding]:
         yield _attempt("group", partial(_group, admin, settings))
     else:
         yield Finding("skip", "group", "its offsets need the input topic")
+    if settings.keep_partition:
+        yield _attempt("partitions", partial(_partitions, admin, settings))
+    if settings.exactly_once:
+        yield _attempt("transactions", partial(_transactions, settings))
     for topic, source in zip(settings.input_topics, sources, strict=True):
         if source.verdict == "ok":
             try:
@@ -126,12 +131,25 @@ def _topic(admin: Client[AdminClient], topic: str, needed: str) -> str:
 
 def _group(admin: Client[AdminClient], settings: Settings) -> str:
     """Reading lag reaches the group's coordinator and every leader, at their advertised addresses."""
+    require_own_group(settings)
     group, behind = settings.group_id, 0
     for topic in settings.input_topics:
         with closing(LagReader(settings, topic, group)) as reader:
             behind += reader.read().total
     right = _require("Read", group_rights(admin, group, settings.input_topics[0]), f"the group {group!r}")
     return f"{group}, {counted(behind, 'record')} behind, {right}"
+
+
+def _partitions(admin: Client[AdminClient], settings: Settings) -> str:
+    settings.require_room_to_keep_partitions({each: len(admin.partitions(each)) for each in settings.topics})
+    return "an output can keep the partition of its post"
+
+
+def _transactions(settings: Settings) -> str:
+    from stream.worker.transport.transactions import require_transactions
+
+    require_transactions(settings)
+    return "allowed; readers need isolation.level=read_committed"
 
 
 def _require(needed: str, rights: Rights, resource: str) -> str:
@@ -145,7 +163,7 @@ def _require(needed: str, rights: Rights, resource: str) -> str:
 def _model(settings: Settings) -> str:
     if settings.model is not None and not settings.model.is_file():
         raise ModelError(f"ATN_MODEL names no file: {settings.model}; `atn build --output FILE` makes one")
-    normalizer = load_normalizer(settings.model, *settings.model_options)
+    normalizer = load_model(settings)
     try:
         (result,) = normalizer([TRIAL_POST])
     except RuntimeError as error:

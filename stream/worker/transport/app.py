@@ -11,6 +11,7 @@ from faust.types import AppT, ConsumerT, Message
 from mode import ServiceT
 
 from stream.settings import Settings
+from stream.worker.pace import Pace
 from stream.worker.records import Fetch
 from stream.worker.transport.consumer import FetchConsumer, FetchMessage
 from stream.worker.transport.internals import StatelessApp
@@ -48,7 +49,7 @@ class FetchApp(StatelessApp):
         self, settings: Settings, member: GroupMember, fail: Callable[[BaseException], None]
     ) -> None:
         self._member = member
-        self._batch_size = settings.batch_size
+        self._pace = Pace(settings.batch_size, settings.batch_interval)
         self._fail = fail
         super().__init__(
             "atn",
@@ -65,10 +66,4 @@ class FetchApp(StatelessApp):
         return cast(FetchConsumer, self.consumer)
 
     def make_consumer(self, *arguments: Any, **options: Any) -> ConsumerT:
-        return FetchConsumer(
-            *arguments,
-            member=self._member,
-            batch_size=self._batch_size,
-            fail=self._fail,
-            **options,
-        )
+        return FetchConsumer(*arguments, member=self._member, pace=self._pace, fail=self._fail, **options)

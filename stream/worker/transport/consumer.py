@@ -1,36 +1,35 @@
-"""A Faust consumer whose messages are whole fetches, and which commits only what was acknowledged."""
+"""The owner of fetching, rebalancing and committing: a Faust consumer whose messages are whole fetches."""
 
 import asyncio
 import logging
-from collections import deque
 from collections.abc import Callable, Coroutine, Iterable
-from typing import Any
+from typing import Any, cast
 
 from aiokafka import ConsumerRebalanceListener, TopicPartition
 from faust.types import TP, ConsumerMessage, Message
 
-from stream.kafka.topics import PARTITIONS_PER_TOPIC
-from stream.worker.records import BATCH_BYTES, Fetch, empty_batch
-from stream.worker.transport.internals import ThreadlessConsumer
+from stream.worker.pace import Pace
+from stream.worker.records import BATCH_BYTES, Fetch, Positions
+from stream.worker.transport import internals
 from stream.worker.transport.member import GroupMember
+from stream.worker.transport.protocol import Membership
+from stream.worker.transport.transactions import TransactionalProducer
 
-# While the model is busy, the fetch that waits for it is topped up this often; more requests would take its
-# CPU. aiokafka's work for a request grows with the number of partitions, so the pause does too.
-TOP_UP_SECONDS = 0.008
-TOP_UP_SECONDS_PER_PARTITION = 0.00005
 CHECK_SECONDS = 0.5
-# Three batches fit: one being delivered, one with the model, one waiting. A huge record travels alone.
-HELD_BYTES = 4 * BATCH_BYTES
+# Two batches are held: one being delivered, and one with the model. A larger one than this travels alone.
+HUGE_BYTES = 4 * BATCH_BYTES
 
 
 class FetchMessage(ConsumerMessage):
     """Faust routes a message by its partition, and any one of the fetch will do."""
 
-    def __init__(self, topic: str, fetch: Fetch, generation: int) -> None:
-        number, position = next(iter(fetch.positions.items()))
-        partition = number % PARTITIONS_PER_TOPIC
-        super().__init__(topic, partition, position, 0.0, 0, None, None, b"", None, generation_id=generation)
+    def __init__(self, fetch: Fetch, membership: Membership, generation: int) -> None:
+        (topic, partition), position = next(iter(fetch.positions.items()))
+        super().__init__(
+            topic, partition, position.offset, 0.0, 0, None, None, b"", None, generation_id=generation
+        )
         self.fetch = fetch
+        self.membership = membership
 
 
 class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
@@ -44,8 +43,8 @@ class _Listener(ConsumerRebalanceListener):  # type: ignore[misc]
         await self._consumer.guarded(self._consumer.on_partitions_assigned({TP(*each) for each in assigned}))
 
 
-class FetchConsumer(ThreadlessConsumer):
-    """Faust's rebalance drops queued events and recovers tables; this one finishes its work and commits."""
+class FetchConsumer(internals.ThreadlessConsumer):
+    """Faust's rebalance drops queued events and recovers tables; this one ends its delivery and commits."""
 
     logger = logging.getLogger("faust")
 
@@ -53,31 +52,29 @@ class FetchConsumer(ThreadlessConsumer):
         self,
         *args: Any,
         member: GroupMember,
-        batch_size: int,
+        pace: Pace,
         fail: Callable[[BaseException], None],
         **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
-        self._empty_batch = empty_batch(batch_size)
         self._member = member
-        self._inputs = member.inputs
+        self._pace = pace
         self._fail = fail
-        self._in_flight: deque[FetchMessage] = deque()
-        self._acknowledged = asyncio.Event()
-        self._settled = asyncio.Event()
-        self._settled.set()
-        self._is_reading = True
-        self._uncommitted: dict[int, int] = {}
+        self._is_stopping = False
+        # A new object for each assignment. A fetch is delivered only under the one in which it was read.
+        self._membership: Membership | None = None
+        self._with_agent: FetchMessage | None = None
+        self._agent_is_free = asyncio.Event()
+        self._delivered = asyncio.Event()
+        self._delivered.set()
+        self._uncommitted: Positions = {}
         self._committing = asyncio.Lock()
 
     async def on_start(self) -> None:
-        await self._member.start()
-        self._member.pace_requests(
-            lambda partitions: max(TOP_UP_SECONDS, partitions * TOP_UP_SECONDS_PER_PARTITION)
-        )
+        await self._member.start(self._pace.next_request)
 
     async def on_stop(self) -> None:
-        await self._member.stop()
+        await self.leave()
 
     async def subscribe(self, topics: Iterable[str]) -> None:
         self._member.subscribe(_Listener(self))
@@ -97,43 +94,68 @@ class FetchConsumer(ThreadlessConsumer):
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         self._member.begin_rebalance()
-        await self._settled.wait()
-        await self._commit_acknowledged()
+        await self._settle()
         # After a failed commit, the partitions' next owners read those records again.
         self._uncommitted.clear()
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
-        self._member.end_rebalance(frozenset(self._inputs.number(*each) for each in assigned))
-        await self.app.topics.on_partitions_assigned(assigned)
-        self.app.flow_control.resume()
+        membership = self._member.end_rebalance(assigned)
+        self._membership = None if self._is_stopping else membership
+        await self.route_to_agent(assigned)
+
+    def begin_delivery(self, message: Message, model_seconds: float) -> bool:
+        """The agent can take another fetch. False if this one is no longer the worker's to deliver."""
+        message = cast(FetchMessage, message)
+        self._pace.end_batch(message.fetch, model_seconds)
+        self._agent_is_free.set()
+        if message.membership is not self._membership:
+            return False
+        self._delivered.clear()
+        return True
 
     def ack(self, message: Message) -> bool:
-        """Positions advance over an unbroken run of acknowledged fetches, whatever gaps offsets have."""
-        message.acked = True
-        while self._in_flight and self._in_flight[0].acked:
-            self._uncommitted |= self._in_flight.popleft().fetch.positions
-        self._acknowledged.set()
-        if not self._in_flight:
-            self._settled.set()
+        """The fetch's offsets go into the next commit."""
+        self._uncommitted |= cast(FetchMessage, message).fetch.positions
+        self._delivered.set()
         return True
 
     async def commit(self, topics: object = None, start_new_transaction: bool = True) -> bool:
         """Faust calls this at its commit interval."""
-        if self._is_reading:
+        if not self._is_stopping:
             await self.guarded(self._commit_acknowledged())
         return True
 
+    async def commit_transaction(self, message: Message, producer: TransactionalProducer) -> None:
+        """In the place of `ack`."""
+        message = cast(FetchMessage, message)
+        await self._member.commit_transaction(message.fetch.positions, message.membership, producer)
+        self._delivered.set()
+
+    def start_over(self) -> None:
+        """In the place of `ack`: deliver nothing more until the group has said where to read."""
+        self._membership = None
+        self._member.rejoin()
+        self._delivered.set()
+
     async def drain(self) -> None:
-        """Take no more records, wait for those taken, and commit."""
-        self._is_reading = False
-        await self._settled.wait()
-        await self._commit_acknowledged()
+        self._is_stopping = True
+        await self._settle()
 
     def abandon(self) -> None:
-        """After a failure: take no more records, and wait for none."""
-        self._is_reading = False
-        self._in_flight.clear()
-        self._settled.set()
+        """After a failure: deliver nothing more, and wait for no delivery."""
+        self._is_stopping = True
+        self._membership = None
+        self._delivered.set()
+
+    async def leave(self) -> None:
+        """It spares the other workers the session timeout."""
+        await self._member.stop()
+
+    async def _settle(self) -> None:
+        """Begin no more deliveries, wait for the one that is under way, and commit."""
+        self._membership = None
+        await self._delivered.wait()
+        await self._commit_acknowledged()
 
     async def _commit_acknowledged(self) -> None:
         async with self._committing:
@@ -141,42 +163,29 @@ class FetchConsumer(ThreadlessConsumer):
             # Faust forgets a position whether or not its commit succeeded.
             if positions and await self._member.commit(positions):
                 self._uncommitted = {
-                    number: position
-                    for number, position in self._uncommitted.items()
-                    if position is not positions.get(number)
+                    partition: position
+                    for partition, position in self._uncommitted.items()
+                    if position is not positions.get(partition)
                 }
 
     async def _keep_reading(self) -> None:
-        """At most one fetch waits for the agent, and it grows while it waits.
-
-        So a batch holds all that came while the model was busy, and a backlog stays with the brokers.
-        """
-        while True:
-            waiting = self._waiting_fetch()
-            room = self._empty_batch.after(waiting) if waiting else self._empty_batch
-            if not room.is_left or sum(each.fetch.value_bytes for each in self._in_flight) > HELD_BYTES:
-                self._acknowledged.clear()
-                await self._acknowledged.wait()
+        """Records are taken only when the agent is free, so a backlog stays with the brokers."""
+        while not self._is_stopping:
+            fetch = await self._member.next_fetch(await self._pace.next_batch())
+            self._pace.begin_batch(fetch)
+            if self._membership is None:
                 continue
-            fetch = await self._member.next_fetch(room)
-            if not self._is_reading:
-                return
-            if waiting := self._waiting_fetch():
-                waiting.extend(fetch)
-            else:
-                topic, _ = self._inputs.locate(next(iter(fetch.positions)))
-                self._in_flight.append(FetchMessage(topic, fetch, self.app.consumer_generation_id))
-                self._settled.clear()
-                await self.callback(self._in_flight[-1])
-
-    def _waiting_fetch(self) -> Fetch | None:
-        # Faust's stream marks a message as tracked when it takes it for the agent.
-        return self._in_flight[-1].fetch if self._in_flight and not self._in_flight[-1].tracked else None
+            self._agent_is_free.clear()
+            self._with_agent = FetchMessage(fetch, self._membership, self.faust_generation)
+            await self.callback(self._with_agent)
+            await self._agent_is_free.wait()
+            self._with_agent = None
+            if fetch.value_bytes > HUGE_BYTES:
+                await self._delivered.wait()
 
     async def _keep_checking(self) -> None:
-        while self._is_reading:
+        while not self._is_stopping:
             self._member.report_silence()
-            self._member.health.observe(
-                "the agent to take a fetch", bool(self._in_flight) and not self._in_flight[0].tracked
-            )
+            is_waiting = self._with_agent is not None and not internals.has_reached_agent(self._with_agent)
+            self._member.health.observe("the agent to take a fetch", is_waiting)
             await asyncio.sleep(CHECK_SECONDS)

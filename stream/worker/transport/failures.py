@@ -23,8 +23,17 @@ def explain(error: BaseException, settings: Settings) -> str | None:
                 f"{settings.dead_letter_topic!r}, and on the cluster IdempotentWrite before Kafka 2.8, "
                 "or WriteDataIdempotently on Amazon MSK"
             )
-        # Azure Event Hubs gives the second for a codec that it lacks.
-        case protocol.UnsupportedCompressionError() | errors.UnsupportedForMessageFormatError():
+        case errors.TransactionalIdAuthorizationFailed():
+            return (
+                "ATN_EXACTLY_ONCE: not authorized to use transactions: grant this user Write on the "
+                f"transactional ids with the prefix {settings.group_id + '-'!r}"
+            )
+        case errors.InvalidTransactionTimeout():
+            return (
+                f"ATN_TRANSACTION_TIMEOUT: the brokers refuse {settings.transaction_timeout:g} seconds; "
+                "see their transaction.max.timeout.ms"
+            )
+        case _ if isinstance(error, protocol.CODEC_REFUSALS):
             return f"ATN_COMPRESSION: the brokers do not take {settings.compression}; choose gzip or none"
         # aiokafka passes on only the name of an error that it does not expect from the group.
         case errors.KafkaError() if protocol.FencedInstanceError.__name__ in repr(error):

@@ -3,24 +3,21 @@
 Both libraries are pinned. After an upgrade, tests/stream/worker/test_internals.py names what has gone.
 """
 
-from collections.abc import Awaitable, Callable, Iterator
+import asyncio
+from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, cast
 
 import faust
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, client, errors
+from aiokafka import AIOKafkaConsumer, TopicPartition, client, errors
 from aiokafka.consumer import fetcher
-from aiokafka.producer.message_accumulator import BatchBuilder
 from aiokafka.protocol.metadata import MetadataRequest
 from aiokafka.record.default_records import _DefaultRecordBatchPy
 from faust.transport.drivers import aiokafka as driver
-from faust.types import ConsumerT
+from faust.types import TP, ConsumerT, Message
 from mode import Service
 
-from stream.worker.records import Outgoing, Record
-
-# Kafka's sequence numbers wrap to zero here. aiokafka's would turn negative.
-SEQUENCE_NUMBERS = 2**31
+from stream.worker.records import Record
 
 Send = Callable[..., Awaitable[Any]]
 
@@ -36,90 +33,105 @@ def replace_unpacking(batches: Callable[..., object], reader: Callable[..., obje
     fetcher.PartitionRecords = reader
 
 
-def wrap_fetch_requests(consumers_fetcher: Any, wrap: Callable[[Send], Send]) -> None:
-    """What is wrapped takes an assignment, a broker's id and a request."""
-    consumers_fetcher._proc_fetch_request = wrap(consumers_fetcher._proc_fetch_request)
+def asked_for(offset_fetch_request: Any) -> list[tuple[str, list[int]]]:
+    return cast(list[tuple[str, list[int]]], offset_fetch_request._partitions)
 
 
 class ConsumerInternals:
     def __init__(self, consumer: AIOKafkaConsumer) -> None:
         self._consumer = consumer
-        self.client = consumer._client
 
-    @property
-    def fetcher(self) -> Any:
-        return self._consumer._fetcher
+    def intercept_requests(self, send: Send) -> Send:
+        """`send` takes a broker's id and a request, as does what it replaces, which is returned."""
+        replaced: Send = self._consumer._client.send
+        self._consumer._client.send = send
+        return replaced
+
+    def hold_fetch_requests(self, until: Callable[[], Awaitable[None]], while_unread_seconds: float) -> None:
+        """A broker is also not asked again while its last response is unread, for up to that long."""
+        send = self._consumer._fetcher._proc_fetch_request
+
+        async def send_in_turn(*arguments: object) -> object:
+            try:
+                await until()
+            except asyncio.CancelledError:
+                # As `send` does: aiokafka cancels its requests when it stops, and expects each to return.
+                return False
+            return await send(*arguments)
+
+        self._consumer._fetcher._proc_fetch_request = send_in_turn
+        self._consumer._fetcher._prefetch_backoff = while_unread_seconds
 
     @property
     def has_coordinator(self) -> bool:
         return self._consumer._coordinator.coordinator_id is not None
 
-    def delay_prefetching(self, seconds: float) -> None:
-        """How long a broker is not asked again while its last response is unread."""
-        self.fetcher._prefetch_backoff = seconds
+    @property
+    def generation_and_id(self) -> tuple[int, str]:
+        return self._consumer._coordinator.generation, self._consumer._coordinator.member_id
 
-    def states(self) -> dict[TopicPartition, Any]:
-        """The position of each assigned partition, and when its broker last answered."""
-        subscription = self._consumer._subscription.subscription
-        if subscription is None or subscription.assignment is None:
-            return {}
-        return cast(dict[TopicPartition, Any], subscription.assignment._tp_state)
+    def rejoin(self) -> None:
+        self._consumer._coordinator.request_rejoin()
 
-    def source_of(self, partition: TopicPartition) -> int | None:
-        """The broker that is asked for its records: the leader, or a replica in our rack."""
-        return cast(int | None, self.fetcher._select_read_replica(partition))
+    def leader_of(self, partition: TopicPartition) -> int | None:
+        return cast(int | None, self._consumer._client.cluster.leader_for_partition(partition))
 
-    def unread(self) -> list[TopicPartition]:
-        return list(self.fetcher._records)
+    def refresh_leaders(self) -> None:
+        self._consumer._client.force_metadata_update()
 
-    def has_error_waiting(self, partition: TopicPartition) -> bool:
-        return isinstance(self.fetcher._records.get(partition), fetcher.FetchError)
+    def positions(self) -> dict[TopicPartition, int]:
+        """Of the assigned partitions that have one."""
+        waiting = self._consumer._fetcher._records
+        return {
+            partition: state.position
+            for partition, state in self._states().items()
+            # aiokafka steps over a record that it could not fetch, and raises the error only later.
+            if state.has_valid_position and not isinstance(waiting.get(partition), fetcher.FetchError)
+        }
+
+    def is_at(self, partition: TopicPartition, offset: int) -> bool:
+        state = self._states().get(partition)
+        return state is not None and state.has_valid_position and state.position == offset
+
+    def is_behind(self) -> bool:
+        """By the ends that came with the brokers' last responses."""
+        return any(
+            each.has_valid_position and each.position < (each.lso or 0) for each in self._states().values()
+        )
+
+    def advance(self, partition: TopicPartition, offset: int) -> None:
+        self._states()[partition].consumed_to(offset)
+
+    def seek(self, partition: TopicPartition, offset: int) -> None:
+        self._states()[partition].seek(offset)
+
+    def seek_to_start(self, partition: TopicPartition) -> None:
+        """The public `seek_to_beginning` would wait for the broker, one partition after another."""
+        if state := self._states().get(partition):
+            state.await_reset(fetcher.OffsetResetStrategy.EARLIEST)
+
+    def last_answers(self) -> list[tuple[int, TopicPartition]]:
+        """When each partition's broker last answered. One whose answer is unread is not being asked."""
+        source_of = self._consumer._fetcher._select_read_replica
+        unread = set(map(source_of, self._consumer._fetcher._records))
+        return [
+            (state.timestamp or 0, partition)
+            for partition, state in self._states().items()
+            if source_of(partition) not in unread
+        ]
 
     def raise_if_broken(self) -> None:
         """A background task that has failed leaves the consumer alive and idle."""
         self._consumer._coordinator.check_errors()
-        for task in (self.fetcher.error_future, self.client._sync_task):
+        for task in (self._consumer._fetcher.error_future, self._consumer._client._sync_task):
             if task.done():
                 raise task.exception() or errors.ConsumerStoppedError()
 
-
-class ProducerInternals:
-    """Sends whole record batches, which aiokafka's public way does one at a time and slowly."""
-
-    def __init__(self, producer: AIOKafkaProducer) -> None:
-        self._producer = producer
-        self._accumulator = producer._message_accumulator
-        # A partition without a leader is waited for, until the stall timeout ends the worker.
-        self._accumulator._batch_ttl = float("inf")
-
-    def enqueue(self, builder: BatchBuilder, partition: TopicPartition) -> Any:
-        """The queued batch, which has a `future` and a `retry_count`."""
-        if self._accumulator._exception is not None:
-            raise self._accumulator._exception
-        return self._accumulator._append_batch(builder, partition)
-
-    def settle_sequence(self, partition: TopicPartition, refused_records: int) -> None:
-        """The broker still expects the sequence number of a refused batch, but aiokafka has moved on."""
-        sequences = self._producer._txn_manager._sequence_numbers
-        sequences[partition] = (sequences[partition] - refused_records) % SEQUENCE_NUMBERS
-
-    async def abandon(self) -> None:
-        """Unlike aiokafka's own `stop`, it does not wait for what a failure has left unsent."""
-        self._producer._closed = True
-        await self._producer.client.close()
-
-
-def fill(builder: BatchBuilder, records: Iterator[Outgoing]) -> int:
-    """Append records until one does not fit, and count those that did. A first record always fits."""
-    # The compiled builder within: its wrapper doubles the cost of a record.
-    append = builder._builder.append
-    count = 0
-    for _, timestamp, key, value, headers in records:
-        if append(count, timestamp, key, value, headers) is None:
-            break
-        count += 1
-    builder._relative_offset = count
-    return count
+    def _states(self) -> dict[TopicPartition, Any]:
+        subscription = self._consumer._subscription.subscription
+        if subscription is None or subscription.assignment is None:
+            return {}
+        return cast(dict[TopicPartition, Any], subscription.assignment._tp_state)
 
 
 def read_leniently(uncompressed_batch: bytes) -> list[Record]:
@@ -136,6 +148,11 @@ class LenientBytes(bytearray):
 
     def decode(self, encoding: str = "utf-8", errors: str = "replace") -> str:
         return super().decode(encoding, errors)
+
+
+def has_reached_agent(message: Message) -> bool:
+    """Faust's stream marks a message as tracked when it takes it for the agent."""
+    return message.tracked
 
 
 class StatelessApp(faust.App):
@@ -163,6 +180,16 @@ class ThreadlessConsumer(driver.Consumer):
 
     Here the model has the thread. On one event loop, a fetch and a rebalance cannot race.
     """
+
+    @property
+    def faust_generation(self) -> int:
+        """A stream skips a message of any other."""
+        return self.app.consumer_generation_id
+
+    async def route_to_agent(self, assigned: set[TP]) -> None:
+        """All that is needed of Faust's own rebalance."""
+        await self.app.topics.on_partitions_assigned(assigned)
+        self.app.flow_control.resume()
 
     def _new_consumer_thread(self) -> driver.AIOKafkaConsumerThread:
         return cast(driver.AIOKafkaConsumerThread, Service(loop=self.loop, beacon=self.beacon))

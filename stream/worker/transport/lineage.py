@@ -7,95 +7,75 @@ brokers say before records are taken.
 """
 
 import logging
-import re
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 from aiokafka import TopicPartition, errors
-from aiokafka.consumer.fetcher import OffsetResetStrategy
 from aiokafka.protocol.commit import OffsetFetchRequest
 from aiokafka.protocol.fetch import FetchRequest
 
-from stream.worker.transport.internals import ConsumerInternals
-from stream.worker.transport.protocol import EpochEndRequest, TopicIdsRequest
-from stream.worker.transport.reading import NO_EPOCH, Batches
+from stream.kafka.marks import NO_EPOCH, Mark
+from stream.kafka.ownership import require_own_offset
+from stream.settings import Settings
+from stream.worker.transport import internals, protocol
+from stream.worker.transport.protocol import NOT_SPOKEN, EpochEndRequest, TopicIdsRequest
+from stream.worker.transport.reading import Batches
 
 log = logging.getLogger(__name__)
 
 # Records are taken on ids that are at most this old. A topic that is made again and filled in less time is
-# noticed at the next reading, at the cost of some duplicates.
+# noticed at the next reading, at the cost of some duplicates. So exactly once reads them for each response.
 IDS_SECONDS = 1.0
-# What aiokafka raises for a request that the broker is too old for.
-NOT_SPOKEN = (NotImplementedError, errors.IncompatibleBrokerVersion)
-METADATA = re.compile(r"atn topic=([0-9a-f]*) epoch=(-?[0-9]{1,9}) offset=([0-9]+)")
-
-
-class Mark(NamedTuple):
-    # None until the brokers have been asked, and empty if they have no ids.
-    topic_id: str | None = None
-    epoch: int = NO_EPOCH
-
-    @classmethod
-    def from_commit(cls, offset: int, metadata: str | None) -> Self:
-        """An offset that another program has set or moved has no mark, and is taken on trust."""
-        found = METADATA.match(metadata or "")
-        return cls(found[1] or None, int(found[2])) if found and found[3] == str(offset) else cls()
-
-
-class Position(int):
-    """An offset to commit, with the mark that it had when it was reached."""
-
-    mark: Mark
-
-    @property
-    def metadata(self) -> str:
-        return f"atn topic={self.mark.topic_id or ''} epoch={self.mark.epoch} offset={int(self)}"
 
 
 class Lineage:
     """Sees the consumer's requests for offsets and records, and their answers before aiokafka does."""
 
     def __init__(
-        self, consumer: ConsumerInternals, topics: tuple[str, ...], on_reset: Callable[[], None]
+        self, consumer: internals.ConsumerInternals, settings: Settings, on_reset: Callable[[], None]
     ) -> None:
         self._consumer = consumer
-        self._topics = topics
+        self._settings = settings
         self._on_reset = on_reset
         self._marks: dict[TopicPartition, Mark] = {}
         self._ids: dict[str, str] = {}
         self._ids_expire_at = 0.0
-        self._send = consumer.client.send
-        consumer.client.send = self._send_and_check
+        self._send = consumer.intercept_requests(self._send_and_check)
 
-    def position(self, partition: TopicPartition, offset: int) -> Position:
-        position = Position(offset)
-        position.mark = self._marks.get(partition, Mark())
-        return position
+    def mark(self, partition: TopicPartition) -> Mark:
+        return self._marks.get(partition, Mark())
 
     def advance(self, partition: TopicPartition, epoch: int) -> None:
         self._marks[partition] = Mark(self._marks[partition].topic_id, epoch)
 
     def read_from_start(self, partition: TopicPartition) -> None:
-        # The public `seek_to_beginning` would wait for the broker, one partition after another.
-        if state := self._consumer.states().get(partition):
-            state.await_reset(OffsetResetStrategy.EARLIEST)
-            self._marks[partition] = Mark(self._ids.get(partition.topic))
+        self._consumer.seek_to_start(partition)
+        self._marks[partition] = Mark(self._ids.get(partition.topic))
 
     async def _send_and_check(self, broker: int, request: Any, **options: Any) -> Any:
         if isinstance(request, FetchRequest):
             return await self._fetch(broker, request)
-        response = await self._send(broker, request, **options)
-        if isinstance(request, OffsetFetchRequest):
-            self._note_commits(response)
+        if not isinstance(request, OffsetFetchRequest):
+            return await self._send(broker, request, **options)
+        if self._settings.exactly_once:
+            stable = protocol.StableOffsetFetchRequest(self._settings.group_id, internals.asked_for(request))
+            response = (await self._send(broker, stable, **options)).as_aiokafka_reads_it()
+        else:
+            response = await self._send(broker, request, **options)
+        self._note_commits(response)
         return response
 
     def _note_commits(self, response: Any) -> None:
         # A coordinator that is moving or loading says so here, and aiokafka would read that as "no offsets".
-        if code := getattr(response, "error_code", 0):
-            raise errors.for_code(code)()
+        protocol.raise_first([getattr(response, "error_code", 0)])
         for topic, commits in response.topics:
-            for partition, offset, metadata, _code in commits:
+            for partition, offset, metadata, code in commits:
+                if code == protocol.UNSTABLE_OFFSET_COMMIT:
+                    # aiokafka would give up on that error. On this one it asks again.
+                    commits[:] = [(partition, offset, metadata, errors.GroupLoadInProgressError.errno)]
+                    return
+                require_own_offset(self._settings, metadata)
                 self._marks[TopicPartition(topic, partition)] = Mark.from_commit(offset, metadata)
 
     async def _fetch(self, broker: int, request: Any) -> Any:
@@ -111,13 +91,15 @@ class Lineage:
                 self._marks[each] = Mark(self._ids.get(each.topic, ""), self._marks[each].epoch)
 
         response = await self._send(broker, request)
+        if self._settings.exactly_once:
+            self._ids_expire_at = 0.0
         for topic, answers in response.topics:
             for index, (number, code, *details) in enumerate(answers):
                 if not code and not details[-1]:
                     continue
                 partition = TopicPartition(topic, number)
                 is_out_of_range = code == errors.OffsetOutOfRangeError.errno
-                if is_out_of_range and broker != self._leader_of(partition):
+                if is_out_of_range and broker != self._consumer.leader_of(partition):
                     # A replica may only be behind. This sends the next request to the leader, who knows.
                     answers[index] = (number, errors.NotLeaderForPartitionError.errno, *details)
                 elif code and not is_out_of_range:
@@ -140,8 +122,7 @@ class Lineage:
         is_new_topic = bool(topic_id and mark.topic_id and topic_id != mark.topic_id)
         end = await self._end_of_epoch(partition, mark.epoch) if is_new_leader and not is_new_topic else None
 
-        state = self._consumer.states().get(partition)
-        if state is None or not state.has_valid_position or state.position != offset:
+        if not self._consumer.is_at(partition, offset):
             return
         facts = {"topic": partition.topic, "partition": partition.partition, "offset": offset}
         # Epochs only rise, so a lower one gives a new topic away even where brokers have no ids.
@@ -154,7 +135,7 @@ class Lineage:
                 "The log was truncated, and is now read from where it was cut",
                 extra=facts | {"resumes_at": end},
             )
-            state.seek(end)
+            self._consumer.seek(partition, end)
             self._marks[partition] = Mark(topic_id)
             self._on_reset()
         elif not mark.topic_id:
@@ -163,7 +144,7 @@ class Lineage:
     async def _read_ids(self, broker: int) -> None:
         asked_at = time.monotonic()
         try:
-            ids = (await self._send(broker, TopicIdsRequest(self._topics))).topic_ids()
+            ids = (await self._send(broker, TopicIdsRequest(self._settings.input_topics))).topic_ids()
         except NOT_SPOKEN:
             ids = {}
         self._ids |= ids
@@ -173,7 +154,8 @@ class Lineage:
         """-1 if the leader knows no such epoch, and None if it cannot be asked."""
         try:
             response = await self._send(
-                self._leader_of(partition), EpochEndRequest(partition.topic, partition.partition, epoch)
+                self._consumer.leader_of(partition),
+                EpochEndRequest(partition.topic, partition.partition, epoch),
             )
         except NOT_SPOKEN:
             return None
@@ -183,9 +165,5 @@ class Lineage:
         error = errors.for_code(code)
         if not error.retriable:
             return None
-        self._consumer.client.force_metadata_update()
+        self._consumer.refresh_leaders()
         raise error()
-
-    def _leader_of(self, partition: TopicPartition) -> int | None:
-        leader: int | None = self._consumer.client.cluster.leader_for_partition(partition)
-        return leader

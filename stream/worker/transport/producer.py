@@ -1,158 +1,223 @@
-"""Writes ready-made record batches with aiokafka's idempotent producer, and says what became of each."""
+"""Writes record batches as an idempotent producer, and says what became of each.
+
+It speaks through aiokafka's client. aiokafka's own producer takes one batch at a time, and after a refused
+batch it loses count of its sequence numbers.
+"""
 
 import asyncio
 import logging
-from collections import Counter
-from itertools import islice
-from typing import Any, NamedTuple
+from collections import Counter, defaultdict
+from typing import NamedTuple
 
-from aiokafka import AIOKafkaProducer, TopicPartition, errors
-from aiokafka.producer.message_accumulator import BatchBuilder
+from aiokafka import AIOKafkaClient, errors
+from aiokafka.protocol.produce import ProduceRequest
+from aiokafka.protocol.transaction import InitProducerIdRequest
 
 from stream.kafka.security import aiokafka_options
 from stream.settings import Settings
-from stream.worker.records import Destination, Outgoing, Refusal
-from stream.worker.transport import internals, protocol
-from stream.worker.transport.member import METADATA_MILLISECONDS
-from stream.worker.transport.protocol import InvalidRecordError as InvalidRecordError
+from stream.worker.records import Destination, Outgoing, Outputs, Refusal
+from stream.worker.transport import internals, packing, protocol
+from stream.worker.transport.packing import Parcel, ProducerId
+from stream.worker.transport.retention import Retention
 
 log = logging.getLogger(__name__)
 
 # Under the brokers' default limit of 1 MB. A topic's own limit is learned from its refusals, which needs
 # no right to read its configuration.
 PARCEL_BYTES = 900_000
-# A dead letter that is larger most likely came compressed, and fits a default topic only that way.
-LARGEST_PLAIN_LETTER_BYTES = 1024 * 1024
 # What a request holds beside its parcels: its header and the topics' names, and a little for each parcel.
 REQUEST_OVERHEAD_BYTES = 1024
 PARCEL_OVERHEAD_BYTES = 16
-CODECS = {"none": 0, "gzip": 1, "snappy": 2, "lz4": 3, "zstd": 4}
 # Damage on the way does not happen this often in a row. Older brokers also call an invalid record corrupt.
 TRIES_WHEN_CORRUPT = 3
 RETRY_SECONDS = 0.1
+ALL_REPLICAS_IN_SYNC = -1
+# Kafka's sequence numbers wrap to zero here.
+SEQUENCE_NUMBERS = 2**31
 
-# aiokafka itself retries what a broker calls retriable. Any error that is not listed here ends the worker.
+# Any error that is neither retriable nor listed here ends the worker.
 REFUSALS = {
     errors.MessageSizeTooLargeError: Refusal.TOO_LARGE,
     errors.RecordListTooLargeError: Refusal.TOO_LARGE,
     errors.InvalidTimestampError: Refusal.TIMESTAMP,
     errors.CorruptRecordException: Refusal.INVALID,
-    InvalidRecordError: Refusal.INVALID,
+    protocol.InvalidRecordError: Refusal.INVALID,
 }
 # The broker has lost track of this producer, as when its topic was made again. Nothing was written.
 FORGOTTEN = (errors.OutOfOrderSequenceNumber, errors.UnknownProducerId)
 
 
-class Parcel(NamedTuple):
-    """One Kafka record batch. A broker takes or refuses it as a whole."""
-
-    destination: Destination
-    records: list[Outgoing]
-    builder: Any
-    size: int
-
-
 class Failure(NamedTuple):
     parcel: Parcel
-    error: BaseException
-    attempts: int
+    error: errors.KafkaError
+    was_retried: bool
 
 
 class Producer:
+    transactional_id: str | None = None
+
     def __init__(self, settings: Settings) -> None:
         protocol.register_errors()
         internals.forbid_topic_creation()
         self._settings = settings
-        # Brokers hang up on a larger request, which aiokafka would take for a reason to send it again.
+        self._client = AIOKafkaClient(
+            **aiokafka_options(settings),
+            client_id="atn-worker",
+            metadata_max_age_ms=protocol.METADATA_MILLISECONDS,
+            # A request to a broker that has gone silent is then sent again, to the partition's new leader.
+            request_timeout_ms=int(settings.request_timeout * 1000),
+        )
+        # Brokers hang up on a larger request, which would look like a reason to send it again.
         self._request_bytes = settings.max_request_bytes - REQUEST_OVERHEAD_BYTES
         topics = (settings.output_topic, settings.dead_letter_topic)
         self._parcel_bytes = dict.fromkeys(topics, min(PARCEL_BYTES, self._request_bytes))
-        self._partition_counts: dict[str, int] = {}
-        self._make_client()
+        # Every reader has gzip. Letters are read by `atn replay`, and zstd fits what came in zstd.
+        self._tight_codecs = dict(zip(topics, ("gzip", "zstd"), strict=True))
+        self._partition_counts = dict.fromkeys(topics, 0)
+        self._retention = Retention(settings.output_topic)
+        self._watching: asyncio.Task[None] | None = None
+        self._id = ProducerId(-1, -1)
+        self._sequences: Counter[Destination] = Counter()
 
     async def start(self) -> None:
-        for topic in self._parcel_bytes:
-            self._producer.client.add_topic(topic)
-        await self._producer.start()
-        for topic in self._parcel_bytes:
-            self._partition_counts[topic] = len(await self._producer.partitions_for(topic))
+        await self._client.bootstrap()
+        await self._client.set_topics(list(self._partition_counts))
+        while not all(self._count_partitions()):
+            if denied := self._client.cluster.unauthorized_topics:
+                raise errors.TopicAuthorizationFailedError(denied)
+            await self._back_off()
+        await self._renew_id()
+        await self._retention.read(self._client)
+        self._watching = asyncio.create_task(self._retention.keep_reading(self._client))
 
     async def stop(self) -> None:
-        await self._internals.abandon()
+        if self._watching:
+            self._watching.cancel()
+        await self._client.close()
 
-    def partition_counts(self) -> dict[str, int]:
-        for topic in self._partition_counts:
-            # A broker that has just started may not know the topic yet.
-            if partitions := self._producer.client.cluster.partitions_for_topic(topic):
-                self._partition_counts[topic] = len(partitions)
-        return self._partition_counts.copy()
+    def outputs(self) -> Outputs:
+        partitions, dead_letter_partitions = self._count_partitions()
+        return Outputs(partitions, dead_letter_partitions, self._retention.longest_age)
 
     def pack(self, destination: Destination, records: list[Outgoing]) -> list[Parcel]:
-        """As few parcels as hold the records, in order. It may be called from any thread."""
-        parcels = []
-        start = 0
-        while start < len(records):
-            parcels.append(self._parcel(destination, records, start, self._parcel_bytes[destination.topic]))
-            start += len(parcels[-1].records)
-        return parcels
+        """It may be called from any thread."""
+        size = self._parcel_bytes[destination.topic]
+        return packing.pack(destination, records, size, self._settings.compression)
 
-    async def send(self, parcels: list[Parcel]) -> list[tuple[Parcel, Refusal]]:
-        """Wait until each parcel is confirmed or refused, and return the refused. One parcel a partition."""
-        refused = [(parcel, Refusal.TOO_LARGE) for parcel in parcels if parcel.size > self._request_bytes]
-        unsent = [parcel for parcel in parcels if parcel.size <= self._request_bytes]
+    async def compressed(self, parcel: Parcel) -> Parcel | None:
+        """A parcel of one record in the codec of last resort, unless that has been tried."""
+        codec = self._tight_codecs[parcel.destination.topic]
+        if parcel.codec == codec:
+            return None
+        return (await asyncio.to_thread(packing.pack, parcel.destination, parcel.records, 0, codec))[0]
+
+    async def send(self, parcels: list[Parcel]) -> dict[Destination, Refusal]:
+        """Wait until each parcel is confirmed or refused, and return the refusals. One parcel a partition."""
+        refusals = {
+            each.destination: Refusal.TOO_LARGE for each in parcels if each.size > self._request_bytes
+        }
+        unsent = [parcel for parcel in parcels if parcel.destination not in refusals]
         corruptions: Counter[Destination] = Counter()
         while unsent:
             count = self._fitting_one_request(unsent)
-            failures, unsent = await self._attempt(unsent[:count]), unsent[count:]
+            failures, unsent = await self._write(unsent[:count]), unsent[count:]
             for parcel, error, _ in failures:
                 is_corrupt = isinstance(error, errors.CorruptRecordException)
                 corruptions[parcel.destination] += is_corrupt
                 if isinstance(error, FORGOTTEN) or (
                     is_corrupt and corruptions[parcel.destination] < TRIES_WHEN_CORRUPT
                 ):
-                    # A builder serves once.
-                    unsent.append(self._parcel(parcel.destination, parcel.records, 0, 2 * parcel.size))
+                    unsent.append(parcel)
                     await asyncio.sleep(RETRY_SECONDS / len(failures))
                 else:
-                    refused.append((parcel, self._refusal(parcel, error)))
+                    refusals[parcel.destination] = self._refusal(parcel, error)
             # If an earlier attempt may have been written, the next sequence number is unknown.
             if causes := [
-                error for _, error, attempts in failures if isinstance(error, FORGOTTEN) or attempts > 1
+                each.error for each in failures if isinstance(each.error, FORGOTTEN) or each.was_retried
             ]:
                 await self._start_afresh(causes[0])
-        return refused
+        return refusals
 
-    def _make_client(self) -> None:
-        self._producer = AIOKafkaProducer(
-            **aiokafka_options(self._settings),
-            client_id="atn-worker",
-            # Every replica in sync confirms, and a retry makes no duplicate.
-            enable_idempotence=True,
-            metadata_max_age_ms=METADATA_MILLISECONDS,
-            # A request to a broker that has gone silent is then sent again, to the partition's new leader.
-            request_timeout_ms=int(self._settings.request_timeout * 1000),
-        )
-        self._internals = internals.ProducerInternals(self._producer)
+    async def _write(self, parcels: list[Parcel]) -> list[Failure]:
+        """Retries whatever Kafka calls retriable, until the stall timeout ends the worker."""
+        failures = []
+        waiting, is_retry = {parcel.destination: parcel for parcel in parcels}, False
+        while True:
+            by_leader = defaultdict(list)
+            for destination, parcel in waiting.items():
+                by_leader[self._client.cluster.leader_for_partition(destination)].append(parcel)
+            answers = await asyncio.gather(*(self._request(*each) for each in by_leader.items()))
+            for destination, error in (item for answer in answers for item in answer.items()):
+                if error is None:
+                    sequence = self._sequences[destination] + len(waiting.pop(destination).records)
+                    self._sequences[destination] = sequence % SEQUENCE_NUMBERS
+                elif error.retriable:
+                    # aiokafka's logger, whose repeats are held back.
+                    logging.getLogger("aiokafka").warning(
+                        "Writing to %s/%d again after %r", *destination, error
+                    )
+                else:
+                    failures.append(Failure(waiting.pop(destination), error, is_retry))
+            if not waiting:
+                return failures
+            is_retry = True
+            await self._back_off()
+
+    async def _request(
+        self, leader: int | None, parcels: list[Parcel]
+    ) -> dict[Destination, errors.KafkaError]:
+        """Each parcel's error, or None."""
+        topics = defaultdict(list)
+        for parcel in parcels:
+            batch = parcel.sealed(self._id, self._sequences[parcel.destination], bool(self.transactional_id))
+            topics[parcel.destination.topic].append((parcel.destination.partition, batch))
+        timeout = int(self._settings.request_timeout * 1000)
+        request = ProduceRequest(self.transactional_id, ALL_REPLICAS_IN_SYNC, timeout, list(topics.items()))
+        try:
+            if leader is None or leader < 0:
+                raise errors.LeaderNotAvailableError()
+            response = await self._client.send(leader, request)
+        except errors.KafkaError as error:
+            return {parcel.destination: error for parcel in parcels}
+        written = (0, errors.DuplicateSequenceNumber.errno)
+        return {
+            Destination(topic, number): None if code in written else errors.for_code(code)(topic)
+            for topic, answers in response.topics
+            for number, code, *_ in answers
+        }
 
     async def _start_afresh(self, cause: BaseException) -> None:
-        """A new producer id, whose sequences begin at zero. Nothing is in flight."""
         log.warning("Writing under a new producer id after %s; a batch may be repeated", type(cause).__name__)
-        await self._producer.stop()
-        self._make_client()
-        await self.start()
+        await self._renew_id()
 
-    def _parcel(self, destination: Destination, records: list[Outgoing], start: int, size: int) -> Parcel:
-        codec = "zstd" if self._is_large_letter(destination, records[start]) else self._settings.compression
-        builder = BatchBuilder(size, CODECS[codec])
-        count = internals.fill(builder, islice(records, start, None))
-        return Parcel(destination, records[start : start + count], builder, builder.size())
+    async def _renew_id(self) -> None:
+        """Its sequences begin at zero. Nothing may be in flight."""
+        self._id = await self._new_id()
+        self._sequences.clear()
 
-    def _is_large_letter(self, destination: Destination, record: Outgoing) -> bool:
-        if destination.topic != self._settings.dead_letter_topic:
-            return False
-        *_, key, value, headers = record
-        parts = (key, value, *(content for _, content in headers))
-        return sum(map(len, filter(None, parts))) > LARGEST_PLAIN_LETTER_BYTES
+    async def _new_id(self) -> ProducerId:
+        while True:
+            try:
+                response = await self._client.send(
+                    self._client.get_random_node(), InitProducerIdRequest(None, 1)
+                )
+                protocol.raise_first([response.error_code])
+                return ProducerId(response.producer_id, response.producer_epoch)
+            except errors.KafkaError as error:
+                if not error.retriable:
+                    raise
+            await self._back_off()
+
+    async def _back_off(self) -> None:
+        await asyncio.sleep(RETRY_SECONDS)
+        await self._client.force_metadata_update()
+
+    def _count_partitions(self) -> list[int]:
+        for topic in self._partition_counts:
+            # A broker that has just started may not know the topic yet.
+            if partitions := self._client.cluster.partitions_for_topic(topic):
+                self._partition_counts[topic] = len(partitions)
+        return list(self._partition_counts.values())
 
     def _fitting_one_request(self, parcels: list[Parcel]) -> int:
         total = 0
@@ -162,27 +227,14 @@ class Producer:
                 return count
         return len(parcels)
 
-    async def _attempt(self, parcels: list[Parcel]) -> list[Failure]:
-        batches = [
-            self._internals.enqueue(each.builder, TopicPartition(*each.destination)) for each in parcels
-        ]
-        answers = await asyncio.gather(*(batch.future for batch in batches), return_exceptions=True)
-        failures = []
-        for parcel, batch, answer in zip(parcels, batches, answers, strict=True):
-            if has_failed := isinstance(answer, BaseException):
-                failures.append(Failure(parcel, answer, batch.retry_count))
-            self._internals.settle_sequence(batch.tp, len(parcel.records) if has_failed else 0)
-        return failures
-
     def _refusal(self, parcel: Parcel, error: BaseException) -> Refusal:
-        topic = parcel.destination.topic
+        is_last_resort = parcel.codec != self._settings.compression
+        if is_last_resort and isinstance(error, protocol.CODEC_REFUSALS):
+            return Refusal.TOO_LARGE
         refusal = REFUSALS.get(type(error))
-        if isinstance(error, protocol.UnsupportedCompressionError) and self._is_large_letter(
-            parcel.destination, parcel.records[0]
-        ):
-            refusal = Refusal.TOO_LARGE
         if refusal is None:
             raise error
-        if refusal is Refusal.TOO_LARGE:
+        if refusal is Refusal.TOO_LARGE and not is_last_resort:
+            topic = parcel.destination.topic
             self._parcel_bytes[topic] = min(self._parcel_bytes[topic], parcel.size // 2)
         return refusal

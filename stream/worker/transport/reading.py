@@ -15,8 +15,8 @@ from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
 from aiokafka.record.default_records import DefaultRecordBatch
 from aiokafka.record.memory_records import MemoryRecords
 
-from stream.settings import DEFAULT_MAX_RECORD_BYTES
-from stream.worker.records import Fetch, Room, UnreadRecord
+from stream.kafka.marks import NO_EPOCH
+from stream.worker.records import Fetch, Room, Source, UnreadRecord
 from stream.worker.transport import internals
 from stream.worker.transport.unpacking import (
     CONTROL_BIT,
@@ -30,13 +30,12 @@ from stream.worker.transport.unpacking import (
 
 # Up to this size, a record that is past the worker's limit is still unpacked, to be a whole dead letter.
 LARGEST_DEAD_LETTER_BYTES = 32 * 1024 * 1024
-NO_EPOCH = -1
 # What every format has at the start of a batch: its length, a leader's epoch or a checksum, and its format.
 FRAME = struct.Struct(">8xiib")
 CURRENT_FORMAT = 2
 
 
-def install(max_record_bytes: int = DEFAULT_MAX_RECORD_BYTES) -> None:
+def install(max_record_bytes: int) -> None:
     internals.replace_unpacking(Batches, partial(PartitionReader, max_record_bytes))
 
 
@@ -100,24 +99,20 @@ class PartitionReader:
         while not self._is_done:
             yield self
 
-    def read_into(self, fetch: Fetch, number: int, room: Room) -> None:
-        """Add records of the partition `number` until `fetch` fills `room`. Its bytes may go a piece over."""
+    def read_into(self, fetch: Fetch, topic_id: str, room: Room) -> None:
+        """Add records until `fetch` fills `room`. Its bytes may go one record over."""
         while (left := room.after(fetch)).is_left:
             piece, self._rest = self._rest or next(self._pieces, None), None
             if piece is None:
                 self._is_done = True
                 return
-            records, size = piece
-            if len(records) > left.records:
-                size = size * left.records // len(records)
-                records, self._rest = (
-                    records[: left.records],
-                    Piece(records[left.records :], piece.size - size),
-                )
+            (records, size), self._rest = _split(piece, left)
             if len(records) == 1 and (size > self._max_record_bytes or isinstance(records[0], UnreadRecord)):
                 fetch.oversized.add(len(fetch.records))
             fetch.records += records
-            fetch.partitions += [number] * len(records)
+            fetch.sources += [
+                Source(self._partition.topic, self._partition.partition, topic_id, self.epoch)
+            ] * len(records)
             fetch.value_bytes += size
             self.next_fetch_offset = records[-1].offset + 1
 
@@ -162,3 +157,21 @@ class PartitionReader:
             raise errors.CorruptRecordException(
                 f"offset {self.next_fetch_offset} of {topic!r}, partition {partition}, is in a corrupt batch"
             )
+
+
+def _split(piece: Piece, room: Room) -> tuple[Piece, Piece | None]:
+    """What fills the room, and the rest."""
+    records, size = piece
+    if len(records) <= room.records and size <= room.value_bytes:
+        return piece, None
+    count = taken = 0
+    for record in records[: room.records]:
+        count += 1
+        taken += len(record.value or b"") + len(record.key or b"")
+        for name, content in record.headers:
+            taken += len(name) + len(content or b"")
+        if taken >= room.value_bytes:
+            break
+    if count == len(records):
+        return piece, None
+    return Piece(records[:count], taken), Piece(records[count:], size - taken)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from functools import partial
 
 import pytest
@@ -229,3 +230,36 @@ def test_tls_never_falls_back_to_a_port_that_would_take_the_password_in_clear(ri
 
     monkeypatch.setattr(client, "REQUEST_SECONDS", 2)
     assert "ATN_SECURITY_PROTOCOL" in refusal(login)
+
+
+def test_a_worker_that_may_not_read_the_retention_keeps_only_a_fresh_timestamp(rig):
+    grant(rig, LEAST_RIGHTS)
+    worker = start_worker(rig, rig.cluster.login("PLAIN")).wait_ready()
+    now = int(time.time() * 1000)
+    for timestamp in (now, now - 120_000):
+        rig.send({"text": "hello"}, partition=0, timestamp=timestamp)
+    rig.catch_up()
+
+    fresh, old = rig.read(rig.output)
+
+    assert (fresh.timestamp()[1], dict(fresh.headers()).get("atn.source.timestamp")) == (now, None)
+    assert old.timestamp()[1] >= now and int(dict(old.headers())["atn.source.timestamp"]) == now - 120_000
+    assert len(worker.logged("DescribeConfigs")) == 1
+
+
+def test_exactly_once_needs_one_more_right_and_its_lack_is_named(rig):
+    grant(rig, LEAST_RIGHTS)
+    login = {**rig.cluster.login("PLAIN"), "exactly_once": True}
+    advice = f"grant this user Write on the transactional ids with the prefix '{rig.group}-'"
+
+    refused = start_worker(rig, login)
+    assert advice in invoke(rig, "check", model="no-model.pt", exactly_once=True).output
+    assert refused.wait() == 1
+    (line,) = refused.log.splitlines()
+    assert advice in line
+
+    rig.cluster.grant("Write", "transactional_id", f"{rig.group}-", "prefixed")
+    rig.send_numbered(100)
+    start_worker(rig, login)
+    assert "ok    transactions" in invoke(rig, "check", model="no-model.pt", exactly_once=True).output
+    rig.assert_all_arrived()

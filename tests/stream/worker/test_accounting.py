@@ -6,11 +6,13 @@ from types import SimpleNamespace
 import pytest
 
 from stream.events import Transformer
+from stream.hosting.metrics import OUTCOMES
 from stream.settings import Settings
 from stream.worker.advice import Advisor
 from stream.worker.health import Health
-from stream.worker.metrics import OUTCOMES, Metrics
-from stream.worker.records import Fetch
+from stream.worker.metrics import Metrics
+from stream.worker.pipeline import transform
+from stream.worker.records import Fetch, Outputs, Source
 from stream.worker.shipment import Shipment
 from tests.support.stub_worker import RAISES, Fallible, StubModel
 
@@ -25,8 +27,8 @@ def shipment_of(values, timestamps=None):
             zip(values, timestamps or [None] * len(values), strict=True)
         )
     ]
-    fetch = Fetch(records, [0] * len(records), {0: len(records)}, len(b"".join(filter(None, values))))
-    return Shipment(fetch, Transformer(Fallible(StubModel())), SETTINGS, dict.fromkeys(SETTINGS.topics, 1))
+    fetch = Fetch(records, [Source("posts", 0)] * len(records))
+    return Shipment(fetch, transform(Transformer(Fallible(StubModel())), fetch), SETTINGS, Outputs(1, 1, 60))
 
 
 def measured(shipment):

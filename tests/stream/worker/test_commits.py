@@ -1,35 +1,44 @@
-"""Which offsets the Faust consumer commits, with a scripted group in place of Kafka."""
+"""What the Faust consumer lets the agent deliver and what it commits, with a scripted group for Kafka."""
 
 import asyncio
 
-from stream.kafka.topics import Inputs
+from stream.kafka.marks import Mark
 from stream.settings import Settings
 from stream.worker.health import Health
-from stream.worker.records import BATCH_BYTES, Fetch
+from stream.worker.records import BATCH_BYTES, Fetch, Position
 from stream.worker.transport.app import FetchApp
+from stream.worker.transport.protocol import Membership
 
 
 class ScriptedMember:
     def __init__(self):
         self.health = Health(60)
-        self.inputs = Inputs(["posts"])
         self.waiting = asyncio.Queue()
         self.accepts = True
         self.committed = []
+        self.rejoins = 0
 
     async def next_fetch(self, room):
         return await self.waiting.get()
 
-    def arrive(self, positions, records=0, size=0):
-        self.waiting.put_nowait(Fetch([None] * records, [0] * records, positions, size))
+    def arrive(self, offset, size=0):
+        positions = {("posts", 0): Position(offset, Mark())}
+        self.waiting.put_nowait(Fetch(positions=positions, value_bytes=size, has_more=True))
 
     async def commit(self, positions):
         if self.accepts:
-            self.committed.append(positions)
+            self.committed += [position.offset for position in positions.values()]
         return self.accepts
 
     def begin_rebalance(self):
         pass
+
+    def end_rebalance(self, assigned):
+        # The same generation, as when only this member has joined again.
+        return Membership(1, "member", None)
+
+    def rejoin(self):
+        self.rejoins += 1
 
 
 async def until_nothing_moves():
@@ -43,14 +52,15 @@ def run(scenario):
 
     async def main():
         member, failures, messages = ScriptedMember(), [], asyncio.Queue()
-        consumer = FetchApp(Settings.model_construct(batch_size=10), member, failures.append).fetches
+        consumer = FetchApp(Settings.model_construct(), member, failures.append).fetches
         consumer.callback = messages.put
+        await consumer.on_partitions_assigned(set())
 
-        async def take(positions=None):
-            if positions:
-                member.arrive(positions)
+        async def take(offset=None, delivering=True):
+            if offset:
+                member.arrive(offset)
             message = await messages.get()
-            message.tracked = True
+            assert not delivering or consumer.begin_delivery(message, 0)
             return message
 
         reading = asyncio.create_task(consumer._keep_reading())
@@ -62,37 +72,35 @@ def run(scenario):
     return asyncio.run(main())
 
 
-def test_a_commit_never_passes_a_fetch_that_is_not_acknowledged():
+def test_only_what_is_acknowledged_is_committed():
     async def scenario(consumer, member, take):
-        first, second = await take({0: 10, 1: 5}), await take({0: 9000})
-        consumer.ack(second)
+        first, _second = await take(10), await take(9000, delivering=False)
         await consumer.commit()
         assert not member.committed
         consumer.ack(first)
         await consumer.commit()
 
-    assert run(scenario) == [{0: 9000, 1: 5}]
+    assert run(scenario) == [10]
 
 
-def test_small_fetches_are_merged_until_the_batch_is_full_and_then_none_is_taken():
+def test_nothing_more_is_taken_while_the_model_is_busy():
     async def scenario(consumer, member, take):
-        for position in (5, 10, 15):
-            member.arrive({0: position}, records=5)
+        member.arrive(5)
+        member.arrive(10)
+        first = await take(delivering=False)
         await until_nothing_moves()
         assert member.waiting.qsize() == 1
-        merged = await take()
-        assert len(merged.fetch.records) == 10
-        consumer.ack(merged)
-        assert len((await take()).fetch.records) == 5
-        await consumer.commit()
+        consumer.begin_delivery(first, 0)
+        await until_nothing_moves()
+        assert member.waiting.empty()
 
-    assert run(scenario) == [{0: 10}]
+    assert run(scenario) == []
 
 
 def test_nothing_more_is_taken_while_a_huge_record_is_on_its_way():
     async def scenario(consumer, member, take):
-        member.arrive({0: 1}, records=1, size=5 * BATCH_BYTES)
-        member.arrive({0: 2}, records=1)
+        member.arrive(1, size=5 * BATCH_BYTES)
+        member.arrive(2)
         huge = await take()
         await until_nothing_moves()
         assert member.waiting.qsize() == 1
@@ -100,36 +108,55 @@ def test_nothing_more_is_taken_while_a_huge_record_is_on_its_way():
         consumer.ack(await take())
         await consumer.commit()
 
-    assert run(scenario) == [{0: 2}]
+    assert run(scenario) == [2]
 
 
 def test_a_failed_commit_is_tried_again():
     async def scenario(consumer, member, take):
-        consumer.ack(await take({0: 10}))
+        consumer.ack(await take(10))
         for member.accepts in (False, True, True):
             await consumer.commit()
 
-    assert run(scenario) == [{0: 10}]
+    assert run(scenario) == [10]
 
 
-def test_a_rebalance_waits_for_the_work_in_flight_and_commits_it():
+def test_a_rebalance_waits_for_the_delivery_and_not_for_the_model():
     async def scenario(consumer, member, take):
-        message = await take({0: 10})
+        delivering, with_the_model = await take(10), await take(20, delivering=False)
         revoking = asyncio.create_task(consumer.on_partitions_revoked(set()))
         await until_nothing_moves()
         assert not revoking.done()
-        consumer.ack(message)
+        consumer.ack(delivering)
         await revoking
+        await consumer.on_partitions_assigned(set())
+        assert not consumer.begin_delivery(with_the_model, 0)
+        consumer.ack(await take(15))
+        await consumer.commit()
 
-    assert run(scenario) == [{0: 10}]
+    assert run(scenario) == [10, 15]
 
 
 def test_offsets_of_partitions_that_were_lost_are_not_committed_later():
     async def scenario(consumer, member, take):
-        consumer.ack(await take({0: 10}))
+        consumer.ack(await take(10))
         member.accepts = False
         await consumer.on_partitions_revoked(set())
         member.accepts = True
         await consumer.commit()
+
+    assert run(scenario) == []
+
+
+def test_after_a_fenced_transaction_nothing_is_delivered_until_the_group_has_assigned_again():
+    async def scenario(consumer, member, take):
+        _fenced, following = await take(10), await take(20, delivering=False)
+        consumer.start_over()
+        assert not consumer.begin_delivery(following, 0)
+        member.arrive(30)
+        await until_nothing_moves()
+        await consumer.on_partitions_revoked(set())
+        await consumer.on_partitions_assigned(set())
+        assert (await take(5)).offset == 5
+        assert member.rejoins == 1
 
     assert run(scenario) == []

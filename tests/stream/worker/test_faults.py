@@ -37,7 +37,7 @@ def test_sigterm_in_mid_batch_drains_without_duplicates(rig, scale, report):
 
     assert worker.terminate() == 0
 
-    forwarded = sum(rig.ends(rig.output).values())
+    forwarded = len(rig.read(rig.output))
     assert 0 < forwarded == sum(rig.committed().values()) < scale.records
     rig.start_worker()
     report(rig, "SIGTERM in mid-batch, then a new worker", rig.catch_up())

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from tests.support.audit import DISGUISED, HONEST, READ_AS
+from tests.support.audit import DISGUISED, HONEST, READ_AS, noise
 from tests.support.platforms import PLATFORMS
 from tests.support.registry import FORMATS, StandInRegistry, deserialize, serialize
 from tests.support.worker import REAL
 
 SCHEMA_ID = "__value_schema_id"
-LIMIT = 20_000
+LIMIT = 40_000
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_stock_deserializers_read_each_format_with_its_id_in_the_value_or_a_head
 
 
 def test_replace_keeps_the_schema_and_gives_up_the_original_of_a_post_that_is_too_large(rig, registry):
-    long = f"{DISGUISED} {'x' * (LIMIT * 2 // 3)}"
+    long = f"{DISGUISED} {noise(LIMIT * 2 // 3)}"
     sent = [send(registry, rig, "avro", text) for text in (DISGUISED, long)]
     worker = start_with(registry, rig, output_mode="replace", output_schema="unchanged")
     rig.catch_up()

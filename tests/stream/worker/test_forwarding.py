@@ -14,6 +14,8 @@ from tests.support.audit import DISGUISED, READ_AS, Rig
 from tests.support.worker import REAL
 
 CODECS = ("gzip", "snappy", "lz4", "zstd")
+# Of a record batch on disk, the lower half of its attributes.
+CODEC_BYTE = 22
 OUTPUT_PARTITIONS = 3
 LAST_YEAR = int(time.time() - 365 * 86400) * 1000
 
@@ -94,15 +96,17 @@ def test_signals_reach_the_event_and_the_metrics_name_no_term(broker, make_rig):
 
 def test_key_headers_and_timestamp_are_kept_and_forged_headers_replaced(running):
     own = [("trace", b"1"), ("trace", b"\xff"), ("empty", None)]
-    forged = [("atn.source.offset", b"999"), ("atn.error.reason", b"none")]
+    forged = [("atn.source.offset", b"999"), ("atn.error.reason", b"none"), ("atn.id", b"forged")]
     sent = running.send({"text": DISGUISED}, key=b"\x00\xfe", headers=own + forged, timestamp=LAST_YEAR)
 
     [copy] = copies_of(running, sent)
 
     assert json.loads(copy.value())["normalized_text"] == READ_AS
     assert (copy.key(), copy.timestamp()[1]) == (b"\x00\xfe", LAST_YEAR)
+    assert dict(copy.headers())["atn.id"] != b"forged"
     assert copy.headers() == [
         *own,
+        ("atn.id", dict(copy.headers())["atn.id"]),
         ("atn.source.topic", running.input.encode()),
         ("atn.source.partition", b"%d" % sent.partition()),
         ("atn.source.offset", b"%d" % sent.offset()),
@@ -117,6 +121,27 @@ def test_a_key_is_hashed_as_java_does_and_no_key_follows_its_source(running):
     partitions = [copy.partition() for copy in copies_of(running, *keyed, *keyless)]
 
     assert partitions == [(murmur2(key) & 0x7FFFFFFF) % OUTPUT_PARTITIONS for key in keys] + [0, 1, 2, 0]
+
+
+def test_on_request_an_output_keeps_the_partition_of_its_post(real_kafka, make_rig):
+    rig = make_rig(real_kafka, partitions=3, output_partitions=5)
+    # librdkafka's own hash, which is not Java's.
+    rig.send_numbered(300, rig.new_producer(partitioner="consistent_random"))
+    rig.start_worker(keep_partition=True)
+
+    rig.assert_all_arrived()
+
+    assert rig.ends(rig.output) == rig.ends(rig.input) | {3: 0, 4: 0}
+    for copy in rig.read(rig.output):
+        assert dict(copy.headers())["atn.source.partition"] == b"%d" % copy.partition()
+
+
+def test_too_few_partitions_to_keep_them_are_refused_at_the_start(running):
+    worker = running.start_worker(keep_partition=True)
+
+    assert worker.wait() == 1
+    [line] = worker.log.splitlines()
+    assert line.startswith(f"atn: ATN_KEEP_PARTITION: '{running.output}' needs the 4 partitions")
 
 
 def test_a_tombstone_stays_a_tombstone(running):
@@ -143,7 +168,8 @@ def test_malformed_records_are_dead_letters_and_stop_nothing(running):
         headers = dict(letter.headers())
         assert (letter.key(), letter.value(), headers["trace"]) == (b"k", value, b"1")
         assert headers["atn.error.reason"] == reason
-        assert headers["atn.error.message"]
+        assert headers["atn.error.message"] and headers["atn.id"]
+        assert headers["atn.source.timestamp"] == b"%d" % LAST_YEAR
         assert letter.timestamp()[1] > LAST_YEAR + 86400_000
     assert json.loads(copies_of(running, after)[0].value())["normalized_text"] == READ_AS
 
@@ -190,6 +216,8 @@ def test_output_is_compressed_on_request(real_kafka, make_rig, codec):
     [event] = rig.events()
 
     assert event["normalized_text"] == event["text"]
+    [segment] = (path for n in range(4) for path in real_kafka.segments(rig.output, n) if path.stat().st_size)
+    assert segment.read_bytes()[CODEC_BYTE] == 1 + CODECS.index(codec)
 
 
 def test_an_interval_between_batches_gathers_a_light_load(broker, make_rig):

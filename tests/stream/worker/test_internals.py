@@ -8,12 +8,13 @@ from pathlib import Path
 
 import faust
 import pytest
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition, client
+from aiokafka import AIOKafkaConsumer, TopicPartition, client
 from aiokafka.consumer import fetcher
 from aiokafka.consumer.subscription_state import TopicPartitionState
-from aiokafka.producer.message_accumulator import BatchBuilder
+from aiokafka.protocol.commit import OffsetFetchRequest
 from aiokafka.record import default_records
 from faust.transport.drivers import aiokafka as driver
+from faust.types import Message
 
 import stream
 from stream.kafka.embedded import EmbeddedBroker
@@ -24,6 +25,11 @@ RELIED_ON = {
     "consumer._client._sync_task": None,
     "consumer._client.send": "node_id request group",
     "consumer._coordinator.coordinator_id": None,
+    "consumer._client.force_metadata_update": "",
+    "consumer._client.cluster.leader_for_partition": "partition",
+    "consumer._coordinator.generation": None,
+    "consumer._coordinator.member_id": None,
+    "consumer._coordinator.request_rejoin": "",
     "consumer._coordinator.check_errors": "",
     "consumer._fetcher.error_future": None,
     "consumer._fetcher._prefetch_backoff": None,
@@ -34,19 +40,19 @@ RELIED_ON = {
     "state.await_reset": "strategy",
     "state.consumed_to": "position",
     "state.has_valid_position": None,
+    "state.lso": None,
     "state.seek": "position",
     "state.timestamp": None,
     "fetcher.FetchError": None,
+    "fetcher.OffsetResetStrategy.EARLIEST": None,
     "fetcher.MemoryRecords": None,
     "fetcher.PartitionRecords": None,
     "client.MetadataRequest": "topics allow_auto_topic_creation",
-    "producer._closed": None,
-    "producer._message_accumulator._append_batch": "builder tp",
-    "producer._message_accumulator._batch_ttl": None,
-    "producer._message_accumulator._exception": None,
-    "producer._txn_manager._sequence_numbers": None,
-    "builder._builder.append": None,
-    "builder._relative_offset": None,
+    "offset_fetch._partitions": None,
+    "message.tracked": None,
+    "app.consumer_generation_id": None,
+    "app.flow_control.resume": "",
+    "app.topics.on_partitions_assigned": "assigned",
     "records._DefaultRecordBatchPy": "buffer",
     "slow_batch._buffer": None,
     "App._create_directories": "self",
@@ -56,7 +62,7 @@ RELIED_ON = {
     "Consumer._new_consumer_thread": "self",
 }
 # Ours, or public in spite of their underscore.
-NOT_THEIRS = {"_accumulator", "_consumer", "_producer", "_asdict", "_replace", "_fields"}
+NOT_THEIRS = {"_consumer", "_asdict", "_replace", "_fields"}
 
 
 @pytest.fixture(scope="module")
@@ -72,12 +78,10 @@ def findings():
         return None if RELIED_ON[path] is None else " ".join(inspect.signature(found).parameters)
 
     async def inspect_clients(address):
-        async with (
-            AIOKafkaConsumer(bootstrap_servers=address, group_id="group") as consumer,
-            AIOKafkaProducer(bootstrap_servers=address, enable_idempotence=True) as producer,
-        ):
+        async with AIOKafkaConsumer(bootstrap_servers=address, group_id="group") as consumer:
             consumer.assign([TopicPartition("posts", 0)])
-            roots = {"consumer": consumer, "producer": producer, "builder": BatchBuilder(100, 0)}
+            roots = {"consumer": consumer, "offset_fetch": OffsetFetchRequest("group", [])}
+            roots |= {"app": faust.App("contract"), "message": Message}
             roots |= {"fetcher": fetcher, "client": client, "records": default_records}
             roots |= {"App": faust.App, "Consumer": driver.Consumer, "state": TopicPartitionState(None)}
             roots["slow_batch"] = getattr(default_records, "_DefaultRecordBatchPy", bytes)(bytes(61))
@@ -131,3 +135,12 @@ def test_no_other_module_of_the_worker_uses_one():
     assert [
         (path.name, name) for path in paths for name in set(private_names_of_others(path)) - NOT_THEIRS
     ] == []
+
+
+def test_no_other_module_reaches_into_their_objects():
+    """These names have no underscore, but belong to objects that neither library hands out."""
+    inner = {"await_reset", "consumed_to", "has_valid_position", "tracked", "acked", "flow_control"}
+    paths = set(Path(stream.__file__).parent.glob("worker/**/*.py")) - {Path(internals.__file__)}
+    used = {getattr(node, "attr", "") for path in paths for node in ast.walk(ast.parse(path.read_text()))}
+
+    assert used & inner == set()

@@ -13,6 +13,8 @@ from tests.support.worker import PATIENCE_SECONDS, wait_for
 BATCH_HEADER = struct.Struct(">8xi9xh34xi")
 CONTROL_FLAG = 0x20
 OUTLASTS_A_FREEZE = 120
+# So that only its log tells a post from another that had its offset.
+ONE_MOMENT = 1_700_000_000_000
 
 
 @pytest.fixture(scope="module")
@@ -29,21 +31,26 @@ def make_again(rig, partitions=1):
     rig.producer = rig.new_producer()
 
 
+def ids_of(rig):
+    return {dict(record.headers())["atn.id"] for record in rig.read(rig.output)}
+
+
 def wait_for_outputs(rig, worker, count):
     worker.wait_until(lambda: sum(rig.ends(rig.output).values()) >= count, f"{count} posts came out")
 
 
 def test_a_topic_that_is_made_again_during_a_freeze_is_read_from_its_start(real_kafka, make_rig):
     rig = make_rig(real_kafka, partitions=1)
-    rig.send_numbered(1000)
+    rig.send_numbered(1000, timestamp=ONE_MOMENT)
     worker = rig.start_worker(session_timeout=OUTLASTS_A_FREEZE)
     rig.catch_up()
 
     with worker.frozen():
         make_again(rig)
-        rig.send_numbered(3000)
+        rig.send_numbered(3000, timestamp=ONE_MOMENT)
 
     rig.assert_all_arrived()
+    assert len(ids_of(rig)) == 4000
     assert len(worker.logged("was made again")) == worker.metric("atn_offset_resets_total") == 1
 
 
@@ -72,7 +79,7 @@ def test_a_broker_that_restarts_without_the_end_of_its_log(stock_kafka, make_rig
     rig.send_numbered(600)
     [segment] = stock_kafka.segments(rig.input)
     flushed = segment.stat().st_size
-    rig.send_numbered(400)
+    rig.send_numbered(400, timestamp=ONE_MOMENT)
     other = make_rig(stock_kafka, partitions=1)
     other.input = rig.input
     worker, leaving = rig.start_worker(session_timeout=OUTLASTS_A_FREEZE), other.start_worker()
@@ -84,12 +91,14 @@ def test_a_broker_that_restarts_without_the_end_of_its_log(stock_kafka, make_rig
         stock_kafka.kill_node()
         os.truncate(segment, flushed)
         stock_kafka.start_node()
-        rig.send_numbered(3000, rig.new_producer())
+        rig.send_numbered(3000, rig.new_producer(), timestamp=ONE_MOMENT)
     other.expected = rig.expected
 
     for each, reader in ((rig, worker), (other, other.start_worker())):
         each.assert_all_arrived()
         assert [entry["resumes_at"] for entry in reader.logged("was truncated")] == [600]
+    # Two groups wrote these, so each post has two copies.
+    assert ids_of(rig) == ids_of(other) and len(ids_of(rig)) == 4000
 
 
 @pytest.mark.kafka

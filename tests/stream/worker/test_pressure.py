@@ -10,8 +10,8 @@ import pytest
 from confluent_kafka import Producer
 
 from normalizer.cache import default_model
+from stream.history.replay import LETTERS_BETWEEN_COMMITS
 from stream.hosting.status import MOST_CLIENTS
-from stream.kafka.replay import LETTERS_BETWEEN_COMMITS
 from tests.support import atn
 from tests.support.faults import only_in_chaos, start_busy, wait_for_more_output
 from tests.support.kafka import HOST
@@ -96,5 +96,5 @@ def test_a_replay_that_is_killed_halfway(rig, scale, report):
     assert sum(rig.ends(rig.input).values()) < scale.records
     assert atn.run(*arguments).returncode == 0
 
-    report(rig, "A replay is killed halfway, and run again", rig.catch_up(), duplicates_allowed=True)
+    report(rig, "A replay is killed halfway, and run again", rig.catch_up(), input_has_duplicates=True)
     assert sum(rig.ends(rig.input).values()) <= scale.records + LETTERS_BETWEEN_COMMITS

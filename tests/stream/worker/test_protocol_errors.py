@@ -1,6 +1,7 @@
 """The worker's clients on real Kafka, given the answers that a broker has only at a bad moment."""
 
 import asyncio
+import subprocess
 
 import pytest
 from aiokafka import AIOKafkaClient, errors
@@ -8,12 +9,15 @@ from aiokafka.protocol.commit import OffsetFetchRequest
 from aiokafka.protocol.produce import ProduceRequest
 
 from stream.settings import Settings
-from stream.worker.records import Destination, Refusal, empty_batch
+from stream.worker.records import Destination, Refusal
+from stream.worker.transport import protocol
 from stream.worker.transport.failures import explain
 from stream.worker.transport.producer import Producer
-from tests.support.member import joined, settings_of
+from tests.support.kafka_install import class_path
+from tests.support.member import first_record, settings_of
 
 CORRUPT, NOT_LEADER, TOO_LARGE, OUT_OF_SEQUENCE, UNKNOWN_PRODUCER, UNSUPPORTED_CODEC = 2, 6, 10, 45, 59, 76
+REPLICA_NOT_AVAILABLE, NETWORK_EXCEPTION, FENCED_LEADER_EPOCH, UNKNOWN_TOPIC_ID = 9, 13, 74, 100
 # The broker takes the request, and the connection breaks before its answer, as when a session has expired.
 WRITTEN_BUT_UNANSWERED = "written but unanswered"
 
@@ -35,15 +39,9 @@ def test_a_coordinator_that_cannot_tell_the_offsets_does_not_rewind_the_group(ri
             response.topics, response.error_code = [], codes.pop()
         return response
 
-    async def first_offset():
-        async with joined(settings_of(rig)) as member:
-            while not (fetch := await member.next_fetch(empty_batch(100))).records:
-                pass
-            return fetch.records[0].offset
-
     monkeypatch.setattr(AIOKafkaClient, "send", send_with_errors)
 
-    assert asyncio.run(first_offset()) == 1000
+    assert first_record(settings_of(rig)).offset == 1000
     assert not codes
 
 
@@ -70,7 +68,7 @@ def produce(rig, monkeypatch):
             for value in (b"before", b"post", b"after"):
                 faults[:] = given if value == b"post" else []
                 parcels = producer.pack(Destination(rig.output, 0), [(0, None, None, value, [])])
-                refusals += [refusal for _, refusal in await producer.send(parcels)]
+                refusals += (await producer.send(parcels)).values()
         finally:
             await producer.stop()
         return refusals, b" ".join(record.value() for record in rig.read(rig.output))
@@ -83,6 +81,8 @@ def produce(rig, monkeypatch):
     "faults",
     [
         [CORRUPT],
+        [NETWORK_EXCEPTION, REPLICA_NOT_AVAILABLE],
+        [FENCED_LEADER_EPOCH, UNKNOWN_TOPIC_ID],
         [OUT_OF_SEQUENCE],
         [UNKNOWN_PRODUCER],
         [WRITTEN_BUT_UNANSWERED],
@@ -92,6 +92,23 @@ def produce(rig, monkeypatch):
 )
 def test_an_error_that_says_nothing_of_the_records_is_retried(produce, faults):
     assert produce(*faults) == ([], b"before post after")
+
+
+@pytest.mark.chaos
+def test_the_retriable_errors_are_those_of_kafkas_own_client(real_kafka, tmp_path):
+    (tmp_path / "Retriable.java").write_text(
+        "class Retriable { public static void main(String[] arguments) {"
+        "for (var error : org.apache.kafka.common.protocol.Errors.values())"
+        "if (error.exception() instanceof org.apache.kafka.common.errors.RetriableException)"
+        'System.out.println(error.code() + " " + error.name()); } }'
+    )
+    command = ["java", "-cp", class_path(), tmp_path / "Retriable.java"]
+    listed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    theirs = {int(code): name for code, name in map(str.split, listed.splitlines())}
+    protocol.register_errors()
+
+    assert theirs == protocol.RETRIABLE | {CORRUPT: "CORRUPT_MESSAGE"}
+    assert {code for code in range(200) if errors.for_code(code).retriable} == theirs.keys() - {CORRUPT}
 
 
 def test_a_batch_that_is_corrupt_every_time_is_refused(produce):
@@ -130,7 +147,7 @@ def test_no_request_is_larger_than_a_managed_service_takes(real_kafka, make_rig,
         ]
         refused = await producer.send(parcels)
         await producer.stop()
-        return [(parcel.destination.partition, refusal) for parcel, refusal in refused]
+        return [(destination.partition, refusal) for destination, refusal in refused.items()]
 
     monkeypatch.setattr(AIOKafkaClient, "send", send_and_measure)
 

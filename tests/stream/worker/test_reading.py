@@ -37,7 +37,7 @@ def read(data, offset=0, room=Room(1000, 10**9)):  # noqa: B008
     """The fetches that the data makes, each with the position after it."""
     reader = PartitionReader(LIMIT, TopicPartition("posts", 0), Batches(data), None, offset)
     for _ in reader:
-        reader.read_into(fetch := Fetch(), 0, room)
+        reader.read_into(fetch := Fetch(), "", room)
         yield fetch, reader.next_fetch_offset
 
 
@@ -74,7 +74,7 @@ def test_every_record_comes_once_in_order_and_no_fetch_outgrows_its_room(batches
     for fetch, position in read(data + batch(len(sent), sent)[:-1], start, room):
         sizes = [size_of(*sent[record.offset]) for record in fetch.records]
         assert len(sizes) <= room.records
-        assert sum(sizes[:-1]) <= room.value_bytes + 2 * PIECE
+        assert sum(sizes[:-1]) <= room.value_bytes
         assert fetch.oversized == {index for index, size in enumerate(sizes) if size > LIMIT}
         for record, size in zip(fetch.records, sizes, strict=True):
             assert (record.offset, isinstance(record, UnreadRecord)) == (expected, size > LARGEST)

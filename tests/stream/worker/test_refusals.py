@@ -3,31 +3,35 @@
 import json
 import time
 
-from tests.support.audit import DISGUISED, READ_AS
+import pytest
 
-LIMIT = 20_000
+from tests.support.audit import DISGUISED, READ_AS, noise
+from tests.support.worker import REAL, STUB
+
+LIMIT = 40_000
 
 
 def reasons_in(letters):
     return [dict(letter.headers())["atn.error.reason"] for letter in letters]
 
 
-def test_what_is_too_large_gives_up_one_thing_at_a_time(real_kafka, make_rig):
+@pytest.mark.parametrize("exactly_once", [False, True])
+def test_what_is_too_large_gives_up_one_thing_at_a_time(real_kafka, make_rig, exactly_once):
     limits = {"output": {"max.message.bytes": str(LIMIT)}, "dead": {"max.message.bytes": str(2 * LIMIT)}}
-    rig = make_rig(real_kafka, partitions=1, configs=limits)
+    rig = make_rig(real_kafka, partitions=1, configs=limits, exactly_once=exactly_once)
     sent = []
     for share in (0.7, 1.5, 3):
         rig.send_numbered(400)
-        sent.append(rig.send({"id": share, "text": "x" * int(share * LIMIT)}, key=b"long"))
-    sent.append(rig.send({"text": "short"}, key=b"k" * 3 * LIMIT))
-    sent.append(rig.send(b"not JSON" * LIMIT))
+        sent.append(rig.send({"id": share, "text": noise(share * LIMIT)}, key=b"long"))
+    sent.append(rig.send({"text": "short"}, key=noise(3 * LIMIT)))
+    sent.append(rig.send(b"not JSON" + noise(3 * LIMIT).encode()))
     rig.send_numbered(400)
     worker = rig.start_worker()
 
     rig.assert_all_arrived()
 
     [stripped] = [event for event in rig.events() if "id" in event]
-    assert (len(stripped["text"]), stripped["normalized_text"]) == (0.7 * LIMIT, None)
+    assert (stripped["text"], stripped["normalized_text"]) == (noise(0.7 * LIMIT), None)
     assert stripped["normalization"]["skipped"] == "too_large"
     letters = sorted(rig.read(rig.dead), key=lambda letter: int(dict(letter.headers())["atn.source.offset"]))
     assert reasons_in(letters) == [b"too_large"] * 3 + [b"invalid_json"]
@@ -40,6 +44,26 @@ def test_what_is_too_large_gives_up_one_thing_at_a_time(real_kafka, make_rig):
     assert worker.metric("atn_records_out_total", outcome="dead_letter") == 4
     assert worker.metric("atn_records_out_total") == worker.metric("atn_records_in_total") == 1605
     assert len(worker.logged("max.message.bytes")) == 2, "one line for each topic"
+
+
+@pytest.mark.parametrize(
+    "program", [STUB, pytest.param(REAL, marks=pytest.mark.chaos)], ids=["quick", "chaos"]
+)
+def test_padding_costs_a_post_nothing_on_stock_topics(real_kafka, make_rig, program):
+    rig = make_rig(real_kafka, partitions=1, program=program)
+    rig.send({"text": " " * 100_000 + DISGUISED})
+    rig.send({"text": DISGUISED + " " * 530_000})
+    rig.producer = rig.new_producer(compression_type="gzip")
+    rig.send({"text": " " * 1_100_000 + DISGUISED})
+    rig.send({"text": DISGUISED, "padding": "x" * 5_000_000})
+    rig.start_worker()
+    rig.catch_up()
+
+    events = rig.events()
+
+    assert [(event["normalized_text"] or "").strip() for event in events] == [READ_AS] * 4
+    assert not any(event["normalization"].get("skipped") for event in events)
+    assert not rig.read(rig.dead)
 
 
 def test_a_record_larger_than_any_fetch_limit_is_forwarded_whole(real_kafka, make_rig):
@@ -72,5 +96,6 @@ def test_a_refused_timestamp_is_replaced_and_a_refused_record_is_a_dead_letter(r
     recent, ancient, *_ = rig.read(rig.output)
     assert (recent.key(), recent.timestamp()[1]) == (b"recent", started - 60_000)
     assert ancient.key() == b"ancient" and ancient.timestamp()[1] >= started
+    assert [dict(each.headers()).get("atn.source.timestamp") for each in (recent, ancient)] == [None, b"1000"]
     letters = rig.read(rig.dead)
     assert ([letter.value() for letter in letters], reasons_in(letters)) == ([keyless.value()], [b"refused"])

@@ -1,0 +1,190 @@
+"""Exactly once: a fetch's outputs, dead letters and offsets are committed in one Kafka transaction.
+
+A transaction opens only when the model is done, so its length does not depend on the posts. A worker has one
+transactional id, whatever its partitions. It is the group that fences a worker which has lost them: offsets
+join a transaction only under the generation in which they were read. `lineage.py` does the other half, and
+makes a new owner wait for offsets that are pending.
+"""
+
+import asyncio
+import contextlib
+import logging
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from aiokafka import errors
+from aiokafka.client import ConnectionGroup, CoordinationType
+from aiokafka.protocol.admin import ApiVersionRequest
+from aiokafka.protocol.transaction import (
+    AddOffsetsToTxnRequest,
+    AddPartitionsToTxnRequest,
+    EndTxnRequest,
+    InitProducerIdRequest,
+)
+
+from stream.errors import BrokerError
+from stream.kafka.client import REQUEST_SECONDS
+from stream.settings import Settings
+from stream.worker.records import Destination, Refusal
+from stream.worker.transport import protocol
+from stream.worker.transport.failures import explain
+from stream.worker.transport.packing import Parcel, ProducerId
+from stream.worker.transport.producer import Producer
+from stream.worker.transport.protocol import Membership, Offsets
+
+log = logging.getLogger(__name__)
+
+# A commit is answered before its markers are written, and the next transaction has to wait for them.
+MARKERS_SECONDS = 0.01
+# The first transaction of a cluster makes the topic that holds them all.
+START_SECONDS = 2 * REQUEST_SECONDS
+# The coordinator has ended the transaction, most likely at its timeout, or has forgotten the producer.
+ENDED = (
+    errors.InvalidProducerEpoch,
+    errors.InvalidTxnState,
+    errors.InvalidProducerIdMapping,
+    errors.TransactionCoordinatorFenced,
+    protocol.ProducerFencedError,
+)
+NOT_THE_OWNER = (errors.IllegalGenerationError, errors.UnknownMemberIdError, errors.RebalanceInProgressError)
+
+
+class Aborted(Exception):
+    """The transaction cannot commit. Once it is aborted, the same work can be sent in another."""
+
+
+class Fenced(Exception):
+    """The worker cannot know that its partitions and their offsets are still what it holds."""
+
+
+class TransactionalProducer(Producer):
+    def __init__(self, settings: Settings, count: Callable[[str], None] = lambda outcome: None) -> None:
+        """`count` is told each transaction's outcome."""
+        super().__init__(settings)
+        # A static member that comes back under the same id aborts what it left open at once.
+        self.transactional_id = f"{settings.group_id}-{settings.group_instance_id or uuid.uuid4().hex}"
+        self._count = count
+        self._coordinators: dict[CoordinationType, int] = {}
+        self._included: set[Destination] = set()
+        self._was_unanswered = False
+
+    async def stop(self) -> None:
+        if self._included:
+            # Readers need not wait for the timeout. A delivery that still runs is fenced by this.
+            with contextlib.suppress(errors.KafkaError):
+                await self._new_id()
+        await super().stop()
+
+    async def send(self, parcels: list[Parcel]) -> dict[Destination, Refusal]:
+        """A refusal does not spoil the transaction."""
+        with _translated(ENDED, Aborted):
+            if new := {parcel.destination for parcel in parcels} - self._included:
+                topics = defaultdict(list)
+                for topic, partition in new:
+                    topics[topic].append(partition)
+                self._included |= new
+                await self._ask(
+                    AddPartitionsToTxnRequest(self.transactional_id, *self._id, list(topics.items()))
+                )
+            return await super().send(parcels)
+
+    async def commit(self, offsets: Offsets, member: Membership) -> None:
+        name, group = str(self.transactional_id), self._settings.group_id
+        with _translated(ENDED, Aborted), _translated(NOT_THE_OWNER, Fenced):
+            await self._ask(AddOffsetsToTxnRequest(name, *self._id, group))
+            request = protocol.MemberTxnOffsetCommitRequest(name, group, self._id, member, offsets)
+            await self._ask(request, CoordinationType.GROUP)
+        self._was_unanswered = False
+        # A commit whose answer was lost is repeated, and succeeds. If it fails, the first may have counted.
+        with _translated(ENDED, Fenced):
+            await self._ask(EndTxnRequest(name, *self._id, True))
+        self._included.clear()
+        self._count("committed")
+        if self._was_unanswered:
+            # The first request may still be on its way, and would commit half of the next transaction.
+            await self._renew_id()
+
+    async def abort(self) -> None:
+        """A new epoch settles the open transaction, in whatever state it is, and voids what is in flight."""
+        await self._renew_id()
+        self._included.clear()
+        self._count("aborted")
+
+    async def require_support(self) -> None:
+        await self._client.bootstrap()
+        response = await self._client.send(self._client.get_random_node(), ApiVersionRequest())
+        newest = {key: version for key, _, version, *_ in response.api_versions}
+        if any(newest.get(key, -1) < version for key, version in protocol.NEEDED_FOR_TRANSACTIONS.items()):
+            raise BrokerError("ATN_EXACTLY_ONCE: the brokers lack the transactions of Kafka 2.5; unset it")
+        await self._new_id()
+
+    async def _start_afresh(self, cause: BaseException) -> None:
+        log.warning("Aborting a transaction after %s", type(cause).__name__)
+        raise Aborted
+
+    async def _new_id(self) -> ProducerId:
+        timeout = int(self._settings.transaction_timeout * 1000)
+        response = await self._ask(InitProducerIdRequest(self.transactional_id, timeout))
+        return ProducerId(response.producer_id, response.producer_epoch)
+
+    async def _ask(self, request: Any, coordinator: CoordinationType = CoordinationType.TRANSACTION) -> Any:
+        """Follows the coordinator until it answers, or the stall timeout ends the worker."""
+        key = self._settings.group_id if coordinator is CoordinationType.GROUP else self.transactional_id
+        while True:
+            try:
+                if coordinator not in self._coordinators:
+                    self._coordinators[coordinator] = await self._client.coordinator_lookup(coordinator, key)
+                broker = self._coordinators[coordinator]
+                response = await self._client.send(broker, request, group=ConnectionGroup.COORDINATION)
+                _raise_errors(response)
+                return response
+            except errors.ConcurrentTransactions:
+                await asyncio.sleep(MARKERS_SECONDS)
+            except errors.KafkaError as error:
+                if not error.retriable:
+                    raise
+                # aiokafka's logger, whose repeats are held back.
+                logging.getLogger("aiokafka").warning("Asking a coordinator again after %r", error)
+                self._was_unanswered = True
+                self._coordinators.pop(coordinator, None)
+                await self._back_off()
+
+
+def _raise_errors(response: Any) -> None:
+    for topic, partitions, *_ in getattr(response, "errors", ()):
+        codes = [code for _, code, *_ in partitions if code != errors.OperationNotAttempted.errno]
+        protocol.raise_first(codes, topic)
+    protocol.raise_first([getattr(response, "error_code", 0)])
+
+
+@contextlib.contextmanager
+def _translated(kinds: tuple[type[Exception], ...], ours: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except kinds as error:
+        log.warning("Aborting a transaction after %s", type(error).__name__)
+        raise ours from None
+
+
+def require_transactions(settings: Settings) -> None:
+    """Raise a BrokerError that names what stands in their way. It opens none, and fences no worker."""
+
+    async def probe() -> None:
+        producer = TransactionalProducer(settings)
+        producer.transactional_id = f"{settings.group_id}-check"
+        try:
+            async with asyncio.timeout(START_SECONDS):
+                await producer.require_support()
+        except TimeoutError:
+            raise BrokerError(
+                "ATN_EXACTLY_ONCE: the brokers have no coordinator for transactions; fewer than three need "
+                "a lower transaction.state.log.replication.factor and transaction.state.log.min.isr"
+            ) from None
+        except errors.KafkaError as error:
+            raise BrokerError(explain(error, settings)) from None
+        finally:
+            await producer.stop()
+
+    asyncio.run(probe())
