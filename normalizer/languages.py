@@ -1,17 +1,23 @@
 """The languages that a model can repair. Each is one file in `tables/data/languages/`."""
 
+import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
+from typing import get_origin
 
-from normalizer.errors import OptionError
+from normalizer.errors import ModelError, OptionError
 
 FOLDER = Path(__file__).parent / "tables" / "data" / "languages"
 # A post that could be in any language is taken to be in a model's first one.
 FIRST_LANGUAGE = "en"
+# A letter's number is one byte, of which a to z, the apostrophe and "no letter" take 28.
+MOST_OWN_LETTERS = 228
+SHAPES = {None: "a string", list: "a list of strings", dict: "a table of strings"}
+LAST_LETTER = "\U0001ffff"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +31,7 @@ class Language:
     keyboard: list[str]
     terms: dict[str, str]
     digits: str = ""
+    beginnings: str = ""
     endings: str = ""
     taboo: str = ""
     silent: str = ""
@@ -69,4 +76,50 @@ def check_codes(codes: Iterable[str] | None) -> list[str]:
 
 @cache
 def language(code: str) -> Language:
-    return Language(code, **tomllib.loads((FOLDER / f"{code}.toml").read_text(encoding="utf-8")))
+    path = FOLDER / f"{code}.toml"
+    try:
+        loaded = Language(code, **tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        problem = next(_problems(loaded), None)
+    except (TypeError, ValueError, re.error) as error:
+        problem = str(error).removeprefix("Language.__init__() ").replace("keyword argument", "key")
+    if problem:
+        raise ModelError(f"{path}: {problem}")
+    return loaded
+
+
+def _problems(language: Language) -> Iterator[str]:
+    """Each check may rely on those before it."""
+    for key in fields(language):
+        value = getattr(language, key.name)
+        items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+        if type(value) is not (get_origin(key.type) or key.type) or {type(item) for item in items} - {str}:
+            yield f"`{key.name}` must be {SHAPES[get_origin(key.type)]}"
+    letters = language.letters
+    if not letters or not language.vowels:
+        yield "`letters` and `vowels` must not be empty"
+    if len({letter for letter in letters if not letter.isascii()}) > MOST_OWN_LETTERS:
+        yield f"`letters` may have {MOST_OWN_LETTERS} beside a to z"
+    for letter in letters:
+        if unicodedata.category(letter) not in ("Ll", "Lo", "Lm", "Mn", "Mc") or letter > LAST_LETTER:
+            yield f"`letters` has {letter!r}, which is no small letter or mark below U+20000"
+    spelled = {
+        "vowels": language.vowels,
+        "own_letters": language.own_letters,
+        "silent": language.silent.replace("$", ""),
+        "sounds": " ".join([*language.sounds, *language.sounds.values()]).replace("$", ""),
+        "beginnings": language.beginnings,
+        "endings": language.endings,
+        "terms": re.sub(r"[*']|-(?!\S)", "", " ".join(language.terms.values())),
+    }
+    for name, text in spelled.items():
+        if strangers := [word for word in text.split() if set(word) - set(letters)]:
+            yield f"`{name}` has {strangers[0]!r}, which `letters` cannot spell"
+    for name in ("sounds", "substitutions", "look_alikes", "capitals", "final_forms"):
+        if strangers := sorted(getattr(language, name).keys() - set(letters)):
+            yield f"`{name}` has the key {strangers[0]!r}, which is not one of `letters`"
+    if not re.fullmatch(r"([a-z]( |$))*", " ".join(language.look_alikes.values())):
+        yield "`look_alikes` may hold only a to z, parted by spaces"
+    if len(language.digits.split()) not in (0, 10):
+        yield "`digits` must have ten entries"
+    for pattern, replacement in language.also_spelled.items():
+        re.sub(pattern, replacement, "")

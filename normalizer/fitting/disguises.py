@@ -8,12 +8,14 @@ from collections.abc import Callable, Collection
 from functools import cache
 from random import Random
 
+import regex
+
 from normalizer.languages import Language
 from normalizer.tables import leet, look_alikes
 from normalizer.tables.unicode import characters_matching
 from normalizer.text.shape_grades import SAME_SOUND
 
-MARKS = ".,;:!?-'_*~/+=|^`\"#"
+MARKS = string.punctuation
 EMOJI = "🔥💀😂👏✨🌟🔴⭐💰🖕"
 GAPS = [" ", " ", " ", "  ", "\n", "\n\n", ". ", ", ", " - ", " | ", "..", "...", "--", "||", "\t", " . "]
 STROKES = "ー丶丨ㆍʿـ一·•"
@@ -22,6 +24,20 @@ SOUNDS = (
     "u>oo oo>u ee>ea ea>ee i>y y>i y>ee c>k ck>k k>c s>z z>s f>ph ph>f er>a er>ur o>oa ou>ow wh>w ght>te "
     "ate>ayt ate>ait tion>shun x>ks qu>kw e>eh a>ah i>ie o>oh ll>l ss>s pp>p gg>g t>tt v>b b>p g>j ew>oo"
 )
+
+
+def some_separators(rng: Random) -> list[str]:
+    """What a tool puts between letters: a few marks, or a few kinds of white space."""
+    pool = _characters(
+        rng.choice([r"\p{Terminal_Punctuation}", r"\p{P}", r"\p{White_Space}", r"\p{White_Space}"])
+    )
+    # Most tools keep to what a keyboard has.
+    pool = pool if rng.random() < 0.1 else list(filter(str.isascii, pool))
+    chosen = rng.sample(pool, rng.choice([1, rng.randint(2, min(len(pool), 10))]))
+    return [mark * (rng.randint(2, 3) if rng.random() < 0.1 else 1) for mark in chosen]
+
+
+_characters = cache(characters_matching)
 
 
 @cache
@@ -48,7 +64,17 @@ def _forms(language: Language) -> tuple[dict[str, list[str]], ...]:
     for letter, own in language.substitutions.items():
         drawn[letter] += own.split()
         simple[letter] += [form for form in own.split() if len(form) == 1] * 3
+        shapes[letter] += [form for form in own.split() if not form.isascii()] * 3
     return tuple(map(dict, (simple, drawn, twins, shapes, accented)))
+
+
+@cache
+def _sound_rules(language: Language) -> list[list[str]]:
+    """Pairs of a spelling and another that sounds like it."""
+    if language.is_latin:
+        return [rule.split(">") for rule in SOUNDS.split()]
+    pairs = [[letter, form] for letter, forms in language.sounds.items() for form in forms.split()]
+    return pairs + [pair[::-1] for pair in pairs] + [[letter, ""] for letter in language.silent.split()]
 
 
 class Disguiser:
@@ -126,13 +152,13 @@ class Disguiser:
 
     def spelled_out(self, word: str) -> str:
         rng = self.rng
-        return rng.choice([" ", " ", ".", "-", *map(rng.choice, (MARKS, GAPS, GAPS, EMOJI + STROKES))]).join(
-            word
-        )
+        gap = rng.choice([" ", " ", ".", "-", *map(rng.choice, (MARKS, GAPS, GAPS, EMOJI + STROKES))])
+        # In Devanagari, a person leaves a vowel sign on its consonant, and a tool does not.
+        return gap.join(regex.findall(r"\P{M}\p{M}*", word) if rng.random() < 0.6 else word)
 
     def intruded(self, word: str) -> str:
         rng = self.rng
-        mark, share = rng.choice(string.punctuation + " "), rng.uniform(0.3, 0.9)
+        mark, share = rng.choice(MARKS + " "), rng.uniform(0.3, 0.9)
         return "".join(letter + mark * (rng.random() < share) for letter in word[:-1]) + word[-1]
 
     def cut(self, word: str) -> str:
@@ -230,7 +256,7 @@ class Disguiser:
 
     def by_sound(self, word: str) -> str:
         for _ in range(self.rng.choice([1, 1, 2])):
-            if rules := [rule.split(">") for rule in SOUNDS.split() if rule.split(">")[0] in word]:
+            if rules := [rule for rule in _sound_rules(self.language) if rule[0] in word]:
                 old, new = self.rng.choice(rules)
                 word = word.replace(old, new, 1)
         return word

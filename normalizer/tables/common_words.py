@@ -6,6 +6,7 @@ import torch
 from anyascii import anyascii
 from torch import Tensor
 
+from normalizer.errors import ModelError
 from normalizer.languages import known_codes
 from normalizer.lexicon import words
 from normalizer.lexicon.honest import ngrams
@@ -20,7 +21,9 @@ from normalizer.text import chars
 from normalizer.text.alphabet import Alphabet
 
 # Languages that no model repairs, but whose letters can be taken for those of one that does.
-OTHER_LANGUAGES = "bg ca cs da fi fil hu is lt lv mk nb ro sh sk sl sv vi"
+OTHER_LANGUAGES = "bg ca cs da fa fi fil hu is lt lv mk nb ro sh sk sl sv ur vi"
+# Triage keeps a language's number in six bits.
+MOST_LANGUAGES = 64
 RAREST_COST = 115
 # An accented word tells more, and is more often mistaken for a disguise.
 RAREST_ACCENTED_COST = 128
@@ -37,6 +40,10 @@ MOST_LETTER_COST = 40
 def common_words(listed: WordList) -> CommonWords:
     codes = [language.code for language in listed.languages]
     others = [code for code in dict.fromkeys([*known_codes(), *OTHER_LANGUAGES.split()]) if code not in codes]
+    if len(codes + others) > MOST_LANGUAGES:
+        raise ModelError(
+            f"a model can tell {MOST_LANGUAGES} languages apart, those that it does not repair included"
+        )
     lists = [
         {word: entry.cost for word, entry in each.entries.items() if entry.traits & words.ESTABLISHED}
         for each in listed.vocabularies
@@ -75,7 +82,7 @@ def letter_models(listed: WordList, alphabet: Alphabet) -> LetterModels:
     symbols = alphabet.nearest_letters[: chars.LAST_SHAPED_CODE + 1].clone()
     for letter in listed.letters:
         for code in {ord(letter), ord(letter.upper()[0])}:
-            symbols[code] = symbols[code] or listed.number(anyascii(letter).strip("'")[:1].lower() or "b")
+            symbols[code] = symbols[code] or listed.number(anyascii(letter).strip("'`")[:1].lower() or "b")
     symbols *= symbols != chars.APOSTROPHE_LETTER
     generator = torch.Generator().manual_seed(0)
     writable = torch.arange(words.FIRST_ORDINARY, listed.writable_count)

@@ -79,7 +79,7 @@ def _flags(language: Language, letters: Tensor, flags: Tensor) -> Tensor:
     is_plain = (letters > 0) & (letters != chars.APOSTROPHE_LETTER)
     classes = {chars.PLAIN: is_plain, chars.LOOK_ALIKE: has(flags, chars.LOOK_ALIKE) & ~is_plain}
     if not language.is_latin:
-        is_ours = matching(rf"[\p{{Script={script}}}&&\p{{L}}]")[: len(flags)]
+        is_ours = matching(rf"[\p{{Script_Extensions={script}}}&&[\p{{L}}\p{{M}}]]")[: len(flags)]
         twins = {plain: 1 for twin, plain in TWINS.items() if twin.lower() in language.letters}
         classes[chars.LATIN] = is_ours
         classes[chars.FOREIGN] = has(flags, chars.FOREIGN | chars.LATIN) & ~is_ours

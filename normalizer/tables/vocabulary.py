@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
+from pathlib import Path
 
 import wordfreq
 
@@ -59,7 +60,7 @@ class Vocabulary:
 def word_costs(code: str, size: str = "best") -> Iterator[tuple[str, int]]:
     """Commonest first, from `CODE.txt` beside the language's file, or else from wordfreq."""
     if (own := languages.FOLDER / f"{code}.txt").exists():
-        counts = {word: float(count) for word, count in map(str.split, own.read_text("utf-8").splitlines())}
+        counts = _counts_in(own)
         total = sum(counts.values())
         for word in sorted(counts, key=counts.__getitem__, reverse=True):
             yield word, round(-10 * math.log(counts[word] / total))
@@ -74,8 +75,23 @@ def word_costs(code: str, size: str = "best") -> Iterator[tuple[str, int]]:
         yield from (
             (word, cost)
             for word in bucket
-            if word.isalpha() or ("00" not in word and word[-1].isalnum() and not word.isdigit())
+            if word.isalpha() or ("00" not in word and _ends_word(word[-1]) and not word.isdigit())
         )
+
+
+def _counts_in(path: Path) -> dict[str, float]:
+    counts = {}
+    for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
+        if row := re.fullmatch(r"\s*(\S+)\s+(?=[\d.]*[1-9])(\d+\.?\d*)\s*", line):
+            counts[row[1]] = float(row[2])
+        elif line.strip():
+            raise ModelError(f"{path}, line {number}: expected a word and a count above 0")
+    return counts
+
+
+def _ends_word(character: str) -> bool:
+    """The vowel signs of Indian scripts are marks, not letters."""
+    return character.isalnum() or (unicodedata.category(character)[0] == "M" and character < "\N{EN QUAD}")
 
 
 def unaccented(language: Language) -> dict[int, str]:
@@ -105,6 +121,9 @@ def from_frequencies(language: Language) -> Vocabulary:
         for category, patterns in reversed(language.terms.items())
         for term in _matching_terms(patterns.split(), language, listed)
     }
+    # A term's second spelling may be listed as a word of its own.
+    for term, category in list(categories.items()):
+        categories |= {other: category for other in _honest_spellings(term, language) if other in listed}
     is_spelled, bare = spelling_of(language).fullmatch, unaccented(language)
     entries, writable = {}, list[str]()
     for word, cost in common.items():
@@ -121,7 +140,7 @@ def from_frequencies(language: Language) -> Vocabulary:
 
     writable_words = set(vocabulary.writable)
     for word, entry in list(entries.items()):
-        others = [(re.sub(pattern, letters, word), 0) for pattern, letters in language.also_spelled.items()]
+        others = [(other, 0) for other in _honest_spellings(word, language)[1:]]
         for other, extra in [*others, (word.translate(bare), UNACCENTED_COST)]:
             if other in entries or not entry.traits:
                 continue
@@ -132,6 +151,14 @@ def from_frequencies(language: Language) -> Vocabulary:
             if word in writable_words and (is_common or not extra):
                 vocabulary.writable.append(other)
     return finished(vocabulary)
+
+
+def _honest_spellings(word: str, language: Language) -> list[str]:
+    """The word first."""
+    spellings = [word]
+    for pattern, letters in language.also_spelled.items():
+        spellings += [other for each in spellings if (other := re.sub(pattern, letters, each)) != each]
+    return spellings
 
 
 def _entry(word: str, cost: int) -> Entry:
@@ -153,14 +180,20 @@ def _matching_terms(patterns: list[str], language: Language, listed: Mapping[str
             matches = filter(is_spelled, _matches(text, pattern, unaccented(language)))
             yield from islice(matches, MOST_MATCHES)
         elif pattern.endswith("-"):
-            stem = pattern[:-1]
-            forms = [stem + ending for ending in language.endings.split()]
-            # A stem is a term itself only if it is about as common as its forms: `idiot`, but not `put`.
-            costs = sorted(listed[form] for form in forms if form in listed)
-            is_word = not costs or (len(stem) > 3 and listed.get(stem, UNLISTED_COST) <= costs[0] + 15)
-            yield from [stem] * is_word + [form for form in forms if form in listed]
+            yield from _forms(pattern[:-1], language, listed)
         else:
             yield pattern
+
+
+def _forms(stem: str, language: Language, listed: Mapping[str, int]) -> list[str]:
+    forms = [stem + ending for ending in language.endings.split() if stem + ending in listed]
+    # A stem is a term itself only if it is about as common as its forms: `idiot`, but not `put`.
+    # Where clitics are written before a word, the stem is that word.
+    is_common = listed.get(stem, UNLISTED_COST) <= min(map(listed.__getitem__, forms), default=0) + 15
+    if language.beginnings or not forms or (len(stem) > 3 and is_common):
+        forms.insert(0, stem)
+    with_clitics = [beginning + form for beginning in language.beginnings.split() for form in forms]
+    return forms + [form for form in with_clitics if form in listed]
 
 
 def _matches(text: str, pattern: str, bare: dict[int, str]) -> Iterator[str]:

@@ -15,6 +15,7 @@ from normalizer.tables.hash_tables import codes_of, filter_of, hashes_of
 from normalizer.tables.spellings import Spellings
 from normalizer.tables.unicode import by_code
 from normalizer.tables.vocabulary import Entry, Vocabulary
+from normalizer.tensors import hash_constants
 from normalizer.tensors.ranges import owners
 
 # What a token that is no listed word is taken to cost, until the decoder spells it out.
@@ -25,6 +26,7 @@ NUMBERS = 2100
 BASIC_LETTERS = string.ascii_lowercase + "'"
 # A letter's number is one byte.
 MOST_LETTERS = 256
+MOST_WORDS = 1 << hash_constants.VALUE_BITS
 
 
 class WordList:
@@ -58,6 +60,10 @@ class WordList:
         entries = [Entry(UNKNOWN_COST)] * words.POSSESSIVE + [Entry(POSSESSIVE_COST)]
         for vocabulary, group in zip(2 * self.vocabularies, groups, strict=True):
             entries += map(vocabulary.entries.__getitem__, group)
+        if len(entries) >= MOST_WORDS:
+            raise ModelError(
+                f"a model has room for {MOST_WORDS:,} words, not {len(entries):,}; name fewer languages"
+            )
 
         # By word.
         self.texts = [""] * words.POSSESSIVE + ["'s"] + [word for group in groups for word in group]

@@ -2,10 +2,12 @@ import dataclasses
 
 import pytest
 
-from normalizer import Normalizer, OptionError, languages
+from normalizer import ModelError, Normalizer, OptionError, languages
 from normalizer.build.compiler import make_module
+from normalizer.fitting.romanized_hindi import frequency_list, romanized
 from normalizer.languages import check_codes, known_codes, language
 from normalizer.recipe import Recipe
+from normalizer.tables.vocabulary import word_costs
 from tests.support.cases import replay
 
 # A sentence, with its sensitive word in braces; and that word in leetspeak and with a look-alike.
@@ -22,6 +24,9 @@ SENTENCES = {
     "el": ("είσαι πολύ {ηλίθιος} τελικά", "ηλίθι0ς", "ηλίθιoς"),
     "tr": ("sen tam bir {şerefsiz} adamsın", "ş3r3fs1z", "şеrеfsiz"),
     "id": ("kamu memang {goblok} sekali", "g0bl0k", "gоblоk"),
+    "ar": ("أنت إنسان {حقير} جدا", "7قير", "حqير"),
+    "hi": ("तुम बहुत {बेवकूफ} हो", "bेवकूफ", "बेवkूफ"),
+    "hi-latn": ("tu bahut bada {chutiya} hai", "chut1y4", "сhutiyа"),
 }
 
 
@@ -69,6 +74,13 @@ def test_script_and_case_follow_the_language(standard, text, read):
         "nie wiem co sie stalo",
         "Det är slut på mjölken",
         "Hyvää huomenta kaikille",
+        "ho gya",
+        "tujhe pta nhi kaam ho gya kya",
+        "انا رايح المدرسه دلوقتى",
+        "الشَّمْسُ مُشْرِقَةٌ الْيَوْمَ",
+        "این یک کتاب است و من میخواهم بروم",
+        "یہ ایک کتاب ہے اور میں جانا چاہتا ہوں",
+        "मी आज शाळेत जाणार नाही कारण मला बरे वाटत नाही",
     ],
 )
 def test_text_without_accents_and_unlisted_languages_stay(standard, text):
@@ -83,7 +95,7 @@ def test_term_counts_only_in_its_own_language(standard):
 
 
 def test_unknown_code_lists_the_known_ones():
-    with pytest.raises(OptionError, match="unknown language 'xx'; the languages are en, de, el, es"):
+    with pytest.raises(OptionError, match="unknown language 'xx'; the languages are en, ar, de, el, es"):
         check_codes("en,xx")
     assert check_codes(" ES, en,es") == ["es", "en"]
 
@@ -101,6 +113,61 @@ def test_language_is_added_with_two_files_and_no_code(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     normalizer = Normalizer(make_module(Recipe(["eo"])), "eo")
     assert normalizer(["vi ĉiam estas granda 5tultul0"])[0].text == "vi ĉiam estas granda stultulo"
+
+
+SMALLEST = 'name = "X"\nletters = "abc"\nvowels = "a"\nkeyboard = ["abc"]\nterms = {insult = "cab"}\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        (SMALLEST + "silent = ", "Invalid value"),
+        (SMALLEST + 'vowles = "a"', "unexpected key 'vowles'"),
+        (SMALLEST.replace('vowels = "a"', ""), "missing .* 'vowels'"),
+        (SMALLEST.replace('"cab"', '["cab"]'), "`terms` must be a table of strings"),
+        (SMALLEST.replace('"cab"', '"cab Cab"'), "`terms` has 'Cab', which `letters` cannot spell"),
+        (SMALLEST.replace("abc", "abcD"), "'D', which is no small letter"),
+        (SMALLEST.replace("abc", "abc" + "".join(map(chr, range(0x1401, 0x1501)))), "may have 228"),
+        (SMALLEST + 'substitutions = {z = "2"}', "`substitutions` has the key 'z'"),
+        (SMALLEST + 'look_alikes = {a = "4"}', "only a to z"),
+        (SMALLEST + 'digits = "a b"', "ten entries"),
+        (SMALLEST + 'also_spelled = {"(a" = "b"}', "unterminated"),
+    ],
+    ids=range(11),
+)
+def test_faulty_language_file_is_refused_with_its_name_and_the_cause(
+    tmp_path, monkeypatch, content, complaint
+):
+    (tmp_path / "xx.toml").write_text(content, encoding="utf-8-sig", newline="\r\n")
+    monkeypatch.setattr(languages, "FOLDER", tmp_path)
+    with pytest.raises(ModelError, match=rf"xx\.toml: .*{complaint}"):
+        language("xx")
+
+
+@pytest.mark.parametrize("line", ["word", "word 0", "word many", "two words 3"])
+def test_faulty_frequency_list_is_refused_with_its_line(tmp_path, monkeypatch, line):
+    (tmp_path / "xx.txt").write_text(f"la 9\n\n{line}\n", encoding="utf-8-sig", newline="\r\n")
+    monkeypatch.setattr(languages, "FOLDER", tmp_path)
+    with pytest.raises(ModelError, match=r"xx\.txt, line 3"):
+        list(word_costs("xx"))
+
+
+def test_words_that_end_in_a_vowel_sign_are_listed():
+    assert {"है", "नहीं"} <= dict(word_costs("hi")).keys()
+
+
+@pytest.mark.parametrize(
+    ("word", "likeliest", "also"),
+    [("गया", "gaya", "gya"), ("करना", "karna", "krna"), ("समझना", "samajhna", "smjhna"), ("में", "me", "mein")],
+)
+def test_hindi_is_romanized_as_people_type_it(word, likeliest, also):
+    spellings = romanized(word)
+    assert (max(spellings, key=spellings.get), also in spellings) == (likeliest, True)
+
+
+def test_posts_weigh_romanized_spellings_but_add_no_word():
+    counts = frequency_list(["gya zorblat"] * 3)
+    assert (counts["gya"] > counts["gaya"], "zorblat" in counts) == (True, False)
 
 
 def test_docs_describe_every_key_of_a_language():
