@@ -23,13 +23,18 @@ class Registration(NamedTuple):
 
 # Within a stage, defenses run in this order. A name that works in several stages has a line for each.
 REGISTRY = (
-    Registration(0, "markup", "defenses.characters.markup.Markup", BOTH),
+    Registration(0, "markup", "defenses.characters.markup.Entities", BOTH),
+    Registration(0, "markup", "defenses.characters.markup.Tags", BOTH),
     Registration(18, "codes", "defenses.characters.codes.ControlCodes", BOTH),
     Registration(1, "direction", "defenses.characters.direction.Direction", BOTH),
     Registration(2, "tag_characters", "defenses.characters.tag_characters.TagCharacters", BOTH, BOTH),
     Registration(3, "invisible", "defenses.characters.invisible.Invisible", BOTH, BOTH),
     Registration(4, "fonts", "defenses.characters.fonts.Fonts", BOTH, BOTH),
+    Registration(4, "fonts", "defenses.characters.keycaps.Keycaps"),
+    Registration(4, "fonts", "defenses.characters.compatibility.CompatibilityForms"),
+    Registration(5, "stacked_marks", "defenses.characters.stacked_marks.StrayMarks", BOTH, BOTH),
     Registration(5, "stacked_marks", "defenses.characters.stacked_marks.StackedMarks", BOTH, BOTH),
+    Registration(14, "repeats", "defenses.characters.kashida.Kashida"),
     Registration(6, "upside_down", "defenses.characters.upside_down.UpsideDown", BOTH),
     Registration(7, "homoglyphs", "defenses.characters.twins.Twins", BOTH, BOTH),
     Registration(7, "homoglyphs", "defenses.words.homoglyphs.Homoglyphs"),

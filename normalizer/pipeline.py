@@ -1,7 +1,6 @@
 """The whole normalizer as one module. A post goes through `changes` from top to bottom."""
 
 from importlib import import_module
-from typing import Final
 
 from torch import Tensor, nn
 
@@ -19,10 +18,10 @@ from normalizer.catalog import (
 from normalizer.decoder.decoder import Decoder
 from normalizer.decoder.proposers import of_kind
 from normalizer.defenses.base import CharacterDefense, Defense, FinalDefense, WordDefense
+from normalizer.defenses.characters.stage import CharacterStage
 from normalizer.lexicon.lexicon import Lexicon
 from normalizer.model.tables import Tables
 from normalizer.tensors.ranges import at, find, marked
-from normalizer.text import chars
 from normalizer.text.alphabet import Alphabet
 from normalizer.text.batch import Batch, batch_of
 from normalizer.text.changes import Changes, History, changes_in, every_post, fired
@@ -44,8 +43,6 @@ def registered_defenses(tables: Tables) -> list[Defense]:
 class TextNormalizer(nn.Module):
     """`profile`, `enabled` (a mask of defenses), `max_length` and `min_confidence` may be set once loaded."""
 
-    TRICKS: Final[int] = chars.TRICK
-
     alphabet: Alphabet
     lexicon: Lexicon
 
@@ -62,7 +59,7 @@ class TextNormalizer(nn.Module):
         defenses = registered_defenses(tables)
         self.alphabet = tables.alphabet
         self.lexicon = tables.lexicon
-        self.character_defenses = nn.ModuleList(of_kind(defenses, CharacterDefense))
+        self.characters = CharacterStage(tables.characters.triggers, of_kind(defenses, CharacterDefense))
         self.triage = Triage(tables)
         self.decoder = Decoder(tables, defenses)
         self.decoder_switches = sum(defense.switch for defense in of_kind(defenses, WordDefense))
@@ -109,13 +106,7 @@ class TextNormalizer(nn.Module):
     def read_characters(self, code_points: Tensor, lengths: Tensor) -> tuple[Batch, Tensor]:
         batch = batch_of(self.alphabet, code_points, lengths)
         first_boundaries = batch.boundaries
-        tricky = find(batch.count_by_post(batch.find(self.TRICKS)))
-        if tricky.size(0) > 0:
-            part = batch.select(tricky)
-            for defense in self.character_defenses:
-                if self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
-                    defense(part, self.lexicon)
-            batch.move_to_end(tricky, part)
+        self.characters(batch, self.lexicon, self.enabled, self.switches[self.profile])
         return batch, first_boundaries
 
     def keep_doubtful(self, batch: Batch, first_boundaries: Tensor) -> tuple[Batch, Signs, Tensor]:

@@ -16,7 +16,11 @@ __all__ = [
 
 
 class CharacterDefense(Defense):
-    """Edits a `Batch` of the posts that have a character of `chars.TRICK`, before any word is read."""
+    """Edits a `Batch` before any word is read, at positions that meet its rules in `tables.triggers`."""
+
+    def __init__(self, name: str, triggers: int) -> None:
+        super().__init__(name)
+        self.triggers = triggers
 
 
 class FinalDefense(Defense):

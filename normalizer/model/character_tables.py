@@ -6,9 +6,44 @@ from torch import Tensor
 
 from normalizer.tensors.hashing import HashTable
 from normalizer.tensors.phrases import Phrases
+from normalizer.text.contexts import Contexts
+
+
+class Triggers(NamedTuple):
+    """The places that call for each character defense."""
+
+    contexts: Contexts
+    may_trigger: Tensor  # by code point
+    # The bits of the rules. A place that meets one of the first calls for none.
+    exempt: int
+    entities: int
+    html_tags: int
+    codes: int
+    direction: int
+    tag_characters: int
+    invisible: int
+    fonts: int
+    keycaps: int
+    compatibility: int
+    stray_marks: int
+    stacked_marks: int
+    kashida: int
+    upside_down: int
+    twins: int
+
+
+class InvisibleKinds(NamedTuple):
+    contexts: Contexts
+    # The bits of the rules.
+    blank: int  # it shows as a gap
+    payload: int  # a selector, which has no other use where it has no job
+    habit: int  # honest text has it there
 
 
 class CharacterTables(NamedTuple):
+    triggers: Triggers
+    invisible_kinds: InvisibleKinds
+    plain_forms: Phrases  # of second encodings; longer ones have higher numbers
     # By code point.
     font_codes: Tensor  # the plain character
     font_styles: Tensor

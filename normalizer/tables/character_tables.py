@@ -8,8 +8,11 @@ from torch import Tensor
 
 from normalizer.model.character_tables import CharacterTables
 from normalizer.tables import characters, entities, fonts, links, look_alikes, turned
+from normalizer.tables.compatibility import plain_forms
 from normalizer.tables.data_files import rows_of
 from normalizer.tables.hash_tables import phrases_of, table_of_words
+from normalizer.tables.invisibles import invisible_kinds
+from normalizer.tables.triggers import triggers
 from normalizer.tables.unicode import by_code, characters_matching, matching
 from normalizer.text import bidi, chars
 
@@ -21,6 +24,9 @@ def character_tables() -> CharacterTables:
     font_codes, font_styles = fonts.tables()
     first_shapes, shape_letters, shape_grades = look_alikes.graded_shapes()
     return CharacterTables(
+        triggers=triggers(),
+        invisible_kinds=invisible_kinds(),
+        plain_forms=plain_forms(),
         font_codes=font_codes,
         font_styles=font_styles,
         bidi_classes=_bidi_classes(),

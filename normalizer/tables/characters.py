@@ -16,15 +16,17 @@ APOSTROPHES = "'\N{RIGHT SINGLE QUOTATION MARK}\N{LEFT SINGLE QUOTATION MARK}\N{
 # Blank, though Unicode does not call it ignorable.
 BLANKS = "\N{BRAILLE PATTERN BLANK}"
 INVISIBLE = rf"[\p{{Default_Ignorable_Code_Point}}{BLANKS}\x00-\x08\x0e-\x1f\x7f]"
+# Unicode calls it a letter, but it spells nothing.
+KASHIDA = "\N{ARABIC TATWEEL}"
 LATIN_OR_SHARED = r"\p{Script=Latin}\p{Script=Common}\p{Script=Inherited}"
 COMBINING_BLOCKS = r"\u0300-\u036f\u0488\u0489\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"
 EMOJI = r"\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}"
-EITHER_SIDE = rf"""\p{{Pd}}\p{{Pi}}\p{{Pf}}"'`´_~/.…·•{EMOJI}{INVISIBLE}"""
+EITHER_SIDE = rf"""\p{{Pd}}\p{{Pi}}\p{{Pf}}"'`´_~/.…·•{KASHIDA}{EMOJI}{INVISIBLE}"""
 
 CLASSES = {
     chars.SPACE: r"\p{White_Space}",
     chars.LINE_BREAK: r"[\n\r\x85\u2028\u2029]",
-    chars.LETTER: rf"[[\p{{L}}[\p{{M}}\p{{Nd}}--[{LATIN_OR_SHARED}]]]--[ªº{INVISIBLE}]]",
+    chars.LETTER: rf"[[\p{{L}}[\p{{M}}\p{{Nd}}--[{LATIN_OR_SHARED}]]]--[ªº{KASHIDA}{INVISIBLE}]]",
     chars.DIGIT: "[0-9]",
     chars.MARK: rf"[[\p{{M}}&&[\p{{Script_Extensions=Inherited}}{COMBINING_BLOCKS}]]--{INVISIBLE}]",
     chars.UPPER: r"\p{Lu}",
@@ -39,7 +41,6 @@ CLASSES = {
     chars.INVISIBLE: INVISIBLE,
     chars.ADDRESS_SIGN: "[:@#,;?<>]",
     chars.OTHER_ALPHABET: r"[[\p{Cyrillic}\p{Greek}]&&\p{L}]",
-    chars.MARKUP: "[<&§]",
 }
 # Marks of a script that are written above Arabic letters and the like belong to their words.
 SCRIPT_MARKS = r"\p{M}"
@@ -79,11 +80,10 @@ def alphabet_of(letters: str) -> Alphabet:
         character: numbers[letter] for character, letter in (leet.nearest_letters() | look_alike).items()
     }
 
-    flags = _flags(set(basic) - set(APOSTROPHES), set(look_alike))
     return Alphabet(
-        flags=flags,
+        flags=flags(),
         folded=folded,
-        word_codes=folded * has(flags, chars.SOLID | chars.APOSTROPHE),
+        word_codes=folded * has(flags(), chars.SOLID | chars.APOSTROPHE),
         letters=by_code(numbers, torch.int16, size),
         nearest_letters=by_code(nearest | basic, torch.uint8, size),
         lower_codes=torch.tensor([0, *map(ord, letters[: chars.APOSTROPHE_LETTER])], dtype=torch.int32),
@@ -93,7 +93,10 @@ def alphabet_of(letters: str) -> Alphabet:
     )
 
 
-def _flags(plain: set[str], look_alike: set[str]) -> Tensor:
+@cache
+def flags() -> Tensor:
+    """By code point. Nothing may write to the result."""
+
     def listed(characters: set[str]) -> Tensor:
         return by_code(dict.fromkeys(characters, 1), torch.bool, chars.BOUNDARY_CODE + 1)
 
@@ -101,8 +104,8 @@ def _flags(plain: set[str], look_alike: set[str]) -> Tensor:
     classes[chars.LETTER] |= matching(SCRIPT_MARKS) & ~classes[chars.MARK] & ~classes[chars.INVISIBLE]
     classes[chars.SCRIPT_MARK] = matching(SCRIPT_MARKS) & classes[chars.LETTER]
     classes[chars.FOREIGN] = classes[chars.LETTER] & ~matching(r"[\p{Script=Latin}\p{Script=Common}]")
-    classes[chars.PLAIN] = listed(plain)
-    classes[chars.LOOK_ALIKE] = listed(look_alike)
+    classes[chars.PLAIN] = matching("[a-zA-Z]")
+    classes[chars.LOOK_ALIKE] = listed(set(look_alikes.nearest_letters()))
     classes[chars.FONT] = listed(set(fonts.styled_characters()))
     classes[chars.TURNED] = listed(turned.telltale_letters())
     classes[chars.TWIN] = listed(set(look_alikes.TWINS))
@@ -115,8 +118,8 @@ def _flags(plain: set[str], look_alike: set[str]) -> Tensor:
     for side in (chars.OPENER, chars.CLOSER):
         classes[side] &= ~classes[chars.LOOK_ALIKE] | is_signature
 
-    flags = torch.zeros(chars.BOUNDARY_CODE + 1, dtype=torch.int32)
+    table = torch.zeros(chars.BOUNDARY_CODE + 1, dtype=torch.int32)
     for flag, members in classes.items():
-        flags |= members.int() * flag
-    flags[chars.BOUNDARY_CODE] = chars.BOUNDARY | chars.SPACE | chars.LINE_BREAK
-    return flags
+        table |= members.int() * flag
+    table[chars.BOUNDARY_CODE] = chars.BOUNDARY | chars.SPACE | chars.LINE_BREAK
+    return table

@@ -30,19 +30,15 @@ OPENER = 1 << 15  # honest text puts it right before a word
 CLOSER = 1 << 16  # honest text puts it right after a word
 LOOK_ALIKE = 1 << 17  # not plain, but shaped like a plain letter
 SYMBOL = 1 << 18  # visible, and neither ASCII, a letter, nor everyday punctuation
-
-# A post with none of these skips the character stage.
 INVISIBLE = 1 << 19
 FONT = 1 << 20
 TURNED = 1 << 21
 TWIN = 1 << 22  # of another script, and drawn exactly like a plain letter
-MARKUP = 1 << 23
 SCRIPT_MARK = 1 << 25  # a combining mark of one script, such as a Hebrew point
 OTHER_ALPHABET = 1 << 26  # a letter of a script that has twins of Latin letters
 
 ADDRESS_SIGN = 1 << 24  # it makes or ends a link, an e-mail address or a handle
 
 SOLID = LETTER | DIGIT | MARK
-TRICK = INVISIBLE | FONT | MARK | TURNED | TWIN | MARKUP | SCRIPT_MARK | OTHER_ALPHABET
 # Rare in ordinary text, and looked for in every post.
-LANDMARK = TRICK | ADDRESS_SIGN | UPPER
+LANDMARK = ADDRESS_SIGN | UPPER

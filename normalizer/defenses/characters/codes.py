@@ -6,6 +6,7 @@ Left alone: section signs (`§ 12`, `§5a`), ampersands (`R&B`), and a code whos
 from typing import Final
 
 import torch
+from torch import Tensor
 
 from normalizer.decoder.readings import Skips
 from normalizer.decoder.spans import Spans
@@ -43,16 +44,9 @@ class ControlCodes(CharacterDefense):
     LONGEST_CODE: Final[int] = 40
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("codes")
+        super().__init__("codes", tables.characters.triggers.codes)
 
-    def forward(self, batch: Batch, lexicon: Lexicon) -> None:
-        starts = batch.find(chars.MARKUP | chars.INVISIBLE)
-        signs = at(batch.codes, starts)
-        starts = at(
-            starts, find((signs == self.SECTION) | (signs == self.ESCAPE) | (signs == self.CHAT_COLOUR))
-        )
-        if starts.size(0) == 0:
-            return
+    def forward(self, batch: Batch, starts: Tensor, lexicon: Lexicon) -> None:
         signs, seconds = at(batch.codes, starts), at(batch.codes, starts + 1)
         is_escape = signs == self.ESCAPE
         numbers = starts + 1 + (is_escape & (seconds == ord("[")))

@@ -5,6 +5,8 @@ paragraph. Brackets are neither paired nor mirrored, and right-to-left words kee
 Left alone: paragraphs with right-to-left letters of their own, unless an override reverses other letters.
 """
 
+from torch import Tensor
+
 from normalizer.defenses.base import CharacterDefense
 from normalizer.lexicon.lexicon import Lexicon
 from normalizer.model.tables import Tables
@@ -23,16 +25,11 @@ from normalizer.text.bidi_levels import display_order, explicit_levels, resolved
 
 class Direction(CharacterDefense):
     def __init__(self, tables: Tables) -> None:
-        super().__init__("direction")
+        super().__init__("direction", tables.characters.triggers.direction)
         self.classes = tables.characters.bidi_classes
 
-    def forward(self, batch: Batch, lexicon: Lexicon) -> None:
-        controls = batch.find(chars.INVISIBLE)
-        codes = at(batch.codes, controls)
-        controls = at(controls, find((codes == bidi.RLO) | (codes == bidi.RLE) | (codes == bidi.RLI)))
-        if controls.size(0) == 0:
-            return
-        text = batch.posts_excerpt(find(batch.count_by_post(controls)))
+    def forward(self, batch: Batch, positions: Tensor, lexicon: Lexicon) -> None:
+        text = batch.posts_excerpt(find(batch.count_by_post(positions)))
         classes = at(self.classes, text.codes).long()
         paragraphs = (classes == bidi.PARAGRAPH).cumsum(0)
         count = int(paragraphs[-1]) + 1

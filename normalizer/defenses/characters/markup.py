@@ -1,7 +1,7 @@
 """HTML inside a word: `id<b></b>iot` and `&#105;diot` read `idiot`.
 
-Left alone: tags around whole words, tags that break a line or hold words, and
- entities that are no letters (`&amp;`).
+Left alone: tags around whole words, tags that break a line or hold several words, and entities
+that are no letters (`&amp;`).
 """
 
 from typing import Final
@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 
 from normalizer.defenses.base import CharacterDefense
-from normalizer.defenses.characters.plain_terms import fuses_term
 from normalizer.lexicon.lexicon import Lexicon
 from normalizer.model.tables import Tables
 from normalizer.tensors.hashing import TextHashes, look_up
@@ -20,9 +19,7 @@ from normalizer.tensors.ranges import (
     filled,
     find,
     following,
-    holds_anywhere,
     in_group_with,
-    near,
     next_true,
     previous,
     totals_before,
@@ -32,25 +29,15 @@ from normalizer.text import chars
 from normalizer.text.batch import Batch
 
 
-class Markup(CharacterDefense):
-    # `<!-- x -->` has no room for a word.
-    LONGEST_COMMENT: Final[int] = len("<!-- x --")
+class Entities(CharacterDefense):
     # `&#x0001D422;` with zeros to spare.
     LONGEST_ENTITY: Final[int] = 16
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("markup")
-        self.inline_tags = tables.characters.inline_tags
+        super().__init__("markup", tables.characters.triggers.entities)
         self.named_entities = tables.characters.named_entities
 
-    def forward(self, batch: Batch, lexicon: Lexicon) -> None:
-        openers = batch.find(chars.MARKUP)
-        if openers.size(0) == 0:
-            return
-        self._decode_entities(batch, at(openers, find(at(batch.codes, openers) == ord("&"))))
-        self._delete_tags(batch, lexicon, find(batch.codes == ord("<")))
-
-    def _decode_entities(self, batch: Batch, starts: Tensor) -> None:
+    def forward(self, batch: Batch, starts: Tensor, lexicon: Lexicon) -> None:
         window = windows(batch.codes, starts, self.LONGEST_ENTITY).long()
         lengths = (window == ord(";")).long().argmax(1)
         closed = find(lengths > 2)
@@ -85,31 +72,35 @@ class Markup(CharacterDefense):
         numbers = (digits * base.pow((lengths.unsqueeze(1) - 1 - columns).clamp(min=0))).sum(1)
         return numbers * (is_valid & (numbers < chars.BOUNDARY_CODE))
 
-    def _delete_tags(self, batch: Batch, lexicon: Lexicon, starts: Tensor) -> None:
-        if starts.size(0) == 0:
-            return
+
+class Tags(CharacterDefense):
+    def __init__(self, tables: Tables) -> None:
+        super().__init__("markup", tables.characters.triggers.html_tags)
+        self.inline_tags = tables.characters.inline_tags
+
+    def forward(self, batch: Batch, starts: Tensor, lexicon: Lexicon) -> None:
         is_stop = (batch.codes == ord(">")) | (batch.codes == ord("<")) | batch.has(chars.LINE_BREAK)
         closers = at(next_true(is_stop), starts + 1)
-        name_starts = starts + 1 + (batch.codes_at(starts + 1) == ord("/"))
-        name_ends = near(next_true(~batch.has(chars.SOLID)), name_starts)
+        seconds, is_solid = at(batch.codes, starts + 1), batch.has(chars.SOLID)
+        is_closing, is_comment = seconds == ord("/"), seconds == ord("!")
+        name_starts = starts + 1 + is_closing
+        name_ends = at(next_true(~is_solid), name_starts)
         names = TextHashes(at(batch.alphabet.folded, batch.codes)).of(name_starts, name_ends)
-        # The post may be shown as plain text, so only a tag with no words in it may go.
-        is_bare = (closers == name_ends) | (closers - name_ends <= len(" /")) & (
-            batch.codes_at(closers - 1) == ord("/")
+
+        # The post may be shown as plain text, so a tag may take one word with it, or a word and its value.
+        words = between(totals_before(is_solid & ~previous(is_solid)), name_ends, closers)
+        has_value = between(totals_before(batch.codes == ord("=")), name_ends, closers) > 0
+        # Unless a tag is closed, `a<b c>d` is maths.
+        is_closed = following(is_closing) & (following(batch.posts_at(starts), -1) == batch.posts_at(starts))
+        is_tag = (words == 0) | (words <= 1 + has_value.long()) & (is_closed | is_comment)
+        is_tag &= ((look_up(self.inline_tags, names) > 0) | is_comment) & (
+            at(batch.codes, closers) == ord(">")
         )
-        is_comment = (batch.codes_at(starts + 1) == ord("!")) & (closers - starts <= self.LONGEST_COMMENT)
-        is_comment &= between(totals_before(batch.has(chars.SOLID)), starts, closers) <= 1
-        is_tag = (look_up(self.inline_tags, names) > 0) & is_bare | is_comment
-        tags = find(is_tag & (at(batch.codes, closers) == ord(">")))
+        tags = find(is_tag)
         starts, ends = at(starts, tags), at(closers, tags) + 1
 
         # Tags in a row count as one. One inside a word gives away its partners at the word's edges.
         starts, ends = at(starts, find(starts != previous(ends))), at(ends, find(ends != following(starts)))
         is_inside = batch.has_at(starts - 1, chars.SOLID) & batch.has_at(ends, chars.SOLID)
-        if not holds_anywhere(is_inside):
-            return
-        is_spare = ~is_inside | ~fuses_term(batch, lexicon, starts, ends)
-        chosen = find(
-            in_group_with(batch.posts_at(starts), is_inside & is_spare, batch.post_count()) & is_spare
-        )
+        chosen = find(in_group_with(batch.posts_at(starts), is_inside, batch.post_count()))
         batch.delete(at(starts, chosen), at(ends, chosen), self.bit)

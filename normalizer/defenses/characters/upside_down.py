@@ -6,6 +6,7 @@ Left alone: phonetic spelling, which shares these letters but does not turn into
 from typing import Final
 
 import torch
+from torch import Tensor
 
 from normalizer.defenses.base import CharacterDefense
 from normalizer.lexicon import words
@@ -33,15 +34,11 @@ class UpsideDown(CharacterDefense):
     UNKNOWN_COST: Final[int] = 200
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("upside_down")
+        super().__init__("upside_down", tables.characters.triggers.upside_down)
         self.upright_codes = tables.characters.upright_codes
 
-    def forward(self, batch: Batch, lexicon: Lexicon) -> None:
-        positions = batch.find(chars.TURNED)
-        if positions.size(0) == 0:
-            return
-        posts = find(batch.count_by_post(positions) > 0)
-        text = batch.posts_excerpt(posts)
+    def forward(self, batch: Batch, positions: Tensor, lexicon: Lexicon) -> None:
+        text = batch.posts_excerpt(find(batch.count_by_post(positions)))
         upright_codes = near(self.upright_codes, text.codes)
         is_stuck = (upright_codes == 0) & text.has(chars.PLAIN)
         upright_codes = torch.where(upright_codes > 0, upright_codes, text.codes)
@@ -56,19 +53,19 @@ class UpsideDown(CharacterDefense):
             lexicon, flipped_hashes.of(text.size() - word_ends, text.size() - word_starts)
         )
         gains = self._cost(lexicon, typed) - self._cost(lexicon, flipped)
-        is_turned = between(totals_before(text.has(chars.TURNED)), word_starts, word_ends) > 0
+        turned_before = totals_before(text.has(chars.TURNED))
+        is_turned = between(turned_before, word_starts, word_ends) > 0
         is_proof = is_turned & (word_ends - word_starts > 2) & has_trait(lexicon, flipped, words.ESTABLISHED)
 
         # A stretch is a row of tokens, on one line, with no letter that only exists upright.
         starts, ends = runs(~text.has(chars.SPACE))
         token_of_word = torch.searchsorted(ends, word_starts)
         is_upright = between(totals_before(is_stuck), starts, ends) > 0
+        is_either = between(turned_before, starts, ends) == 0
         lines = at(totals_before(text.has(chars.LINE_BREAK)), starts)
         line_count = int(lines[-1]) + 1
         in_mixed_line = at(sum_by(lines, is_upright, line_count) > 0, lines)
-        is_upright |= in_mixed_line & (sum_by(token_of_word, gains, starts.size(0)) < 0)
-        has_turned = between(totals_before(text.has(chars.TURNED)), starts, ends) > 0
-        is_upright &= ~has_turned | (between(totals_before(is_stuck), starts, ends) > 0)
+        is_upright |= in_mixed_line & is_either & (sum_by(token_of_word, gains, starts.size(0)) < 0)
         opens = (lines != previous(lines, -1)) | is_upright | previous(is_upright)
         stretches = opens.cumsum(0) - 1
         first, last = find(opens), find(following(opens, 1))
@@ -82,5 +79,5 @@ class UpsideDown(CharacterDefense):
         mirrored = at(starts + ends - 1, rows) - positions
         batch.substitute(at(text.origins, positions), at(upright_codes, mirrored), self.bit)
 
-    def _cost(self, lexicon: Lexicon, word_ids: torch.Tensor) -> torch.Tensor:
+    def _cost(self, lexicon: Lexicon, word_ids: Tensor) -> Tensor:
         return cost_of(lexicon, word_ids).masked_fill(word_ids == words.UNKNOWN, self.UNKNOWN_COST)
