@@ -70,8 +70,14 @@ class EventSettings(RegistrySettings):
             return StringCodec(writes_json=self.output_mode == "add")
         registry = self._open_registry()
         from stream.events.registry.codec import RegistryCodec
+        from stream.events.registry.layout import Extension
 
-        return RegistryCodec(registry, self.fields, self.output_topic, self.output_schema == "extended")
+        extension = Extension(self.fields, f"{self.output_topic}-value", self.include_matches)
+        # Only the settings of a command that reads Kafka have topics.
+        topics = getattr(self, "input_topics", ())
+        return RegistryCodec(
+            registry, self.fields, extension if self.output_schema == "extended" else None, topics
+        )
 
     def check_registry(self) -> None:
         """Raises `RegistryUnavailable` unless the registry answers, or none is needed."""

@@ -1,4 +1,4 @@
-"""A schema registry's REST interface on loopback, and posts through confluent-kafka's stock serializers."""
+"""A stand-in for a schema registry, and posts through the stock serializers and our transformer."""
 
 import base64
 import io
@@ -6,7 +6,7 @@ import json
 import threading
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from confluent_kafka.schema_registry import SchemaRegistryClient, header_schema_id_serializer
 from confluent_kafka.schema_registry.avro import AvroDeserializer, AvroSerializer
@@ -18,10 +18,14 @@ from google.protobuf import descriptor_pool, json_format, text_format
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.message_factory import GetMessageClass
 
+from stream.events import EventSettings
 from stream.events.registry.client import Registry
 from stream.events.registry.protobuf_schemas import ProtobufSchema
+from tests.support.events import MatchingModel
 
 FORMATS = ("avro", "protobuf", "json")
+POST = {"id": 7, "text": "an 1d1ot"}
+REPORT = {"changed": True, "defenses": ["leetspeak"], "model": "0123abcd"}
 
 AVRO_POST = {
     "type": "record",
@@ -66,6 +70,9 @@ class StandInRegistry(ThreadingHTTPServer):
         self.is_down = False
         # If set, the HTTP status of every answer to a write.
         self.refuses_writes = None
+        # The path and the query of each request, and a function of them whose answer, if any, comes first.
+        self.requests = []
+        self.overrule = lambda path, query: None
         self.schemas = []
         self.subjects = {}
         self._client = None
@@ -91,6 +98,8 @@ class StandInRegistry(ThreadingHTTPServer):
                 if 0 < number <= len(self.schemas):
                     return 200, self._described(number)
                 return 404, {"error_code": 40403, "message": "Schema not found"}
+            case "GET", "subjects", subject, "versions":
+                return 200, list(range(1, len(self.subjects[subject]) + 1))
             case "GET", "subjects", subject, "versions", version:
                 return 200, self._described(self.subjects[subject][int(version) - 1], subject)
             case "POST", "subjects", _, "versions" if self.refuses_writes:
@@ -119,8 +128,11 @@ class _Handler(BaseHTTPRequestHandler):
         elif login and self.headers["Authorization"] != login:
             status, answer = 401, {"error_code": 401, "message": "Unauthorized"}
         else:
-            path = map(unquote, urlsplit(self.path).path.split("/")[1:])
-            status, answer = registry.answer(self.command, list(path), body)
+            address = urlsplit(self.path)
+            path = [unquote(step) for step in address.path.split("/")[1:]]
+            query = dict(parse_qsl(address.query))
+            registry.requests.append((path, query))
+            status, answer = registry.overrule(path, query) or registry.answer(self.command, path, body)
         self.send_response(status)
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())
@@ -129,6 +141,36 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def settings_for(registry, kind=EventSettings, **settings):
+    defaults = {"value_format": "schema-registry", "schema_registry_url": registry.url, "output_topic": "out"}
+    return kind(**defaults | settings)
+
+
+def transform(registry, values, headers=None, **settings):
+    return settings_for(registry, **settings).transformer(MatchingModel())(values, headers)
+
+
+def run(registry, record, **settings):
+    """A value and its headers, in and out."""
+    value, headers = record
+    batch = transform(registry, [value], [headers], **settings)
+    assert not batch.dead_letters, batch.dead_letters
+    return batch.outputs[0], batch.headers.get(0, [])
+
+
+def reasons_of(batch):
+    return [letter and letter.reason for letter in map(batch.dead_letters.get, range(len(batch.outputs)))]
+
+
+def framed(registry, schema, payload):
+    return b"\0" + registry.client().register_schema("in-value", schema).to_bytes(4) + payload
+
+
+def schema_of(registry, value):
+    """As the registry gives it to a consumer."""
+    return SchemaRegistryClient({"url": registry.url}).get_schema(int.from_bytes(value[1:5]))
 
 
 def serialize(registry, format, topic, post, in_header=False, schema=None):
@@ -163,7 +205,7 @@ def _writers_class(client, value, headers):
     """The stock deserializer needs the class, which a consumer would compile from the registered schema."""
     named = SchemaId("PROTOBUF")
     named.from_bytes(io.BytesIO(dict(headers or ()).get("__value_schema_id", value)))
-    registry = Registry(client)
+    registry = Registry(lambda: client)
     schema = registry.schema(named.id or str(named.guid))
     return GetMessageClass(ProtobufSchema(schema, named.message_indexes, registry).descriptor())
 

@@ -14,17 +14,17 @@ from confluent_kafka.schema_registry import Schema
 
 from stream.events.fields import JsonObject
 from stream.events.outcomes import Reason
+from stream.events.registry.avro_limits import DEEPEST_NESTING, AvroLimits
 from stream.events.registry.avro_schemas import CONTENTS, PRIMITIVES, RECORDS, AvroSchema, Type
-from stream.events.registry.client import Registry
+from stream.events.registry.client import Registry, derive
 from stream.events.registry.layout import Extension, Unusable
-
-# Records within records. The library's reader would follow a recursive schema until the process crashes.
-DEEPEST_NESTING = 32
 
 
 class AvroLayout:
     def __init__(self, schema: Schema, registry: Registry, extension: Extension | None) -> None:
         self._schema = AvroSchema(schema, registry)
+        self._source = schema
+        self._limits = AvroLimits(self._schema)
         self._reading = self._writing = _Wire(self._schema).parsed
         self._fields = extension.fields if extension else ()
         if extension:
@@ -32,6 +32,7 @@ class AvroLayout:
             self._writing = _Wire(self._schema).parsed
 
     def read(self, payload: bytes) -> JsonObject:
+        self._limits.check(payload)
         source = io.BytesIO(payload)
         tree = fastavro.schemaless_reader(source, self._reading, handle_unicode_errors="replace")
         if source.read(1):
@@ -40,7 +41,7 @@ class AvroLayout:
             raise Unusable(Reason.NOT_AN_OBJECT, "the value is no Avro record")
         return tree
 
-    def write(self, tree: JsonObject) -> bytes:
+    def write(self, tree: JsonObject, payload: bytes) -> bytes:
         for field in self._fields:
             for holder, _ in field.holders(tree):
                 # A record's field is then null all the same, and a map of strings could not hold one.
@@ -51,7 +52,7 @@ class AvroLayout:
         return written.getvalue()
 
     def output_schema(self) -> Schema:
-        return Schema(json.dumps(self._schema.whole()), "AVRO")
+        return derive(self._source, json.dumps(self._schema.whole()))
 
 
 class _Wire:
@@ -71,9 +72,6 @@ class _Wire:
             ]
         if isinstance(type, dict):
             key = CONTENTS.get(type["type"])
-            if key == "items" and self._takes_no_bytes(type[key]):
-                # A few bytes could then claim any number of items.
-                raise Unusable(Reason.UNSUPPORTED_SCHEMA, "the schema has an array of items without content")
             return {"type": type["type"], key: self._plain(type[key], depth)} if key else type["type"]
         if type in PRIMITIVES:
             return type
@@ -82,12 +80,12 @@ class _Wire:
             return "int"
         if named["type"] == "fixed":
             return {"type": "fixed", "name": self._new_name(), "size": named["size"]}
-        if depth == DEEPEST_NESTING:
-            return {"type": "enum", "name": self._new_name(), "symbols": []}
         return self._record(type, depth)
 
-    def _record(self, full_name: str, depth: int) -> Type:
-        name = f"depth{depth}.{full_name}"
+    def _record(self, full_name: str, depth: int, is_marked: bool = False) -> Type:
+        if depth == DEEPEST_NESTING:
+            return {"type": "enum", "name": self._new_name(), "symbols": []}
+        name = f"{'marked' if is_marked else 'plain'}{depth}.{full_name}"
         if name in self._defined:
             return name
         self._defined.add(name)
@@ -95,28 +93,35 @@ class _Wire:
             {"name": field["name"], "type": self._plain(field["type"], depth + 1)}
             for field in self._named[full_name]["fields"]
         ]
-        # Takes no bytes, and tells this record from another in its union that has the same fields.
-        mark = {"name": f"is {full_name}", "type": "null"}
-        return {"type": "record", "name": name, "fields": [*fields, mark]}
+        return {
+            "type": "record",
+            "name": name,
+            "fields": [self._mark(full_name), *fields] if is_marked else fields,
+        }
 
     def _branch(self, type: Type, depth: int) -> Type:
-        """A branch that holds no text is wrapped in a record of its own, which takes no bytes either."""
+        """A branch that can hold no text is wrapped in a record of its own, which takes no bytes."""
+        kind = self._kind(type)
+        if kind in RECORDS:
+            return self._record(type, depth, is_marked=True)
         plain = self._plain(type, depth)
-        if plain in ("null", "string") or self._kind(type) in (*RECORDS, "array"):
+        if kind in ("null", "string", "array") or (kind == "map" and not self._is_binary(type["values"])):
             return plain
-        content = {"name": f"as {type if isinstance(type, str) else type['type']}", "type": plain}
-        return {"type": "record", "name": self._new_name(), "fields": [content]}
+        name = self._new_name()
+        fields = [self._mark(type if isinstance(type, str) else kind), {"name": "content", "type": plain}]
+        return {"type": "record", "name": name, "fields": fields}
+
+    def _mark(self, branch: str) -> Type:
+        """Takes no bytes. It comes first, so the library tells a wrong branch without looking further."""
+        return {"name": f"is {branch}", "type": {"type": "fixed", "name": self._new_name(), "size": 0}}
+
+    def _is_binary(self, type: Type) -> bool:
+        """A map of such values could pass for a marked record."""
+        branches = type if isinstance(type, list) else [type]
+        return all(self._kind(branch) in ("null", "bytes", "fixed") for branch in branches)
 
     def _kind(self, type: Type) -> Any:
         return type["type"] if isinstance(type, dict) else self._named.get(type, {"type": type})["type"]
-
-    def _takes_no_bytes(self, type: Type) -> bool:
-        if isinstance(type, list):
-            return False
-        named = self._named.get(type, {}) if isinstance(type, str) else {}
-        if "fields" in named:
-            return all(self._takes_no_bytes(field["type"]) for field in named["fields"])
-        return self._kind(type) == "null" or named.get("size") == 0
 
     def _new_name(self) -> str:
         return f"unnamed.n{next(self._numbers)}"

@@ -48,6 +48,17 @@ REPORT = _record(
     score=["null", "double"],
     revealed=["null", _array(_REVEALED)],
 )
+_MATCH = _record(
+    "atn.Match",
+    term="string",
+    category="string",
+    field="string",
+    start="int",
+    end="int",
+    how="string",
+    confidence="double",
+)
+REPORT_WITH_MATCHES = REPORT | {"fields": [*REPORT["fields"], _field("matches", ["null", _array(_MATCH)])]}
 
 
 class AvroSchema:
@@ -61,8 +72,9 @@ class AvroSchema:
         for field in extension.fields:
             for record in self._records_at(self.root, field.parents):
                 _add_siblings(record, field)
+        report = REPORT_WITH_MATCHES if extension.has_matches else REPORT
         for record in self._records_at(self.root, ()):
-            _put(record, _field(REPORT_KEY, ["null", self._take_apart(REPORT, "")]))
+            _put(record, _field(REPORT_KEY, ["null", self._take_apart(report, "")]))
 
     def whole(self) -> Type:
         """The schema in one piece, with what it referred to written in."""
@@ -70,7 +82,7 @@ class AvroSchema:
 
     def _load(self, schema: Schema, registry: Registry) -> Type:
         for reference in schema.references or ():
-            self._load(registry.referenced(reference), registry)
+            self._load(registry.referenced(reference).schema, registry)
         return self._take_apart(json.loads(schema.schema_str or ""), "")
 
     def _take_apart(self, type: Type, namespace: str) -> Type:

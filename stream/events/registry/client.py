@@ -1,11 +1,16 @@
-"""Asks the registry, and tells a schema that does not exist from a registry that does not work."""
+"""Asks the registry, and tells a record's fault from a registry that does not work."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import base64
+import binascii
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from http import HTTPStatus
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from confluent_kafka.schema_registry import (
+    Metadata,
+    MetadataProperties,
     RegisteredSchema,
     Schema,
     SchemaReference,
@@ -15,15 +20,25 @@ from confluent_kafka.schema_registry import (
 
 from stream.errors import SettingsError
 from stream.events.outcomes import Reason, RegistryUnavailable
-from stream.events.registry.layout import Unusable
+from stream.events.registry.layout import WAY_OUT, Extension, Unusable
 from stream.events.registry.settings import PREFIX, RegistrySettings
 
 # One short try: whoever calls does the waiting, and can show meanwhile that it is stalled.
 TIMEOUT_SECONDS = 5
-# The registry's own code for an id that it does not have. A bare 404 is a wrong URL, or a proxy.
-SCHEMA_NOT_FOUND = 40403
-# Gives a Protobuf schema as a descriptor, which needs no compiler. Other kinds ignore it.
-FORMAT = "serialized"
+# Java's int.
+HIGHEST_ID = 2**31 - 1
+# The registry's own codes for a subject, a version or an id that it does not have, and for a bad schema.
+NOT_FOUND_CODES = (40401, 40402, 40403)
+INVALID_SCHEMA_CODE = 42201
+# What a registry says to a request that it has no route or no use for. So does a wrong URL, or a proxy.
+UNCLEAR_STATUSES = (
+    HTTPStatus.BAD_REQUEST,
+    HTTPStatus.NOT_FOUND,
+    HTTPStatus.METHOD_NOT_ALLOWED,
+    HTTPStatus.UNPROCESSABLE_ENTITY,
+)
+# Confluent refuses a schema whose metadata gives another version than its subject's next.
+VERSION_PROPERTY = "confluent:version"
 
 ADVICE: dict[int, str] = {
     HTTPStatus.UNAUTHORIZED: f"check {PREFIX}USERNAME and {PREFIX}PASSWORD",
@@ -32,18 +47,39 @@ ADVICE: dict[int, str] = {
     HTTPStatus.CONFLICT: "the subject holds a schema that is incompatible; set its compatibility to NONE",
 }
 
+# Given a client and a format.
+Fetch = Callable[[SchemaRegistryClient, str | None], Schema]
+
+
+class Found(NamedTuple):
+    """A schema as the registry keeps it. For Protobuf, also its descriptor if that is to be had."""
+
+    schema: Schema
+    descriptor: bytes | None = None
+
+    @property
+    def is_text(self) -> bool:
+        return _descriptor_in(self.schema) is None
+
 
 class Registry:
-    """The library's client keeps every schema that it has fetched or registered."""
+    """Keeps every schema that it has fetched or registered."""
 
-    def __init__(self, client: SchemaRegistryClient) -> None:
-        self._client = client
+    def __init__(self, connect: Callable[[], SchemaRegistryClient]) -> None:
+        self._connect = connect
+        self._client = connect()
+        self._found: dict[object, Found] = {}
+
+    @cached_property
+    def _descriptor_client(self) -> SchemaRegistryClient:
+        """The library's cache would answer with a schema in the format in which it was first asked for."""
+        return self._connect()
 
     @classmethod
     def connect(cls, settings: RegistrySettings) -> Self:
         """Makes no request yet."""
         try:
-            return cls(SchemaRegistryClient(_configuration(settings)))
+            return cls(lambda: SchemaRegistryClient(_configuration(settings)))
         except (OSError, ValueError) as error:
             raise SettingsError(
                 f"cannot use the certificates or the password of {PREFIX}*: {type(error).__name__}"
@@ -53,31 +89,99 @@ class Registry:
         with _asking("list its schema types"):
             self._client.get_schema_types()
 
-    def schema(self, identifier: int | str) -> Schema:
-        """By id or by GUID."""
-        with _asking(f"give the schema {identifier}"):
-            try:
-                if isinstance(identifier, int):
-                    return self._client.get_schema(identifier, fmt=FORMAT)
-                return self._client.get_schema_by_guid(identifier, fmt=FORMAT)
-            except SchemaRegistryError as error:
-                if error.error_code != SCHEMA_NOT_FOUND:
-                    raise
-        raise Unusable(Reason.UNKNOWN_SCHEMA, f"the registry has no schema {identifier}")
+    def schema(self, identifier: int | str, subject: str | None = None) -> Found:
+        """By id or by GUID. The subject tells Confluent in which context to look for an id."""
 
-    def referenced(self, reference: SchemaReference) -> Schema:
-        with _asking(f"give the subject {reference.subject!a}"):
-            subject, version = reference.subject or "", reference.version or -1
-            return self._client.get_version(subject, version, deleted=True, fmt=FORMAT).schema
+        def fetch(client: SchemaRegistryClient, format: str | None) -> Schema:
+            if isinstance(identifier, int):
+                return client.get_schema(identifier, subject, format)
+            return client.get_schema_by_guid(identifier, format)
+
+        can_exist = isinstance(identifier, str) or identifier <= HIGHEST_ID
+        with _asking(f"give the schema {identifier}"):
+            found = self._find((identifier, subject), fetch, subject) if can_exist else None
+        if found is None:
+            raise Unusable(Reason.UNKNOWN_SCHEMA, f"the registry gives no schema {identifier}")
+        return found
+
+    def referenced(self, reference: SchemaReference) -> Found:
+        subject, version = reference.subject or "", reference.version or -1
+        with _asking(f"give the subject {subject!a}"):
+            found = self._find(
+                reference, lambda client, format: client.get_version(subject, version, True, format).schema
+            )
+        if found is None:
+            cause = f"the schema refers to version {version} of {subject!a}, which the registry does not have"
+            raise Unusable(Reason.UNSUPPORTED_SCHEMA, cause)
+        return found
 
     def register(self, subject: str, schema: Schema) -> RegisteredSchema:
         with _asking(f"register the output's schema under {subject!a}"):
-            return self._client.register_schema_full_response(subject, schema)
+            try:
+                return self._client.register_schema_full_response(subject, schema)
+            except SchemaRegistryError as error:
+                if error.error_code != INVALID_SCHEMA_CODE:
+                    raise
+        raise Unusable(
+            Reason.UNSUPPORTED_SCHEMA, f"the registry finds the extended schema invalid; {WAY_OUT}"
+        )
 
-    def register_import(self, name: str, subject: str, schema: Schema) -> SchemaReference:
+    def register_import(self, name: str, extension: Extension, schema: Schema) -> SchemaReference:
+        subject = extension.subject_of_import(name)
         self.register(subject, schema)
         with _asking(f"give the version of the subject {subject!a}"):
             return SchemaReference(name, subject, self._client.lookup_schema(subject, schema).version)
+
+    def _find(self, key: object, fetch: Fetch, own_subject: str | None = None) -> Found | None:
+        if key not in self._found:
+            try:
+                schema = fetch(self._client, None)
+            except SchemaRegistryError as error:
+                if self._is_absent(error, own_subject):
+                    return None
+                raise
+            is_protobuf = schema.schema_type == "PROTOBUF"
+            self._found[key] = Found(schema, self._descriptor(schema, fetch) if is_protobuf else None)
+        return self._found[key]
+
+    def _descriptor(self, schema: Schema, fetch: Fetch) -> bytes | None:
+        """Only Protobuf is asked for in a format, since a registry may refuse one for the other kinds."""
+        try:
+            return _descriptor_in(schema) or _descriptor_in(fetch(self._descriptor_client, "serialized"))
+        except SchemaRegistryError as error:
+            if error.http_status_code in UNCLEAR_STATUSES:
+                return None
+            raise
+
+    def _is_absent(self, error: SchemaRegistryError, own_subject: str | None) -> bool:
+        """Where the answer might be anyone's fault, a question that no record has a part in decides."""
+        if error.error_code in NOT_FOUND_CODES:
+            return True
+        if error.http_status_code in UNCLEAR_STATUSES:
+            return isinstance(self._client.get_schema_types(), list)
+        if error.http_status_code == HTTPStatus.FORBIDDEN and own_subject:
+            # A login that may read the topic's own subject has been shown a stranger's id.
+            with suppress(SchemaRegistryError):
+                return isinstance(self._client.get_versions(own_subject), list)
+        return False
+
+
+def derive(source: Schema, text: str, references: Sequence[SchemaReference] = ()) -> Schema:
+    """The output's schema keeps the data contract, such as the rule by which consumers decrypt a field."""
+    metadata = source.metadata
+    if metadata and metadata.properties:
+        kept = {
+            name: value for name, value in metadata.properties.properties.items() if name != VERSION_PROPERTY
+        }
+        metadata = Metadata(metadata.tags, MetadataProperties(kept), metadata.sensitive)
+    return Schema(text, source.schema_type or "AVRO", list(references), metadata, source.rule_set)
+
+
+def _descriptor_in(schema: Schema) -> bytes | None:
+    try:
+        return base64.b64decode((schema.schema_str or "").encode(), validate=True)
+    except binascii.Error:
+        return None
 
 
 @contextmanager

@@ -1,10 +1,11 @@
 """Finds a value's schema by its framing, and frames the output in the same way."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from cachetools import TTLCache
 from confluent_kafka.schema_registry.serde import SchemaId
 
 from stream.events.codecs import AddedHeaders, Event, IncomingHeaders
@@ -15,12 +16,20 @@ from stream.events.registry.client import Registry
 from stream.events.registry.json_schema import JsonLayout
 from stream.events.registry.layout import Extension, Layout, Unusable
 from stream.events.registry.protobuf import ProtobufLayout
+from stream.headers import SOURCE_TOPIC
 
 ID_HEADER = "__value_schema_id"
 # By its first byte, the length of a schema's id or GUID with that byte.
 ID_LENGTHS = {b"\0": 5, b"\1": 17}
+# With the indexes of a Protobuf message, however deep it is declared.
+LONGEST_PREFIX_BYTES = 256
 # Far more than one topic has at a time.
 REMEMBERED_SCHEMAS = 256
+REMEMBERED_FAILURES = 4096
+# Not long, since an id that is unknown now may be the next to be registered.
+FAILURE_SECONDS = 10
+
+Outcome = TypeVar("Outcome")
 
 
 class Frame(NamedTuple):
@@ -28,28 +37,36 @@ class Frame(NamedTuple):
 
     prefix: bytes
     in_header: bool
+    # Of the record's topic. Confluent's ids are unique only within the context that has this subject.
+    subject: str | None
 
 
 class RegistryCodec:
     reads_headers = True
 
-    def __init__(self, registry: Registry, fields: Sequence[TextField], topic: str, extends: bool) -> None:
-        self.has_room = extends
+    def __init__(
+        self,
+        registry: Registry,
+        fields: Sequence[TextField],
+        extension: Extension | None,
+        input_topics: Sequence[str] = (),
+    ) -> None:
+        """A record is taken to be of the first input topic, unless its last `SOURCE_TOPIC` names another."""
+        self.has_room = extension is not None
         self._registry = registry
         self._fields = fields
-        self._extension = Extension(fields, f"{topic}-value") if extends else None
-        remembered = lru_cache(REMEMBERED_SCHEMAS)
-        self._kind = remembered(self._find_kind)
-        self._layout = remembered(self._make_layout)
-        self._output_prefix = remembered(self._register)
+        self._extension = extension
+        self._subjects: dict[bytes | None, str] = {topic.encode(): f"{topic}-value" for topic in input_topics}
+        self._first_subject = next(iter(self._subjects.values()), None)
+        self._kind = _remembered(self._find_kind)
+        self._layout = _remembered(self._make_layout)
+        self._output_prefix = _remembered(self._register)
 
     def read(self, value: bytes, headers: IncomingHeaders) -> Event | DeadLetter:
         try:
             frame, payload = self._unframe(value, headers)
-            layout = self._layout(frame.prefix)
-            if isinstance(layout, DeadLetter):
-                return layout
-            return Event(layout.read(payload), partial(self._write, frame, layout))
+            layout = self._layout(frame)
+            return Event(layout.read(payload), partial(self._write, frame, layout, payload))
         except Unusable as error:
             return error.letter
         except RegistryUnavailable:
@@ -61,48 +78,53 @@ class RegistryCodec:
             )
 
     def _write(
-        self, frame: Frame, layout: Layout, tree: JsonObject
+        self, frame: Frame, layout: Layout, payload: bytes, tree: JsonObject
     ) -> tuple[bytes, AddedHeaders] | DeadLetter:
         try:
-            payload = layout.write(tree)
-        except Exception as error:
-            return DeadLetter(
-                Reason.UNSUPPORTED_SCHEMA, f"the output does not fit the schema: {type(error).__name__}"
-            )
-        prefix = self._output_prefix(frame, layout) if self._extension else frame.prefix
-        return (payload, [(ID_HEADER, prefix)]) if frame.in_header else (prefix + payload, [])
-
-    def _unframe(self, value: bytes, headers: IncomingHeaders) -> tuple[Frame, bytes]:
-        header = next((content for name, content in headers if name == ID_HEADER), None)
-        framed = value if header is None else header
-        length = ID_LENGTHS.get(framed[:1])
-        if length is None or len(framed) < length:
-            raise Unusable(Reason.NOT_FRAMED, "neither the value nor its headers start with a schema id")
-        if self._kind(framed[:length]) == "PROTOBUF":
-            length = SchemaId("PROTOBUF").from_bytes(io.BytesIO(framed)).tell()
-        return Frame(framed[:length], header is not None), value[length:] if header is None else value
-
-    def _find_kind(self, prefix: bytes) -> str:
-        return self._registry.schema(_identifier(_parse(prefix))).schema_type or "AVRO"
-
-    def _make_layout(self, prefix: bytes) -> Layout | DeadLetter:
-        """A schema that cannot be used is remembered too, as each of its records would ask again."""
-        identifier = _identifier(_parse(prefix))
-        schema = self._registry.schema(identifier)
-        try:
-            if schema.schema_type == "PROTOBUF":
-                indexes = _parse(prefix, "PROTOBUF").message_indexes or [0]
-                return ProtobufLayout(schema, indexes, self._registry, self._fields, self._extension)
-            kind = JsonLayout if schema.schema_type == "JSON" else AvroLayout
-            return kind(schema, self._registry, self._extension)
+            payload = layout.write(tree, payload)
+            prefix = self._output_prefix(frame, layout) if self._extension else frame.prefix
         except Unusable as error:
             return error.letter
         except RegistryUnavailable:
             raise
         except Exception as error:
             return DeadLetter(
-                Reason.UNSUPPORTED_SCHEMA, f"cannot read the schema {identifier}: {type(error).__name__}"
+                Reason.UNSUPPORTED_SCHEMA, f"the output does not fit the schema: {type(error).__name__}"
             )
+        return (payload, [(ID_HEADER, prefix)]) if frame.in_header else (prefix + payload, [])
+
+    def _unframe(self, value: bytes, headers: IncomingHeaders) -> tuple[Frame, bytes]:
+        # Of several headers of one name the last counts, as in Java.
+        last = dict(headers)
+        header = last.get(ID_HEADER)
+        subject = self._subjects.get(last.get(SOURCE_TOPIC), self._first_subject)
+        framed = (value if header is None else header)[:LONGEST_PREFIX_BYTES]
+        length = ID_LENGTHS.get(framed[:1])
+        if length is None or len(framed) < length:
+            raise Unusable(Reason.NOT_FRAMED, "neither the value nor its headers start with a schema id")
+        if self._kind(framed[:length], subject) == "PROTOBUF":
+            length = SchemaId("PROTOBUF").from_bytes(io.BytesIO(framed)).tell()
+        return Frame(framed[:length], header is not None, subject), value[
+            length:
+        ] if header is None else value
+
+    def _find_kind(self, prefix: bytes, subject: str | None) -> str | None:
+        return self._registry.schema(_identifier(prefix), subject).schema.schema_type
+
+    def _make_layout(self, frame: Frame) -> Layout:
+        identifier = _identifier(frame.prefix)
+        found = self._registry.schema(identifier, frame.subject)
+        try:
+            if found.schema.schema_type == "PROTOBUF":
+                indexes = _parse(frame.prefix, "PROTOBUF").message_indexes or [0]
+                return ProtobufLayout(found, indexes, self._registry, self._fields, self._extension)
+            kind = JsonLayout if found.schema.schema_type == "JSON" else AvroLayout
+            return kind(found.schema, self._registry, self._extension)
+        except (Unusable, RegistryUnavailable):
+            raise
+        except Exception as error:
+            cause = f"cannot read the schema {identifier}: {type(error).__name__}"
+            raise Unusable(Reason.UNSUPPORTED_SCHEMA, cause) from None
 
     def _register(self, frame: Frame, layout: Layout) -> bytes:
         assert self._extension
@@ -115,11 +137,29 @@ class RegistryCodec:
         return outgoing.guid_to_bytes() if incoming.guid and outgoing.guid else outgoing.id_to_bytes()
 
 
+def _remembered(function: Callable[..., Outcome]) -> Callable[..., Outcome]:
+    """`Unusable` is remembered too, for a while, or each record of a bad schema would ask again."""
+    failures: TTLCache[Any, DeadLetter] = TTLCache(REMEMBERED_FAILURES, FAILURE_SECONDS)
+
+    @lru_cache(REMEMBERED_SCHEMAS)
+    def call(*arguments: Any) -> Outcome:
+        if letter := failures.get(arguments):
+            raise Unusable(*letter)
+        try:
+            return function(*arguments)
+        except Unusable as error:
+            failures[arguments] = error.letter
+            raise
+
+    return call
+
+
 def _parse(prefix: bytes, kind: str = "") -> SchemaId:
     schema_id = SchemaId(kind)
     schema_id.from_bytes(io.BytesIO(prefix))
     return schema_id
 
 
-def _identifier(schema_id: SchemaId) -> int | str:
+def _identifier(prefix: bytes) -> int | str:
+    schema_id = _parse(prefix)
     return str(schema_id.guid) if schema_id.id is None else schema_id.id
