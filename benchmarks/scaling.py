@@ -1,4 +1,4 @@
-"""One to four workers on real Kafka with 12 partitions: their shares, cost, pauses and lag.
+"""One to four workers on real Kafka with 12 partitions: their shares, cost and lag.
 
     python -m benchmarks.scaling [POSTS.jsonl]
 
@@ -7,11 +7,8 @@ neither the broker nor the traffic competes with them. With cores to spare, give
 """
 
 import argparse
-import contextlib
-import itertools
 import json
 import statistics
-import threading
 import time
 from pathlib import Path
 
@@ -35,11 +32,10 @@ CORE_SHARE = 0.125
 BACKLOG = 100_000
 ATTACKED_SHARE = 0.1
 KEYS = 10_000
-# The product's default, which decides the pause after a crash.
+# Workers are frozen while a backlog is written, and must not lose their partitions meanwhile.
 SESSION_TIMEOUT = 45
-STEADY_RATE = 1000
-# Long enough for what waited during a pause to come out.
-SETTLE_SECONDS = 3
+# Long enough for the workers that run to commit all that they have.
+SETTLE_SECONDS = 6
 PATIENCE_SECONDS = 900
 
 
@@ -117,73 +113,13 @@ def compare_lag(rig, values):
     names = {"ATN_BROKERS": rig.cluster.address, "ATN_INPUT_TOPIC": rig.input, "ATN_GROUP_ID": rig.group}
     with rig.workers[0].frozen():
         send(rig, values[:50_000])
-        time.sleep(2 * SETTLE_SECONDS)
+        time.sleep(SETTLE_SECONDS)
         theirs = rig.cluster.lag_by_its_own_tool(rig.group)
         report = json.loads(atn.run("lag", "--json", **names).stdout)
     ours = {row["partition"]: row["lag"] for row in report["partitions"]}
     print(f"\nLag with a frozen worker\n  Kafka: {dict(sorted(theirs.items()))}\n  ours:  {ours}\n")
     if ours != theirs or not report["total"]:
         raise SystemExit("The two should be equal, and above zero")
-
-
-@contextlib.contextmanager
-def steady_traffic(rig, values):
-    """Each record's key ends in the time of its sending."""
-    stopping = threading.Event()
-
-    def feed():
-        started = time.time()
-        for number, value in enumerate(itertools.cycle(values)):
-            if number % 10 == 0 and stopping.wait(max(0, started + number / STEADY_RATE - time.time())):
-                return
-            rig.producer.produce(rig.input, value, key=f"{number} {time.time()}")
-            rig.producer.poll(0)
-
-    feeder = threading.Thread(target=feed)
-    feeder.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        feeder.join()
-        rig.producer.flush()
-
-
-def measure_pauses(cluster, values):
-    """A pause is the longest that any post took from topic to topic while the group changed."""
-    stamped_by_broker = {"output": {"message.timestamp.type": "LogAppendTime"}}
-    with Rig(cluster, PARTITIONS, REAL, stamped_by_broker) as rig:
-        workers = [start_worker(rig).wait_ready()]
-        work_off_backlog(rig, values[:10_000])
-        changes = [("nothing", lambda: None)]
-        changes += [("a worker joins", lambda: workers.append(start_worker(rig)))] * (MOST_WORKERS - 1)
-        changes += [("a worker gets SIGTERM", lambda: workers.pop().terminate())] * (MOST_WORKERS - 1)
-        changes += [changes[1], ("a worker gets SIGKILL", lambda: workers.pop().kill())]
-        windows = []
-        with steady_traffic(rig, values):
-            for name, change in changes:
-                began = time.time()
-                change()
-                wait_for_even_shares(workers)
-                time.sleep(SETTLE_SECONDS)
-                windows.append((name, len(workers), began, time.time()))
-                rig.catch_up()  # so that the next change is not blamed for this one's backlog
-        rig.catch_up()
-        outputs = rig.read(rig.output)
-        sent = sum(rig.ends(rig.input).values())
-        discard(rig)
-
-    arrivals = {}
-    for record in outputs:
-        if not record.key().startswith(b"user-"):
-            arrivals.setdefault(record.key(), record.timestamp()[1] / 1000)
-    journeys = [(float(key.split()[1]), arrived) for key, arrived in arrivals.items()]
-    print("| Change | Workers after it | Longest delay of a post |\n|---|---|---|")
-    for name, count, began, ended in windows:
-        longest = max(arrived - left for left, arrived in journeys if began <= left < ended)
-        print(f"| {name} | {count} | {longest:.2f} s |")
-    sources = {(record.headers()[-2][1], record.headers()[-1][1]) for record in outputs}
-    print(f"\n{sent:,} sent, {sent - len(sources)} lost, {len(outputs) - len(sources)} duplicated")
 
 
 def discard(rig):
@@ -206,7 +142,6 @@ def main():
     default_model()  # built now, and not by a worker that is being timed
     with KafkaCluster() as cluster:
         measure_throughput(cluster, values, options.rounds, options.share)
-        measure_pauses(cluster, values)
 
 
 if __name__ == "__main__":

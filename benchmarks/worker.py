@@ -102,6 +102,25 @@ class Bench:
         yield "p99 delay at that rate, ms", summary(1000 * c[98] for c in centiles)
         yield "Cores that the worker uses at that rate", f"{cores:.2f}"
 
+    def exactly_once(self) -> Iterator[Row]:
+        backlog, steady = self._take(EVENTS), self._take(STEADY_RATE * STEADY_SECONDS)
+        with self._meter() as default, self._meter(exactly_once=True) as once:
+            meters = (default, once)
+            drains = [[meter.drain(backlog) for meter in meters] for _ in self._rounds]
+            delays = [[meter.delays(steady, STEADY_RATE) for meter in meters] for _ in self._rounds]
+        measures: dict[str, list[list[float]]] = {
+            "posts a CPU second": [[drain.per_cpu_second for drain in pair] for pair in drains],
+            "posts a second by the clock": [
+                [EVENTS / drain.wall_seconds for drain in pair] for pair in drains
+            ],
+            "median delay at 1,000 posts a second, ms": [[_centile(d, 50) for d in pair] for pair in delays],
+            "p99 delay at that rate, ms": [[_centile(d, 99) for d in pair] for pair in delays],
+        }
+        for name, rounds in measures.items():
+            theirs, ours = zip(*rounds, strict=True)
+            yield f"Exactly once, {name}", f"{summary(ours)}; by default {summary(theirs)}"
+            yield "The same ÷ the default", ratios(ours, theirs)
+
     def startup(self) -> Iterator[Row]:
         extra = []
         for _ in self._rounds:
@@ -131,13 +150,16 @@ class Bench:
         return list(itertools.islice(itertools.cycle(self._events), count))
 
     @contextlib.contextmanager
-    def _meter(self, partitions: int = 12, program: tuple[str, ...] = REAL) -> Iterator[Meter]:
-        with Rig(self._cluster, partitions, program) as rig:
+    def _meter(
+        self, partitions: int = 12, program: tuple[str, ...] = REAL, **settings: object
+    ) -> Iterator[Meter]:
+        with Rig(self._cluster, partitions, program, **settings) as rig:
             yield Meter(rig, self._take(EVENTS), model=self._model)
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    part.__name__: part for part in (Bench.startup, Bench.delay, Bench.flood, Bench.volume, Bench.throughput)
+    part.__name__: part
+    for part in (Bench.startup, Bench.delay, Bench.flood, Bench.volume, Bench.throughput, Bench.exactly_once)
 }
 
 
@@ -150,6 +172,10 @@ def run(traffic: Path, rounds: int = 3, parts: Sequence[str] = (), model: Path |
         bench = Bench(cluster, events, rounds, model)
         for part in parts or PARTS:
             show(PARTS[part](bench))
+
+
+def _centile(seconds: list[float], centile: int) -> float:
+    return 1000 * statistics.quantiles(seconds, n=100)[centile - 1]
 
 
 def _ftfy(events: Sequence[bytes]) -> Drain:

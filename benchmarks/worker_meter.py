@@ -94,7 +94,10 @@ class Meter:
 
         def has_arrived() -> bool:
             assert self.worker.process.poll() is None, self.worker.log
-            return sum(self.rig.ends(self.rig.output).values()) >= sent
+            # Commit markers take offsets of the output. Offsets of the input are committed with them.
+            is_transactional = self.rig.settings.get("exactly_once")
+            done = self.rig.committed() if is_transactional else self.rig.ends(self.rig.output)
+            return sum(done.values()) >= sent
 
         wait_for(has_arrived, "every event to reach the output", DRAIN_PATIENCE_SECONDS)
 

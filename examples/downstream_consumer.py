@@ -21,7 +21,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message
 from normalizer import NormalizerError
 from normalizer.evaluation.classifiers import Classifier, load_classifier
 from stream.errors import StreamError
-from stream.headers import SOURCE_OFFSET, SOURCE_PARTITION, SOURCE_TOPIC
+from stream.headers import ID, SOURCE_OFFSET, SOURCE_PARTITION, SOURCE_TOPIC
 from stream.kafka.admin import require_topics
 from stream.kafka.security import librdkafka_options
 from stream.settings import load_settings
@@ -35,22 +35,28 @@ REMEMBERED_POSTS = 1_000_000
 
 
 class RecentPosts:
-    """Memory does not outlive the process, so a real sink should also use `source` as its key."""
+    """Memory does not outlive the process, so a real sink should also use the id as its key."""
 
     def __init__(self) -> None:
-        self._sources: OrderedDict[str, None] = OrderedDict()
+        self._ids: OrderedDict[str, None] = OrderedDict()
 
-    def is_new(self, source: str) -> bool:
-        if source in self._sources:
+    def is_new(self, post_id: str) -> bool:
+        if post_id in self._ids:
             return False
-        self._sources[source] = None
-        if len(self._sources) > REMEMBERED_POSTS:
-            self._sources.popitem(last=False)
+        self._ids[post_id] = None
+        if len(self._ids) > REMEMBERED_POSTS:
+            self._ids.popitem(last=False)
         return True
 
 
+def id_of(message: Message) -> str:
+    """The same for each copy of a post, and for no other. Outputs of version 0.1.0 have only their source."""
+    header = dict(message.headers() or ()).get(ID)
+    return header.decode(errors="replace") if isinstance(header, bytes) else source_of(message)
+
+
 def source_of(message: Message) -> str:
-    """Where the post stood in the input topic, which is the same for each copy of it."""
+    """Where the post stood in the input topic. Another may stand there once the topic is made again."""
     headers = dict(message.headers() or ())
     parts = [headers.get(name) for name in (SOURCE_TOPIC, SOURCE_PARTITION, SOURCE_OFFSET)]
     known = [part.decode(errors="replace") for part in parts if isinstance(part, bytes)]
@@ -76,21 +82,21 @@ def texts_of(value: bytes) -> tuple[str | None, str | None]:
 def judge(
     messages: Sequence[Message], classify: Classifier, recent: RecentPosts
 ) -> list[dict[str, str | None]]:
-    posts = {}
+    posts = []
     for message in messages:
         if error := message.error():
             raise KafkaException(error)
-        source, value = source_of(message), message.value()
+        value = message.value()
         # A record without a value is a tombstone: the post was deleted.
-        if value is not None and recent.is_new(source):
-            posts[source] = texts_of(value)
+        if value is not None and recent.is_new(id_of(message)):
+            posts.append((source_of(message), texts_of(value)))
 
     # Most posts come back unchanged, and those are classified once.
-    texts = list({text for pair in posts.values() for text in pair if text is not None})
+    texts = list({text for _, pair in posts for text in pair if text is not None})
     labels: dict[str | None, str] = dict(zip(texts, classify(texts), strict=True)) if texts else {}
     return [
         {"source": source, "original": labels.get(original), "normalized": labels.get(normalized)}
-        for source, (original, normalized) in posts.items()
+        for source, (original, normalized) in posts
     ]
 
 

@@ -35,9 +35,12 @@ def test_each_post_is_scored_once_as_written_and_as_normalized(broker, tmp_path)
     # What a worker does after a crash; then a record that no worker wrote, to mark the end.
     for record in records:
         producer.produce(output, record.value(), partition=0, headers=record.headers())
+    # Another post at the first one's offset, as after the input is made again.
+    reborn = [(name, b"other" if name == "atn.id" else value) for name, value in records[0].headers()]
+    producer.produce(output, records[1].value(), partition=0, headers=reborn)
     producer.produce(output, b"not JSON", partition=0)
     assert producer.flush(PATIENCE_SECONDS) == 0
-    last = 2 * len(POSTS)
+    last = 2 * len(POSTS) + 1
 
     (tmp_path / "keywords.py").write_text(KEYWORD_CLASSIFIER)
     printed = tmp_path / "verdicts.jsonl"
@@ -59,6 +62,7 @@ def test_each_post_is_scored_once_as_written_and_as_normalized(broker, tmp_path)
         {"source": f"{source}/0/1", "original": "fine", "normalized": "fine"},
         {"source": f"{source}/0/2", "original": "fine", "normalized": "fine"},
         {"source": f"{source}/0/4", "original": None, "normalized": None},
+        {"source": f"{source}/0/0", "original": "fine", "normalized": "fine"},
         {"source": f"{output}/0/{last}", "original": None, "normalized": None},
     ]
     assert committed.offset == last + 1

@@ -3,8 +3,11 @@
 import io
 import json
 import shutil
+import time
 import zipfile
+from itertools import pairwise
 
+import psutil
 import pytest
 
 from normalizer.cache import default_model
@@ -13,6 +16,8 @@ from stream.settings import Settings
 from stream.worker.health import Health
 from stream.worker.metrics import Metrics
 from tests.support.audit import DISGUISED, READ_AS
+from tests.support.faults import start_busy
+from tests.support.worker import REAL, peak_megabytes
 
 
 def of_a_later_format(model):
@@ -111,3 +116,39 @@ def test_the_model_changes_under_load_with_nothing_lost(broker, make_rig, tmp_pa
     assert (models[0], models[-1], len(set(models))) == ("aaaaaaaa", "bbbbbbbb", 2)
     assert [sample.labels for sample in worker.samples("atn_model_info")] == [{"model": "bbbbbbbb"}]
     assert worker.logged("Refused the new model file") and worker.logged("Loaded a new model")
+
+
+@pytest.mark.parametrize(
+    ("rate", "records", "exactly_once"),
+    [(200, 1000, True), pytest.param(2000, 100_000, False, marks=pytest.mark.chaos)],
+    ids=["quick-once", "chaos"],
+)
+def test_a_list_changes_under_load_with_nothing_lost(
+    real_kafka, make_rig, tmp_path, rate, records, exactly_once
+):
+    stamped_by_broker = {"output": {"message.timestamp.type": "LogAppendTime"}}
+    rig = make_rig(real_kafka, program=REAL, configs=stamped_by_broker, exactly_once=exactly_once)
+    coded = {"text": "they should snorblat him"}
+    (tmp_path / "terms.txt").write_text("grumbo\n")
+    with rig.traffic(rate, 0):
+        [worker] = start_busy(rig, lists=tmp_path)
+        rig.send(coded, key=b"author")
+        rig.catch_up()
+        memory, changed_at = psutil.Process(worker.process.pid).memory_info().rss / 1e6, time.time()
+        (tmp_path / "aliases.txt").write_text("snorblat = attack\n")
+        worker.wait_until(lambda: worker.logged("Loaded new lists"), "it took up the list")
+        seconds = time.time() - changed_at
+        rig.send(coded, key=b"author")
+        rig.catch_up()
+        added = psutil.Process(worker.process.pid).memory_info().rss / 1e6 - memory
+        peak, until = peak_megabytes(worker.process.pid), time.time()
+    rig.send_numbered(max(0, records - rig.numbered))
+
+    rig.assert_all_arrived()
+
+    before, after = (event for event in rig.events() if "number" not in event)
+    assert (before["normalized_text"], after["normalized_text"]) == (coded["text"], "they should attack him")
+    assert before["normalization"]["model"] != after["normalization"]["model"]
+    written = sorted(record.timestamp()[1] / 1000 for record in rig.read(rig.output))
+    pause = max(later - earlier for earlier, later in pairwise(written) if changed_at < later < until)
+    print(f"In force in {seconds:.1f} s, longest pause {pause:.2f} s, {added:+.0f} MB, peak {peak:.0f} MB")
