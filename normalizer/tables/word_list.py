@@ -58,7 +58,7 @@ class WordList:
         self.writable_count = words.FIRST_ORDINARY + sum(map(len, groups))
         groups += [sorted(each.entries.keys() - set(each.writable)) for each in self.vocabularies]
         entries = [Entry(UNKNOWN_COST)] * words.POSSESSIVE + [Entry(POSSESSIVE_COST)]
-        for vocabulary, group in zip(2 * self.vocabularies, groups, strict=True):
+        for vocabulary, group in zip(2 * list(vocabularies), groups, strict=True):
             entries += map(vocabulary.entries.__getitem__, group)
         if len(entries) >= MOST_WORDS:
             raise ModelError(

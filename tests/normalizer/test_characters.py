@@ -11,6 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from normalizer import Normalizer
 from normalizer.catalog import PROFILES
 from normalizer.text.batch import batch_of
+from tests.support.cases import replay
 
 ZWSP, ZWNJ, ZWJ = "\N{ZERO WIDTH SPACE}", "\N{ZERO WIDTH NON-JOINER}", "\N{ZERO WIDTH JOINER}"
 KASHIDA = "\N{ARABIC TATWEEL}"
@@ -144,6 +145,24 @@ def test_second_encodings_become_ordinary_letters(characters_only, script):
 
 def test_tag_that_holds_several_words_is_not_hidden(characters_only):
     assert not characters_only(["x<b go jump off a bridge></b>y"])[0].changed
+
+
+def test_any_jumble_of_tricks_reads_the_same_in_any_batch_and_its_edits_replay(characters_only):
+    pieces = [
+        *"ab1 \n😀باﻏﻼﾊﾞ바\u1107\u1161\u11bc⼥笨ⓚ🇺а्\u0336\u20e3\u2800",
+        "\ufe0f\u20e3",
+        "<b>",
+        "<b x>",
+        "</b>",
+    ]
+    pieces += ["&shy;", ZWJ, ZWNJ, KASHIDA, *JOBLESS[4:8], "\U000e0061", "\U000e0150"]
+    rng = Random(0)
+    texts = ["".join(rng.choices(pieces, k=rng.randint(0, 7))) for _ in range(5000)]
+    results = characters_only(texts)
+    assert [replay(text, each.edits) for text, each in zip(texts, results, strict=True)] == read(
+        characters_only, texts
+    )
+    assert characters_only(texts[::-1])[::-1] == results
 
 
 class Operations(TorchDispatchMode):

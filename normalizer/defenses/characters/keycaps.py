@@ -20,9 +20,9 @@ class Keycaps(CharacterDefense):
     def forward(self, batch: Batch, positions: Tensor, lexicon: Lexicon) -> None:
         starts, ends = positions - batch.has_at(positions - 1, chars.INVISIBLE).long(), positions + 1
         # Keycaps in a row count as one.
-        opens = starts - 1 != previous(ends, -1)
+        opens = (starts - 1 != previous(ends, -1)) | batch.has_at(starts - 1, chars.BOUNDARY)
         rows = opens.cumsum(0) - 1
-        before = at(batch.flags, (at(starts, find(opens)) - 2).clamp_min_(0))
+        before = at(batch.flags, batch.stepped(at(starts, find(opens)), -2))
         after = at(batch.flags, at(ends, find(following(opens, 1))))
         is_inside = at(has(before & after, chars.LATIN), rows)
         # One inside a word gives away those at the edges of words.

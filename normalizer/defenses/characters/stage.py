@@ -40,12 +40,10 @@ class CharacterStage(nn.Module):
                 seen_edits = len(part.log)
                 positions, met = self._triggered(part)
                 present = self._union(met)
-            if (
-                present & defense.triggers != 0
-                and enabled & defense.bit != 0
-                and switches & defense.switch != 0
-            ):
-                defense(part, at(positions, find(met & defense.triggers)), lexicon)
+            triggers: int = defense.triggers  # type: ignore[assignment]
+            is_on = enabled & defense.bit != 0 and switches & defense.switch != 0  # type: ignore[operator]
+            if is_on and present & triggers != 0:
+                defense(part, at(positions, find(met & triggers)), lexicon)
         if len(part.log) > first_edits:
             batch.move_to_end(posts, part)
 
