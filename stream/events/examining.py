@@ -8,7 +8,7 @@ from typing import cast
 from normalizer import Edit, Match, Result
 from stream.events.markup.pieces import Passage
 from stream.events.markup.view import View
-from stream.events.markup.writing import write
+from stream.events.markup.writing import nothing_written, write
 from stream.events.model import Finding, MatchingModel, Model, SignallingModel, Wanted
 from stream.events.outcomes import Skipped
 
@@ -34,16 +34,12 @@ class Examiner:
 
     def _in_halves(self, texts: list[str], views: Mapping[int, View]) -> dict[int, Finding]:
         """A call that fails is halved until the texts at fault stand alone."""
-        steps = [view.browser.steps for view in views.values()]
         try:
             return self._findings(texts, views)
         except Exception as error:
             if len(texts) == 1:
                 self._errors[type(error).__name__] += 1
                 return {0: Finding(views[0].source if views else texts[0], skipped=Skipped.ERROR)}
-        # No post pays out of its budget for another's failure.
-        for view, spent in zip(views.values(), steps, strict=True):
-            view.browser.steps = spent
         middle = len(texts) // 2
         first = self._in_halves(texts[:middle], {at: view for at, view in views.items() if at < middle})
         second = self._in_halves(
@@ -54,11 +50,17 @@ class Examiner:
     def _findings(self, texts: list[str], views: Mapping[int, View]) -> dict[int, Finding]:
         matcher = cast(MatchingModel, self._model)
         results = matcher.changes(texts, names=True) if self._names else self._model.changes(texts)
-        written = {index: write(views[index], results[index]) for index in views.keys() & results.keys()}
-        findings = {
-            index: self._finding(written[index].in_source if index in written else result)
-            for index, result in results.items()
-        }
+        findings = {index: self._finding(result) for index, result in results.items() if index not in views}
+        written = {}
+        for index in views.keys() & results.keys():
+            try:
+                written[index] = write(views[index], results[index])
+                findings[index] = self._finding(written[index].in_source)
+            except Exception as error:
+                # A parser's failure is known to be this text's, and need not be searched for.
+                self._errors[type(error).__name__] += 1
+                written[index] = nothing_written(views[index], results[index])
+                findings[index] = Finding(views[index].source, skipped=Skipped.ERROR)
 
         def finding_of(index: int) -> Finding:
             return findings.get(index) or Finding(views[index].source if index in views else texts[index])

@@ -34,6 +34,16 @@ class Repair(NamedTuple):
 
 def repair_of(view: View, edit: Edit, confidence: float) -> Repair | None:
     """None if it would cross a break, or change a part of a symbol."""
+    start, end, replacement, defenses = edit
+    index = bisect_right(view.starts, start) - 1
+    if start < end <= view.starts[index + 1] and (piece := view.pieces[index]).kind is Kind.TEXT:
+        shift = piece.start - view.starts[index]
+        stretch = Edit(start + shift, end + shift, view.escape(replacement, piece), defenses)
+        return Repair(edit, confidence, [(stretch, "")], view.text[start:end])
+    return _across_pieces(view, edit, confidence)
+
+
+def _across_pieces(view: View, edit: Edit, confidence: float) -> Repair | None:
     parts = list(view.parts(edit.start, edit.end)) if edit.start < edit.end else _gap(view, edit.start)
     if not parts or sum(len(part.shown) for part in parts) != edit.end - edit.start:
         return None

@@ -1,6 +1,5 @@
 """What a repair must leave as it is, taken from the page that a reader would really be sent."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from turbohtml import unescape
@@ -37,9 +36,6 @@ def outline_of(page: str, browser: Browser) -> Outline:
     return Outline(markup, "\n".join(texts))
 
 
-def letters_of(text: str) -> Counter[str]:
-    """Without blanks, which Markdown drops at a line's ends, and without what parsers make of a NUL."""
-    letters = Counter(text)
-    for letter in [letter for letter in letters if letter.isspace() or letter in "\0\ufffd"]:
-        del letters[letter]
-    return letters
+def letters_of(text: str) -> list[str]:
+    """Sorted. Without blanks, which Markdown drops at a line's ends, and what parsers make of a NUL."""
+    return sorted("".join(text.replace("\0", "").replace("\ufffd", "").split()))

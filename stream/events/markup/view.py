@@ -12,7 +12,7 @@ from stream.events.outcomes import Skipped
 
 # Markup that has no room for a word.
 WORDLESS = re.compile(
-    r"(?:</?(?:[abipsu]|br|div|em|h[1-6]|li|ol|span|strong|ul|code|pre)>|[\s!-/:-@\[-`{-~])*"
+    r"(?:</?(?:[abipsu]|br|div|em|h[1-6]|li|ol|span|strong|ul|code|pre)>|[\s!-/:;=-@\[-`{-~]++)*"
 )
 
 
@@ -28,6 +28,7 @@ class View(Passage):
         self.skipped: Skipped | None = None
         self._all = self.split()
         self.browser.steps += len(self._all)
+        self.reading_steps = self.browser.steps
         super().__init__([BREAK if piece.is_verbatim else piece for piece in self._all])
 
     def split(self) -> list[Piece]:

@@ -31,7 +31,7 @@ class Written(NamedTuple):
 
 class _Fixed(NamedTuple):
     markup: int
-    letters: Counter[str]
+    text: str
     live_parts: Counter[str]
 
 
@@ -39,10 +39,16 @@ def write(view: View, result: Result) -> Written:
     return _Writer(view).write(result)
 
 
+def nothing_written(view: View, result: Result) -> Written:
+    return Written(Result(view.text), Result(view.source), list(result.edits))
+
+
 class _Writer:
     def __init__(self, view: View) -> None:
         self._view = view
-        self._budget = BASE_STEPS + STEPS_PER_CHARACTER * len(view.source)
+        # A call of the model may be made again for another post's failure. The budget is then the same.
+        left = BASE_STEPS + STEPS_PER_CHARACTER * len(view.source) - view.reading_steps
+        self._last_step = view.browser.steps + left
         self._made: list[Repair] = []
         # Those of them whose words need their signs escaped.
         self._escaped: list[Repair] = []
@@ -72,7 +78,7 @@ class _Writer:
         pending = [group for group in reversed(by_risk[:-1]) if group]
         if pending and len(pending[-1]) < len(repairs) and self._add(pending[-1]):
             pending.pop()
-        while pending and self._view.browser.steps < self._budget:
+        while pending and self._view.browser.steps < self._last_step:
             group = pending.pop()
             if not (self._add(group) or self._add(group, with_escapes=True)) and len(group) > 1:
                 pending += (group[len(group) // 2 :], group[: len(group) // 2])
@@ -116,11 +122,11 @@ class _Writer:
         if before is None or after is None:
             return True
         # A letter can only be lost to markup or gained from it, so their order needs no check.
-        removed = letters_of("".join([repair.removed for repair in made]))
-        added = letters_of("".join([repair.edit.replacement for repair in made]))
+        removed = "".join([repair.removed for repair in made])
+        added = "".join([repair.edit.replacement for repair in made])
         return (
             after.markup == before.markup
-            and after.letters + removed == before.letters + added
+            and letters_of(after.text + removed) == letters_of(before.text + added)
             and after.live_parts <= before.live_parts
         )
 
@@ -130,7 +136,7 @@ class _Writer:
             return None
         markup, text = outline_of(page, view.browser)
         view.browser.steps += STEPS_PER_PARSE + len(text) // CHARACTERS_PER_STEP
-        return _Fixed(markup, letters_of(text), view.live_parts(text, source))
+        return _Fixed(markup, text, view.live_parts(text, source))
 
 
 def _result(text: str, made: list[tuple[Edit, float]], too_long: bool) -> Result:

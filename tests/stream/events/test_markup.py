@@ -4,7 +4,7 @@ import pytest
 
 from normalizer import Normalizer
 from stream.events import EventSettings
-from tests.support.events import SignWriter, replay, transform
+from tests.support.events import SignWriter, ToyModel, replay, transform
 from tests.support.platforms import PLATFORMS
 
 ZERO = "\N{ZERO WIDTH SPACE}"
@@ -103,15 +103,17 @@ def test_formatting_inside_an_honest_word_stays(normalizer):
     assert read("markdown", "un**believ**able", normalizer) == "un**believ**able"
 
 
-def test_a_parser_that_fails_costs_one_text_its_repair(monkeypatch):
+@pytest.mark.parametrize("function", ["events_with_range", "html"])
+def test_a_parser_that_fails_costs_one_text_its_repair(function, monkeypatch):
     class Panic(BaseException):
         pass
 
     def panic(*_, **__):
         raise Panic
 
-    monkeypatch.setattr("pyromark.events_with_range", panic)
-    event = transform({"text": "h1", "body": "h1"}, markdown_fields="body")
+    monkeypatch.setattr(f"pyromark.{function}", panic)
+    event = transform({"text": "h1", "body": "h1"}, model := ToyModel(), markdown_fields="body")
+    assert len(model.calls) == 1
     assert (event["normalized_text"], event["normalized_body"]) == ("hi", "h1")
     assert event["normalization"]["skipped"] == "error"
 
