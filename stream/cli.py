@@ -15,7 +15,7 @@ from stream.terminal import complain
 # Each is the function of that name in the module of that name, under its heading in the help.
 COMMANDS = {
     "Try it": ("demo", "explain", "normalize"),
-    "Run it on Kafka": ("worker", "check", "lag", "feed", "replay"),
+    "Run it on Kafka": ("worker", "check", "lag", "feed", "replay", "backfill"),
     "Run it without Kafka": ("serve",),
     "Improve the model": ("harm", "fit", "discover", "build", "diff", "evaluate"),
 }

@@ -10,10 +10,9 @@ from stream.errors import BrokerError
 from stream.kafka import offsets
 from stream.kafka.client import Client
 from stream.kafka.fetching import RESPONSE_BYTES, Fetcher, OutOfRange
-from stream.kafka.marks import Mark
 from stream.kafka.sender import DELIVERY_SECONDS
 from stream.settings import Settings
-from stream.worker.records import Fetch, Position, Record, empty_batch
+from stream.worker.records import Fetch, Record, empty_batch
 from stream.worker.transport.reading import Batches, PartitionReader
 
 # Longer than a producer's transaction may stay open by default.
@@ -55,11 +54,11 @@ class Log:
         return ((number, record) for number, span in spans.items() for record in self.records(number, span))
 
     def records(self, partition: int, span: range) -> Iterator[Record]:
-        for fetch in self.fetches(partition, span, self._settings.batch_size):
+        for fetch, _ in self.fetches(partition, span, self._settings.batch_size):
             yield from fetch.records
 
-    def fetches(self, partition: int, span: range, size: int) -> Iterator[Fetch]:
-        """Of up to `size` records each. What retention deletes meanwhile is passed over."""
+    def fetches(self, partition: int, span: range, size: int) -> Iterator[tuple[Fetch, int]]:
+        """Of up to `size` records, each with the offset after it. What has expired is passed over."""
         offset, blocked_since = span.start, time.monotonic()
         while offset < span.stop:
             reader = self._reader(partition, offset)
@@ -73,10 +72,7 @@ class Log:
                     fetch.records.pop()
                     fetch.sources.pop()
                     fetch.oversized.discard(len(fetch.records))
-                fetch.positions[self.topic, partition] = Position(
-                    min(reader.next_fetch_offset, span.stop), Mark()
-                )
-                yield fetch
+                yield fetch, min(reader.next_fetch_offset, span.stop)
                 if reader.next_fetch_offset >= span.stop:
                     return
             if reader.next_fetch_offset > offset:

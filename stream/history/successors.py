@@ -54,9 +54,11 @@ class Successors:
         self._positions = dict(starts)
         self._is_compacted = is_compacted
         self._only = only
-        self._index = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+        self._overtaken: dict[int, Place] = {}
+        self._index = sqlite3.connect(":memory:")
         self._index.executescript(
-            f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA max_page_count = {INDEX_BYTES // PAGE_BYTES}; {TABLE}"
+            f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA max_page_count = {INDEX_BYTES // PAGE_BYTES};"
+            f"PRAGMA journal_mode = OFF; {TABLE}"
         )
         self.catch_up()
 
@@ -78,13 +80,15 @@ class Successors:
         A post may have ended just as it was written again. For each such key among the hashes `written`, this
         gives the place of its newest record, which must be written once more to have the last word.
         """
-        overtaken: dict[int, Place] = {}
+        # What was written once more is in the same race, and any record at all outdates it.
+        restored, overtaken = self._overtaken, dict[int, Place]()
+        self._overtaken = overtaken
 
         def rows() -> Iterator[tuple[int, bool, int, int, int]]:
             for partition, record in self._arrivals(copies):
                 key, is_tombstone = hash(record.key), record.value is None
                 ends_posts = is_tombstone or self._is_compacted
-                if key in written and (ends_posts or key in overtaken):
+                if (ends_posts and key in written) or key in overtaken or key in restored:
                     overtaken[key] = partition, record.offset
                 if ends_posts if self._only is None else key in self._only:
                     yield key, is_tombstone, partition, record.offset, record.timestamp or 0

@@ -12,16 +12,6 @@ from confluent_kafka import (
 from stream.errors import BrokerError
 from stream.kafka.client import REQUEST_SECONDS, attempts
 
-# For a consumer that is assigned its partitions by hand and reads to their end.
-READING_OPTIONS = {
-    "enable.auto.commit": False,
-    "enable.partition.eof": True,
-    "auto.offset.reset": "earliest",
-    # It never waits for new records, and librdkafka's pauses would each cost up to a second.
-    "fetch.wait.max.ms": 10,
-    "fetch.queue.backoff.ms": 10,
-}
-
 
 def offset_ranges(consumer: Consumer, topic: str, partitions: list[int]) -> dict[int, range]:
     """The offsets that each partition holds."""

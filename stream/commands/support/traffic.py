@@ -45,7 +45,7 @@ def file_posts(
     leave_out: Callable[[str, str], None],
 ) -> Iterator[Post]:
     """An event keeps its bytes. A line that the worker would dead-letter goes to `leave_out`."""
-    reader = LineReader(plain, text_field)
+    reader = LineReader(plain, text_field, leave_out=leave_out)
     with open_input(path) as source:
         for lines in read_batches(source, show_progress=True):
             for number, value in zip(*reader.events(lines), strict=True):

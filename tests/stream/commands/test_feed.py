@@ -132,3 +132,10 @@ def test_an_endless_feed_refuses_input(rig):
         _, said = feed.communicate(EVENTS[0].encode())
     assert (feed.returncode, values(rig)) == (1, [])
     assert b"standard input has data" in said
+
+
+def test_a_line_in_another_encoding_is_left_out_and_fails_the_command(rig, tmp_path):
+    (tmp_path / "posts").write_bytes("hello\nJosé\n".encode("cp1252"))
+    with pytest.raises(StreamError, match="1 line left out"):
+        atn.invoke("feed", "--plain", tmp_path / "posts", *flags(rig))
+    assert values(rig) == ['{"text":"hello"}']
