@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV_VERSION := 0.13.15
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
 
-.PHONY: demo setup test lint kafka chaos bench fit lock
+.PHONY: demo setup test lint kafka chaos alerts cluster bench fit lock
 
 demo: .venv/installed-core
 	$(BIN)/atn demo
@@ -25,6 +25,12 @@ kafka: .venv/installed-all
 
 chaos: setup
 	$(BIN)/pytest -m chaos $(ARGS)
+
+alerts: .venv/installed-all
+	.ci/check-deploy --alerts
+
+cluster: .venv/installed-all
+	.ci/check-deploy --cluster
 
 bench: setup
 	$(INSTALL) --group bench

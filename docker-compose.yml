@@ -8,6 +8,9 @@ x-atn: &atn
     dockerfile: deploy/Dockerfile
   environment:
     ATN_BROKERS: kafka:19092
+    ATN_LISTS: /etc/atn/lists
+  # The folder and not its files, since an editor replaces a file when it saves.
+  volumes: ["./deploy/lists:/etc/atn/lists:ro"]
   depends_on:
     topics:
       condition: service_completed_successfully
@@ -86,7 +89,8 @@ services:
   service:
     <<: *atn
     command: [serve]
-    environment: {}
+    environment:
+      ATN_LISTS: /etc/atn/lists
     depends_on: {}
     ports: ["127.0.0.1:8080:6066"]
     stop_grace_period: 30s

@@ -10,6 +10,18 @@ groups:
       - record: topic:atn_consumer_lag:sum
         expr: sum by (group, topic) (partition:atn_consumer_lag:max)
 
+      # The HTTP service has the same counters as a worker. Only a worker has partitions.
+      - record: outcome:atn_records_out:rate5m
+        expr: |
+          sum by (outcome) (
+            rate(atn_records_out_total[5m]) and on (job, instance) last_over_time(atn_assigned_partitions[5m])
+          )
+      - record: workers:atn_posts_disguised:rate5m
+        expr: |
+          sum(
+            rate(atn_posts_disguised_total[5m]) and on (job, instance) last_over_time(atn_assigned_partitions[5m])
+          )
+
       - alert: AtnNoWorkers
         expr: (sum(atn_assigned_partitions) or vector(0)) == 0
         # Longer than a restart and a session timeout together.
@@ -21,15 +33,16 @@ groups:
           runbook: docs/runbook.md#atnnoworkers
 
       - alert: AtnStalled
+        # It compares two moments and counts no samples, so it holds at any interval of scraping.
         # A lag of 0 seconds is only a transaction's marker, which is no post.
         expr: |
           count by (group, topic) (
-            partition:atn_consumer_lag:max > 0
-            and changes(partition:atn_consumer_offset:max[1m]) == 0
+            partition:atn_consumer_lag:max offset 3m > 0
+            and partition:atn_consumer_offset:max == partition:atn_consumer_offset:max offset 3m
             unless max by (group, topic, partition) (atn_consumer_lag_seconds) == 0
           )
         # A stalled worker ends itself after two minutes. This is for when that did not help.
-        for: 3m
+        for: 1m
         labels:
           severity: critical
         annotations:
@@ -46,18 +59,54 @@ groups:
           summary: "{{ $labels.group }} is {{ $value | humanize }} posts behind, and falling further behind."
           runbook: docs/runbook.md#atnlaggrowing
 
+      - alert: AtnFarBehind
+        # Imported posts have old timestamps, but are not late if all that was there 5 minutes ago is done.
+        expr: |
+          max by (group, topic) (
+            atn_consumer_lag_seconds > 300
+            unless on (group, topic, partition)
+              partition:atn_consumer_offset:max
+                >= partition:atn_consumer_offset:max offset 5m + partition:atn_consumer_lag:max offset 5m
+          )
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The oldest waiting post of {{ $labels.topic }} is {{ $value | humanizeDuration }} old."
+          runbook: docs/runbook.md#atnfarbehind
+
       - alert: AtnLagUnknown
-        expr: (max(atn_lag_reader_up) or vector(0)) == 0
+        expr: max by (group, topic) (atn_lag_reader_up) == 0 or absent(atn_lag_reader_up)
         for: 3m
         labels:
           severity: critical
         annotations:
-          summary: Nothing can read the lag from Kafka, so the lag alerts are blind.
+          summary: Nothing can read the lag of {{ or $labels.topic "the input" }}, so its alerts are blind.
           runbook: docs/runbook.md#atnlagunknown
+
+      - alert: AtnOffsetsReset
+        # `increase` misses what a worker counted before its first scrape, which is when most resets happen.
+        expr: |
+          sum(
+            increase(atn_offset_resets_total[1h]) > 0
+            or atn_offset_resets_total > 0 and on (job, instance) time() - process_start_time_seconds < 3600
+          )
+        labels:
+          severity: critical
+        annotations:
+          summary: A worker's position was moved, so posts may have been deleted unread.
+          runbook: docs/runbook.md#atnoffsetsreset
 
       - alert: AtnDeadLetters
         # Each dead letter is a post that no classifier sees, so one is enough.
-        expr: sum by (reason) (increase(atn_dead_letters_total[15m])) > 0
+        expr: |
+          sum by (reason) (
+            (
+              increase(atn_dead_letters_total[15m]) > 0
+              or atn_dead_letters_total > 0 and on (job, instance) time() - process_start_time_seconds < 900
+            )
+            and on (job, instance) last_over_time(atn_assigned_partitions[15m])
+          )
         labels:
           severity: warning
         annotations:
@@ -68,11 +117,11 @@ groups:
         # The share of changed posts is twice that of the six hours before, is more than ordinary
         # typing explains, and rests on enough posts not to be chance.
         expr: |
-          sum(rate(atn_records_out_total{outcome="changed"}[5m])) / sum(rate(atn_records_out_total[5m]))
+          sum(outcome:atn_records_out:rate5m{outcome="changed"}) / sum(outcome:atn_records_out:rate5m)
             > 0.05
-            > 2 * sum(rate(atn_records_out_total{outcome="changed"}[6h] offset 30m))
-                / sum(rate(atn_records_out_total[6h] offset 30m))
-          and sum(increase(atn_records_out_total{outcome="changed"}[5m])) > 100
+            > 2 * sum(sum_over_time(outcome:atn_records_out:rate5m{outcome="changed"}[6h] offset 30m))
+                / sum(sum_over_time(outcome:atn_records_out:rate5m[6h] offset 30m))
+          and sum(outcome:atn_records_out:rate5m{outcome="changed"}) * 300 > 100
         for: 5m
         labels:
           severity: warning
@@ -83,11 +132,11 @@ groups:
       - alert: AtnDisguiseSurge
         # Needs ATN_INCLUDE_SIGNALS. Honest posts score near 0, so a much smaller share than above is news.
         expr: |
-          sum(rate(atn_posts_disguised_total[5m])) / sum(rate(atn_records_out_total[5m]))
+          sum(workers:atn_posts_disguised:rate5m) / sum(outcome:atn_records_out:rate5m)
             > 0.001
-            > 3 * sum(rate(atn_posts_disguised_total[6h] offset 30m))
-                / sum(rate(atn_records_out_total[6h] offset 30m))
-          and sum(increase(atn_posts_disguised_total[5m])) > 50
+            > 3 * sum(sum_over_time(workers:atn_posts_disguised:rate5m[6h] offset 30m))
+                / sum(sum_over_time(outcome:atn_records_out:rate5m[6h] offset 30m))
+          and sum(workers:atn_posts_disguised:rate5m) * 300 > 50
         for: 5m
         labels:
           severity: warning
@@ -98,11 +147,10 @@ groups:
       - alert: AtnPostsNotNormalized
         # Posts with no text are ordinary (a photo), unless most are. The other outcomes should be rare.
         expr: |
-          sum by (outcome) (rate(atn_records_out_total{outcome=~"error|too_long|too_large"}[5m]))
-            / scalar(sum(rate(atn_records_out_total[5m]))) > 0.001
+          outcome:atn_records_out:rate5m{outcome=~"error|too_long|too_large"}
+            / scalar(sum(outcome:atn_records_out:rate5m)) > 0.001
           or
-          sum by (outcome) (rate(atn_records_out_total{outcome="no_text"}[5m]))
-            / scalar(sum(rate(atn_records_out_total[5m]))) > 0.5
+          outcome:atn_records_out:rate5m{outcome="no_text"} / scalar(sum(outcome:atn_records_out:rate5m)) > 0.5
         for: 10m
         labels:
           severity: warning
@@ -117,3 +165,13 @@ groups:
         annotations:
           summary: A new model file was refused. Workers keep the old model, but cannot restart on this file.
           runbook: docs/runbook.md#atnmodelrefused
+
+      - alert: AtnListsRefused
+        expr: max(atn_lists_refused) > 0
+        # A list that is caught half written is refused for a few seconds.
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: A list was refused. The old lists stay in force, but nothing can restart on this one.
+          runbook: docs/runbook.md#atnlistsrefused

@@ -71,7 +71,7 @@ def rig(real_kafka):
 
 @pytest.fixture(scope="module")
 def prometheus(rig, tmp_path_factory):
-    workers = [rig.start_worker(), rig.start_worker(STUB, include_signals=True)]
+    workers = [rig.start_worker(include_matches=True), rig.start_worker(STUB, include_signals=True)]
     with Worker(rig.cluster.address, EXPORTER, input_topic=rig.input, group_id=rig.group) as exporter:
         targets = {"atn-worker": workers, "atn-lag": [exporter]}
         with contextlib.closing(Prometheus(tmp_path_factory.mktemp("prometheus"), targets)) as prometheus:

@@ -21,3 +21,4 @@ configMapGenerator:
       - ATN_OUTPUT_TOPIC=normalized-posts
       - ATN_DEAD_LETTER_TOPIC=user-posts-dead-letter
       - ATN_GROUP_ID=text-normalizer
+      - ATN_LISTS=/etc/atn/lists

@@ -18,7 +18,7 @@ spec:
           image: adversarial-text-normalizer
           args: [lag, --serve]
           readinessProbe:
-            httpGet: {path: /healthz, port: http}
+            httpGet: {path: /readyz, port: http}
           resources:
             requests: {cpu: 20m, memory: 96Mi}
             limits: {memory: 256Mi}

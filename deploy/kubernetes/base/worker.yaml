@@ -41,3 +41,9 @@ spec:
           resources:
             requests: {cpu: "1", memory: 1Gi}
             limits: {memory: 1536Mi}
+          volumeMounts:
+            - {name: lists, mountPath: /etc/atn/lists, readOnly: true}
+      volumes:
+        # Not generated here: a new list must restart no pod, and a new release must replace no list.
+        - name: lists
+          configMap: {name: atn-lists, optional: true}

@@ -1,4 +1,4 @@
-# An example with every part: SCRAM over TLS, scaling on lag, and a PodMonitor.
+# An example with every part: SCRAM over TLS, scaling on lag, a PodMonitor and a template for backfills.
 # It needs the Secret atn-kafka, with the keys username, password and ca.crt.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
@@ -7,6 +7,7 @@ resources:
   - ../base
   - keda-authentication.yaml
 components:
+  - ../components/backfill
   - ../components/keda
   - ../components/pod-monitor
 images:

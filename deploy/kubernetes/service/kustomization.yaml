@@ -8,8 +8,13 @@ labels:
     includeSelectors: true
 resources:
   - service.yaml
+images:
+  - name: adversarial-text-normalizer
+    newName: registry.example.com/adversarial-text-normalizer
+    newTag: 0.1.0
 configMapGenerator:
   - name: atn-service-settings
     literals:
       - ATN_HTTP_HOST=0.0.0.0
       - ATN_TEXT_FIELDS=text
+      - ATN_LISTS=/etc/atn/lists

@@ -11,6 +11,9 @@ spec:
   advanced:
     horizontalPodAutoscalerConfig:
       behavior:
+        # KEDA counts a lag that stands still once, when it first sees it. That must add no workers.
+        scaleUp:
+          stabilizationWindowSeconds: 60
         # Lag is near zero whenever workers keep up, so it cannot tell how many are spare.
         # Give them up one at a time.
         scaleDown:
@@ -19,10 +22,14 @@ spec:
             - {type: Pods, value: 1, periodSeconds: 300}
   triggers:
     - type: kafka
+      # One reading every 30 seconds. Two within a second would find that no offset moves.
+      useCachedMetrics: true
       metadata:
         bootstrapServers: from-atn-settings
-        # With no topic named, KEDA sums the lag of every topic that the group has offsets for.
         consumerGroup: from-atn-settings
+        # KEDA takes one topic or none, and with none it sums every topic that the group has offsets for.
+        # This leaves out offsets that do not move, as those of a topic that is no longer an input.
+        excludePersistentLag: "true"
         # Posts waiting for each worker: a few seconds of its work, and more than it holds between commits.
         lagThreshold: "100000"
         # As for the workers, a partition with no offset is behind by all that it holds.
