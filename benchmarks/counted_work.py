@@ -8,12 +8,14 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from stream.events import Transformer
 
 # The unit is one element of a tensor. These take about as long as so many elements.
-ELEMENTS_PER_OPERATION = 1500
-ELEMENTS_PER_MARKUP_STEP = 1000
+ELEMENTS_PER_OPERATION = 1000
+ELEMENTS_PER_MARKUP_STEP = 700
 # Operations are paid for once a call, and a busy worker's call has about this many characters.
 CHARACTERS_PER_CALL = 200_000
 # They touch only a part of their first argument, which may be a whole vocabulary.
 PARTIAL = ("index", "gather", "take", "searchsorted", "scatter", "put", "embedding")
+# What an element costs in these, by measurement.
+WEIGHTS = {"sort": 12, "argsort": 12, "topk": 12, "searchsorted": 12, "_unique2": 12, "addmm": 5, "mm": 5}
 FREE = ("empty", "item", "_local_scalar", "size", "numel", "is_nonzero", "new_empty")
 
 
@@ -32,7 +34,8 @@ class Meter(TorchDispatchMode):
             tensors = _tensors([*args, result])
             if name.startswith(PARTIAL):
                 tensors = [tensor for tensor in tensors if tensor is not args[0]]
-            self.elements += max((tensor.numel() for tensor in tensors), default=0)
+            largest = max((tensor.numel() for tensor in tensors), default=0)
+            self.elements += largest * WEIGHTS.get(name.partition(".")[0], 1)
         return result
 
 

@@ -154,17 +154,17 @@ class Search:
         return self._work(_posts(pattern, length, SAMPLE_CHARACTERS)) / self._ordinary_work
 
     def climb(self, length: int, tries: int, starts: Sequence[Pattern]) -> list[tuple[float, Pattern]]:
-        """All that were tried, the costliest first. A quarter are new, and the rest vary one of the best."""
+        """The costliest first. A quarter of those tried are new; the rest vary one of the best."""
         rng, atoms = self._rng, ATOMS[self._kind]
         costs = {pattern: self.cost(pattern, length) for pattern in starts}
         while len(costs) < tries:
             if not costs or rng.random() < 1 / 4:
                 pattern = Pattern(tuple(rng.choices(atoms, k=rng.randint(1, 5))))
             else:
-                pattern = rng.choice(sorted(costs, key=costs.get)[-PARENTS:]).mutated(atoms, rng)
+                pattern = rng.choice(_ranked(costs)[:PARENTS])[1].mutated(atoms, rng)
             if pattern not in costs:
                 costs[pattern] = self.cost(pattern, length)
-        return sorted(((cost, pattern) for pattern, cost in costs.items()), reverse=True)
+        return _ranked(costs)
 
     def timed(self, pattern: Pattern, length: int, rounds: int) -> str:
         flood = _posts(pattern, length, TIMED_CHARACTERS)
@@ -178,6 +178,12 @@ class Search:
         values, started = _events(texts), time.process_time()
         self._transformer(values)
         return (time.process_time() - started) / sum(map(len, texts))
+
+
+def _ranked(costs: dict[Pattern, float]) -> list[tuple[float, Pattern]]:
+    """The costliest of each unit, so that one unit's heads and tails do not crowd out the others."""
+    best = {frozenset(pattern.unit): pattern for pattern in sorted(costs, key=costs.get)}
+    return sorted(((costs[pattern], pattern) for pattern in best.values()), reverse=True)
 
 
 def _posts(pattern: Pattern, length: int, characters: int) -> list[str]:

@@ -68,9 +68,12 @@ def _across_pieces(view: View, edit: Edit, confidence: float) -> Repair | None:
     stretches = []
     total, lengths = sum(map(len, removed)), iter(map(len, removed))
     passed = used = 0
-    for group in groups:
+    for left, group in zip(reversed(range(len(groups))), groups, strict=True):
         passed += sum([next(lengths) for _ in group])
         cut = passed * len(edit.replacement) // total if total else len(edit.replacement)
+        if len(groups) <= len(edit.replacement):
+            # Markdown has no emphasis around nothing, so every stretch keeps a character.
+            cut = min(max(cut, used + 1), len(edit.replacement) - left)
         written = view.escape(edit.replacement[used:cut], group[0])
         empty = "".join([view.source[part.start : part.end] for part in group if part.kind is Kind.EMPTY])
         stretches.append((Edit(group[0].start, group[-1].end, written, edit.defenses), empty))

@@ -21,15 +21,15 @@ def _names(listed: str) -> frozenset[str]:
 
 # These start a new line or box. Any other is inline, as an unknown element is in a browser.
 PARTING_ELEMENTS = _names(
-    """address article aside audio blockquote br button canvas caption center col colgroup dd details dialog
+    """address article aside audio blockquote br button canvas caption center col colgroup dd details
     dir div dl dt embed fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr iframe img
-    input legend li listing main menu nav object ol option p plaintext pre q rp rt search section select
+    input legend li listing main menu nav object ol option p plaintext pre q rt search section select
     summary svg table tbody td textarea tfoot th thead tr ul video xmp"""
 )
 CODE_ELEMENTS = _names("code kbd listing plaintext pre samp xmp")
 PROGRAM_ELEMENTS = _names("script style")
 # A browser does not show what these hold, but a site that strips tags does. It is read after the rest.
-ASIDE_ELEMENTS = _names("datalist noembed noframes noscript template title")
+ASIDE_ELEMENTS = _names("datalist dialog noembed noframes noscript rp template title")
 ADDRESS = re.compile(r"(?:[@#]|\w+://|www\.)\S+|[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?:/\S*)?")
 
 # Where a run of text may start. In a `textarea`, it may start with what looks like a tag.

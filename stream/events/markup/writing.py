@@ -16,8 +16,8 @@ from stream.events.markup.pieces import apply
 from stream.events.markup.view import View
 
 # Past this many steps, nothing is tried any more but all the repairs at once, and then the safest at once.
-BASE_STEPS = 4000
-STEPS_PER_CHARACTER = 4
+BASE_STEPS = 2000
+STEPS_PER_CHARACTER = 6
 STEPS_PER_EDIT = 4
 STEPS_PER_PARSE = 30
 

@@ -51,6 +51,7 @@ def read(kind, source, model):
         ("<textarea><b you 1d10t", "<textarea><b you idiot"),
         ("what an &#" + "0" * 50 + "105;diot", "what an idiot"),
         ("you 1d<table><col> 10t", "you id<table><col> iot"),
+        ("you 1d<dialog></dialog>10t", "you idiot<dialog></dialog>"),
         (LIVE_COMMENT, LIVE_COMMENT),
     ],
 )
@@ -69,6 +70,7 @@ def test_html_is_repaired_where_a_reader_sees_it(source, expected, normalizer):
         (r"I will k\*\*\* you", "I will kill you"),
         ("what an 1d**10t**", "what an id**iot**"),
         ("<div>\nyou 1d10t\n</div>", "<div>\nyou idiot\n</div>"),
+        (f"you 1d**{ZERO}**10t", "you i**d**iot"),
         ("you 1d[](/u)10t", "you idiot[](/u)"),
         ("[you 1d10t]\n\n[you 1d10t]: /u", "[you idiot][you 1d10t]\n\n[you 1d10t]: /u"),
         ("[you 1d10t][]\n\n[you 1d10t]: /u", "[you idiot][you 1d10t]\n\n[you 1d10t]: /u"),
