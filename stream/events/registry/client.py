@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -25,6 +26,8 @@ from stream.events.registry.settings import PREFIX, RegistrySettings
 
 # One short try: whoever calls does the waiting, and can show meanwhile that it is stalled.
 TIMEOUT_SECONDS = 5
+# For which a failure is remembered. An id that is unknown now may be the next to be registered.
+FAILURE_SECONDS = 10
 # Java's int.
 HIGHEST_ID = 2**31 - 1
 # The registry's own codes for a subject, a version or an id that it does not have, and for a bad schema.
@@ -69,6 +72,8 @@ class Registry:
         self._connect = connect
         self._client = connect()
         self._found: dict[object, Found] = {}
+        # Until then, by `time.monotonic`, the registry is taken to have no route for GUIDs.
+        self._lacks_guids_until = 0.0
 
     @cached_property
     def _descriptor_client(self) -> SchemaRegistryClient:
@@ -95,9 +100,12 @@ class Registry:
         def fetch(client: SchemaRegistryClient, format: str | None) -> Schema:
             if isinstance(identifier, int):
                 return client.get_schema(identifier, subject, format)
-            return client.get_schema_by_guid(identifier, format)
+            return self._by_guid(client, identifier, format)
 
-        can_exist = isinstance(identifier, str) or identifier <= HIGHEST_ID
+        if isinstance(identifier, int):
+            can_exist = identifier <= HIGHEST_ID
+        else:
+            can_exist = (identifier, subject) in self._found or time.monotonic() > self._lacks_guids_until
         with _asking(f"give the schema {identifier}"):
             found = self._find((identifier, subject), fetch, subject) if can_exist else None
         if found is None:
@@ -131,6 +139,16 @@ class Registry:
         self.register(subject, schema)
         with _asking(f"give the version of the subject {subject!a}"):
             return SchemaReference(name, subject, self._client.lookup_schema(subject, schema).version)
+
+    def _by_guid(self, client: SchemaRegistryClient, guid: str, format: str | None) -> Schema:
+        """Any value that starts with a 1 names a GUID, so strays can name thousands."""
+        try:
+            return client.get_schema_by_guid(guid, format)
+        except SchemaRegistryError as error:
+            if error.http_status_code == HTTPStatus.NOT_FOUND and error.error_code not in NOT_FOUND_CODES:
+                client.get_schema_types()
+                self._lacks_guids_until = time.monotonic() + FAILURE_SECONDS
+            raise
 
     def _find(self, key: object, fetch: Fetch, own_subject: str | None = None) -> Found | None:
         if key not in self._found:

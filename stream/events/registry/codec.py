@@ -12,7 +12,7 @@ from stream.events.codecs import AddedHeaders, Event, IncomingHeaders
 from stream.events.fields import JsonObject, TextField
 from stream.events.outcomes import DeadLetter, Reason, RegistryUnavailable
 from stream.events.registry.avro import AvroLayout
-from stream.events.registry.client import Registry
+from stream.events.registry.client import FAILURE_SECONDS, Registry
 from stream.events.registry.json_schema import JsonLayout
 from stream.events.registry.layout import Extension, Layout, Unusable
 from stream.events.registry.protobuf import ProtobufLayout
@@ -26,8 +26,6 @@ LONGEST_PREFIX_BYTES = 256
 # Far more than one topic has at a time.
 REMEMBERED_SCHEMAS = 256
 REMEMBERED_FAILURES = 4096
-# Not long, since an id that is unknown now may be the next to be registered.
-FAILURE_SECONDS = 10
 
 Outcome = TypeVar("Outcome")
 

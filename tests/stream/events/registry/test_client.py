@@ -44,6 +44,20 @@ def test_an_unknown_id_is_remembered_for_a_while(stand_in, monkeypatch):
     assert transformer([STRAY]).changed == [0]
 
 
+@pytest.mark.parametrize("has_guids", [False, True])
+def test_stray_guids_are_not_each_asked_for_where_there_are_none(stand_in, has_guids):
+    value, headers = serialize(stand_in, "avro", "in", POST, in_header=True)
+    stand_in.overrule = lambda path, _: not has_guids and "guids" in path and (404, {"error_code": 0})
+    stand_in.requests.clear()
+    strays = [b"\1" + b"%16d" % number for number in range(20)]
+    batch = transform(stand_in, [*strays, value], [*[[]] * len(strays), headers])
+    assert reasons_of(batch) == [
+        *[Reason.UNKNOWN_SCHEMA] * len(strays),
+        None if has_guids else Reason.UNKNOWN_SCHEMA,
+    ]
+    assert has_guids or len(stand_in.requests) <= 3
+
+
 @pytest.mark.parametrize("status", [400, 403, 404, 405, 422])
 def test_a_refusal_of_one_id_is_the_records_fault_and_of_everything_an_outage(stand_in, status):
     serialize(stand_in, "avro", "in", POST)
