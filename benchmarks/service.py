@@ -13,7 +13,9 @@ from collections.abc import Iterator
 import psutil
 
 from benchmarks import traffic
-from benchmarks.report import HEADER, Row, show, summary
+from benchmarks.report import HEADER, Row, ratios, show, summary
+from stream.events import Transformer
+from stream.hosting.loading import load_normalizer
 from tests.support.kafka import HOST
 from tests.support.service import Service
 
@@ -58,6 +60,19 @@ async def _delays(port: int, bodies: Iterator[bytes]) -> list[float]:
     return delays
 
 
+def _delays_without_http(transformer: Transformer, bodies: Iterator[bytes]) -> list[float]:
+    """The floor: the same arrivals, where each call of the model takes all that are due."""
+    delays: list[float] = []
+    started = time.perf_counter()
+    while (first := len(delays)) < STEADY_RATE * SECONDS:
+        time.sleep(max(0, started + first / STEADY_RATE - time.perf_counter()))
+        due = range(first, min(int((time.perf_counter() - started) * STEADY_RATE) + 1, STEADY_RATE * SECONDS))
+        transformer([next(bodies) for _ in due])
+        now = time.perf_counter() - started
+        delays += ((now - number / STEADY_RATE) * 1000 for number in due)
+    return delays
+
+
 async def _highest_rate(port: int, bodies: Iterator[bytes], clients: int) -> float:
     started = time.perf_counter()
 
@@ -84,10 +99,18 @@ def run(events: list[bytes], rounds: int) -> Iterator[Row]:
         with Service() as service:
             psutil.Process().cpu_affinity(cores[1:] or cores)
             port = service.wait_ready().port
-            cuts = [statistics.quantiles(asyncio.run(_delays(port, singles)), n=100) for _ in range(rounds)]
+            transformer = Transformer(load_normalizer(None))
+            transformer(events[:100])
+            served, alone = [], []
+            for _ in range(rounds):
+                bodies = list(itertools.islice(singles, STEADY_RATE * SECONDS))
+                served.append(statistics.quantiles(asyncio.run(_delays(port, iter(bodies))), n=100))
+                alone.append(statistics.quantiles(_delays_without_http(transformer, iter(bodies)), n=100))
             for percentile in (50, 99):
-                figure = summary((each[percentile - 1] for each in cuts), digits=1)
-                yield f"Service, single posts at {STEADY_RATE} a second: p{percentile} ms", figure
+                ours, floor = ([each[percentile - 1] for each in cuts] for cuts in (served, alone))
+                measure = f"Service, single posts at {STEADY_RATE} a second: p{percentile}"
+                yield f"{measure} ms", summary(ours, digits=1)
+                yield f"{measure} ÷ the model's alone", ratios(ours, floor)
             rates = [asyncio.run(_highest_rate(port, singles, CLIENTS)) for _ in range(rounds)]
             yield f"Service, single posts from {CLIENTS} clients: requests a second", summary(rates)
             rates = [

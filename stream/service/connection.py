@@ -1,4 +1,4 @@
-"""One client's connection, with what aiohttp lacks: a deadline for headers, and a count of its memory."""
+"""One client's connection, with what aiohttp lacks: deadlines, and a count of its memory."""
 
 import asyncio
 import logging
@@ -76,12 +76,9 @@ class Connection(web.RequestHandler):
             response.force_close()
             self._is_over = True
         self._is_answering = True
-        try:
-            async with asyncio.timeout(CLIENT_SECONDS):
-                await response.prepare(request)
-                await response.write_eof()
-        except (TimeoutError, ConnectionError):
-            self.evict()
+        with suppress(ConnectionError):
+            await response.prepare(request)
+            await response.write_eof()
         # aiohttp keeps the response while the connection is idle.
         response.body = None
         if self._is_over and self.transport:
@@ -124,6 +121,15 @@ class Connection(web.RequestHandler):
         except ValueError:
             # An address in the request line that cannot be parsed.
             self._hang_up(MALFORMED)
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._cancel_deadline()
+        self._deadline = asyncio.get_running_loop().call_later(CLIENT_SECONDS, self._hang_up, None)
+
+    def resume_writing(self) -> None:
+        self._cancel_deadline()
+        super().resume_writing()
 
     def connection_lost(self, exc: BaseException | None) -> None:
         self._cancel_deadline()

@@ -81,7 +81,7 @@ class Routes:
         if self.batcher is None:
             return NOT_READY
         try:
-            async with asyncio.timeout(connection.CLIENT_SECONDS):
+            async with asyncio.timeout(None if request.content.is_eof() else connection.CLIENT_SECONDS):
                 body = await read_body(request)
         except TimeoutError:
             return TOO_SLOW

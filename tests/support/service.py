@@ -11,6 +11,7 @@ REAL = ("-c", "from stream.cli import main; main()", "serve")
 STUB = ("-m", "tests.support.service")
 # No deadline ends its connections within a test.
 PATIENT_STUB = (*STUB, "--patient")
+MATCHING_STUB = (*STUB, "--matching")
 
 
 class Service(Worker):
@@ -49,11 +50,15 @@ def main():
     from stream import cli
     from stream.hosting import models
     from stream.service import connection
+    from tests.support.events import MatchingModel
     from tests.support.stub_worker import Fallible, load_stub
 
-    models.load_normalizer = lambda *arguments: Fallible(load_stub(*arguments))
+    is_matching = "--matching" in sys.argv
+    models.load_normalizer = lambda *arguments: (
+        MatchingModel() if is_matching else Fallible(load_stub(*arguments))
+    )
     connection.CLIENT_SECONDS = PATIENCE_SECONDS if "--patient" in sys.argv else 1.0
-    sys.argv[1:] = ["serve"]
+    sys.argv[1:] = ["serve", *(["--matches", "--name-fields", "user"] if is_matching else [])]
     cli.main()
 
 

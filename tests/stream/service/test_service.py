@@ -20,7 +20,7 @@ from stream.service.batcher import LONGEST_WAIT_SECONDS, MOST_WAITING_BYTES, SMA
 from stream.service.refusals import LARGEST_BODY_BYTES, MOST_EVENTS
 from tests.support.events import SCHEMA
 from tests.support.kafka import HOST
-from tests.support.service import STUB, Service, finish
+from tests.support.service import MATCHING_STUB, STUB, Service, finish
 from tests.support.stub_worker import RAISES, WAITS_WHILE
 
 POST = {"id": 7, "text": "an 1d10t"}
@@ -31,9 +31,9 @@ HEAD = b"POST /normalize HTTP/1.1\r\nHost: a\r\n"
 REQUEST = HEAD + b"Content-Length: %d\r\n\r\n%b" % (len(BODY), BODY)
 
 
-def start(folder, **settings):
+def start(folder, program=STUB, **settings):
     (folder / "model").write_text("00000000")
-    return Service(STUB, model=folder / "model", **settings)
+    return Service(program, model=folder / "model", **settings)
 
 
 @pytest.fixture(scope="module")
@@ -189,6 +189,20 @@ def test_a_kept_connection_has_the_deadline_for_each_request_but_not_between_the
         assert receive(idle) == (200, EVENT)
 
 
+def test_a_client_that_does_not_take_its_answer_is_cut_off(service):
+    answers = service.metric("atn_http_requests_total", status="200")
+    connection = service.begin([0] * MOST_EVENTS)
+    service.wait_until(
+        lambda: service.metric("atn_http_requests_total", status="200") > answers, "it answered"
+    )
+    # The stub's deadline is a second, and this request's 408 comes after it.
+    assert exchange(service, HEAD)[0] == 408
+    service.wait_read()
+    with pytest.raises((http.client.IncompleteRead, ConnectionError)):
+        finish(connection)
+    connection.close()
+
+
 def test_requests_that_do_not_wait_for_an_answer_are_all_answered(service):
     with connect(service) as connection:
         connection.sendall(REQUEST * 40 + REQUEST.replace(b"Host", b"Connection: close\r\nHost"))
@@ -273,7 +287,8 @@ def test_so_is_a_request_behind_a_queue_that_does_not_move(service, tmp_path):
     assert service.metric("atn_http_requests_total", status="503") >= 1
 
 
-def test_the_description_is_valid_and_the_answers_fit_it(service):
+def described_answers(service):
+    """A validator of what the service says that it answers."""
     description = json.loads(service.get("/openapi.json")[1])
     validate(description, base_uri=f"http://{HOST}:{service.port}/openapi.json")
     documents = {"openapi.json": description | {"$schema": SCHEMA["$schema"]}, "event.schema.json": SCHEMA}
@@ -281,10 +296,29 @@ def test_the_description_is_valid_and_the_answers_fit_it(service):
         (name, Resource.from_contents(each)) for name, each in documents.items()
     )
     success = "openapi.json#/paths/~1normalize/post/responses/200/content/application~1json/schema"
-    validator = Draft202012Validator({"$ref": success}, registry=registry)
+    return Draft202012Validator({"$ref": success}, registry=registry)
+
+
+def test_the_description_is_valid_and_the_answers_fit_it(service):
+    validator = described_answers(service)
     assert validator.is_valid(service.post(POST)[1])
     assert validator.is_valid(service.post([POST, 5, {"error": 1}])[1])
     assert not validator.is_valid(POST)
+
+
+def test_matches_are_answered_described_and_counted(tmp_path):
+    with start(tmp_path, MATCHING_STUB) as service:
+        _, [event] = service.wait_ready().post([{"text": "an idjot", "user": "xXidiotXx"}])
+        matches = event["normalization"]["matches"]
+        assert {(match["field"], match["start"], match["how"]) for match in matches} == {
+            ("text", 3, "suspected"),
+            ("user", 2, "plain"),
+        }
+        assert service.metric("atn_matches_total", category="insult", how="suspected") == 1
+        validator = described_answers(service)
+        assert validator.is_valid(event)
+        matches[0]["how"] = "guessed"
+        assert not validator.is_valid(event)
 
 
 def test_a_second_service_on_the_port_says_so(service, tmp_path):
