@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
@@ -17,7 +18,7 @@ LONGEST_ROW = 1 << 24
 LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)")
 QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
 NOT_UTF8 = re.compile("[\udc80-\udcff]")
-SPACES_AFTER_LAST_QUOTE = re.compile(r'(?<=") +(?=[\r\n]*\Z)')
+SPACES_AFTER_LAST_QUOTE = re.compile(r'(?<=") ++(?=[\r\n]*\Z)')
 
 
 class TableError(TextFileError):
@@ -154,19 +155,24 @@ def _whole_lines(text: str) -> list[str]:
 
 def _quoted_rows(lines: Iterable[str], dialect: Dialect, number: int) -> Iterator[Row]:
     taken: list[str] = []
+    read = partial(csv.reader, delimiter=dialect.delimiter, skipinitialspace=dialect.is_spaced, strict=True)
+
+    def ends_the_row(line: str) -> bool:
+        try:
+            # A row goes on over several lines only within quotes.
+            return bool(next(read(['"' * (len(taken) > 1) + line])))
+        except csv.Error:
+            return False
 
     def take() -> Iterator[str]:
-        quotes = 0
         for line in lines:
-            quotes = line.count('"') + (quotes if taken else 0)
             taken.append(line)
             # Whoever types a space after each delimiter may leave one after a closing quote too.
-            yield SPACES_AFTER_LAST_QUOTE.sub("", line) if dialect.is_spaced and quotes % 2 == 0 else line
+            trimmed = SPACES_AFTER_LAST_QUOTE.sub("", line) if dialect.is_spaced else line
+            yield trimmed if trimmed != line and not ends_the_row(line) and ends_the_row(trimmed) else line
 
     try:
-        for cells in csv.reader(
-            take(), delimiter=dialect.delimiter, skipinitialspace=dialect.is_spaced, strict=True
-        ):
+        for cells in read(take()):
             yield Row(number, cells, "".join(taken))
             number += len(taken)
             taken.clear()
