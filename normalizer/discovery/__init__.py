@@ -1,4 +1,4 @@
-"""Finds words that look disguised and that a model leaves unread."""
+"""Finds what a model leaves unread: words that look disguised, and words, pairs and emoji that have risen."""
 
 from normalizer.discovery.ranking import Candidate, rank
 from normalizer.discovery.tally import Tally

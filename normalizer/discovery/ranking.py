@@ -1,19 +1,36 @@
-"""Orders the words of a tally by how much they look hidden, and proposes a reading for each."""
+"""Orders the words of a tally by how much they look hidden or have risen, and proposes a reading for each."""
 
 import math
 import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from normalizer.discovery.spellings import MASK, STRETCH, Look, Spelling, is_honest
-from normalizer.discovery.tally import MOST_EXAMPLES, Group, Tally
+from normalizer.discovery.spellings import MASK, STRETCH, Look, Spelling, honest_words, is_honest
+from normalizer.discovery.surprise import (
+    CHANCE_BURSTINESS,
+    burstiness,
+    has_conversations,
+    shared_posts,
+    surprise,
+)
+from normalizer.discovery.tally import Group, Tally
 
 # An honest code such as `x86` has one spelling, so a word's commonest one counts for less than the others.
 COMMONEST_WEIGHT = 0.25
 # With a baseline, a word is new if its share of posts has grown at least this many times.
 LEAST_GROWTH = 3
+# However few words there are, a rise that chance gives one time in twenty is none.
+LEAST_SURPRISE = math.log(20)
+# Of all the words and pairs of two like samples, fewer than this many pass by chance, on average.
+FALSE_ALARMS = 1
+# Two candidates that share this much of their posts are one finding.
+SAME_POSTS = 0.7
+# Once in a thousand words. Such a word, like `the` or `some`, stands beside a code more often than in it.
+COMMON_FREQUENCY = 1e-3
 # Only the likeliest words are searched for the one that a masked spelling stands for.
 MASK_CANDIDATES = 1000
+# Samples of two different domains differ in everything, and nobody reads further.
+MOST_RISEN = 1000
 
 
 class Candidate(NamedTuple):
@@ -25,26 +42,93 @@ class Candidate(NamedTuple):
     spellings: list[tuple[str, int]]
     examples: list[str]
     score: float
+    # What else has risen, in the same posts.
+    companions: tuple[str, ...] = ()
 
 
 def rank(tally: Tally, baseline: Tally | None = None, least_posts: int = 3) -> list[Candidate]:
-    """The likeliest first. With a baseline, a newly frequent word counts even if it is spelled plainly."""
-    candidates = []
-    for keys, group in _with_masks_joined(tally.groups):
-        score, expected = _evidence(group.spellings), None
-        if baseline is not None:
-            before = sum(baseline.groups[key].count for key in keys if key in baseline.groups)
-            expected = (before or baseline.floor) * tally.posts / max(baseline.posts, 1)
-            growth = group.count / (expected + 1)
-            score = score * math.log2(growth) if growth >= LEAST_GROWTH else 0
-        elif all(spelling.look is Look.UNKNOWN for spelling in group.spellings):
+    """The likeliest first. With a baseline, whatever has risen counts, even if it is spelled plainly."""
+    groups = [
+        (keys, group)
+        for keys, group in _with_masks_joined(tally.groups)
+        if group.count >= least_posts and not group.is_a_name
+    ]
+    if baseline is not None:
+        return _one_for_each_finding(_risen(groups, tally, baseline))
+    candidates = [
+        _candidate(keys, group, None, _evidence(group.spellings))
+        for keys, group in groups
+        if group.spellings and _looks_hidden(group.spellings)
+    ]
+    return sorted(candidates, key=_likeliest_first)
+
+
+def _looks_hidden(spellings: Counter[Spelling]) -> bool:
+    """`ext4` alone is jargon, and beside `exta` it may be more."""
+    looks = {spelling.look for spelling in spellings}
+    return Look.DISGUISED in looks or (Look.ODD in looks and len(spellings) > 1)
+
+
+def _risen(
+    groups: list[tuple[list[str], Group]], tally: Tally, baseline: Tally
+) -> list[tuple[Candidate, Group]]:
+    least = max(LEAST_SURPRISE, math.log(max(len(groups), 1) / FALSE_ALARMS))
+    discounts_bursts = has_conversations(baseline)
+    risen = []
+    for keys, group in groups:
+        before = sum(baseline.groups[key].count for key in keys if key in baseline.groups) or baseline.floor
+        expected = before * tally.posts / max(baseline.posts, 1)
+        if group.count < LEAST_GROWTH * expected:
             continue
-        if score and group.count >= least_posts:
-            spellings = [(spelling.typed, count) for spelling, count in group.spellings.most_common()]
-            candidates.append(
-                Candidate(_reading(group.spellings), group.count, expected, spellings, group.examples, score)
-            )
-    return sorted(candidates, key=lambda candidate: (-candidate.score, candidate.reading))
+        score = surprise(group.count, tally.posts, before, max(baseline.posts, 1))
+        if group.spellings and _looks_hidden(group.spellings):
+            score += _evidence(group.spellings)
+        if discounts_bursts and score >= least:
+            score /= max(1, burstiness(group, tally.posts) / CHANCE_BURSTINESS)
+        if score >= least:
+            risen.append((_candidate(keys, group, expected, score), group))
+    return sorted(risen, key=lambda each: _likeliest_first(each[0]))[:MOST_RISEN]
+
+
+def _one_for_each_finding(risen: list[tuple[Candidate, Group]]) -> list[Candidate]:
+    """A new word lifts each pair that it is in, and a copied post all its words."""
+    words = {candidate.reading: group for candidate, group in risen if " " not in candidate.reading}
+    findings: list[tuple[Group, list[Candidate]]] = []
+    for candidate, group in risen:
+        shares = [shared_posts(words[word], group)[0] for word in candidate.reading.split() if word in words]
+        if shares and max(shares) < SAME_POSTS:
+            continue
+        home = next((each for first, each in findings if min(shared_posts(first, group)) >= SAME_POSTS), None)
+        if home is None:
+            findings.append((group, [candidate]))
+        else:
+            home.append(candidate)
+    return [_head(members) for _, members in findings]
+
+
+def _head(members: list[Candidate]) -> Candidate:
+    """The one that is rarest in ordinary text, with the others as its companions."""
+    head, *others = sorted(members, key=_rarest_first)
+    words = set(head.reading.split())
+    companions = tuple(other.reading for other in others if not set(other.reading.split()) <= words)
+    return head._replace(score=members[0].score, companions=companions)
+
+
+def _rarest_first(candidate: Candidate) -> tuple[float, int]:
+    """`blue skittles` comes before `skittles`, but `the skittles` and `buy glorb` after their rare word."""
+    frequencies = [honest_words().get(word.casefold(), 0) for word in candidate.reading.split()]
+    is_phrase = all(0 < frequency < COMMON_FREQUENCY for frequency in frequencies)
+    return min(frequencies), len(frequencies) * (-1 if is_phrase else 1)
+
+
+def _candidate(keys: list[str], group: Group, expected: float | None, score: float) -> Candidate:
+    spellings = [(spelling.typed, count) for spelling, count in (group.spellings or Counter()).most_common()]
+    reading = _reading(group.spellings) if group.spellings else keys[0]
+    return Candidate(reading, group.count, expected, spellings, list(group.examples), score)
+
+
+def _likeliest_first(candidate: Candidate) -> tuple[float, str]:
+    return -candidate.score, candidate.reading
 
 
 def _evidence(spellings: Counter[Spelling]) -> float:
@@ -58,24 +142,20 @@ def _evidence(spellings: Counter[Spelling]) -> float:
 def _with_masks_joined(groups: dict[str, Group]) -> list[tuple[list[str], Group]]:
     """Each word's keys and counts, where `gl*rb` has gone to the likeliest word that it fits."""
     joined = {key: ([key], group) for key, group in groups.items()}
-    whole = sorted(
-        (key for key in groups if MASK not in key), key=lambda key: -_evidence(groups[key].spellings)
-    )
+    spelled = {key: group.spellings for key, group in groups.items() if group.spellings}
+    whole = sorted((key for key in spelled if MASK not in key), key=lambda key: -_evidence(spelled[key]))
     by_length = defaultdict(list)
     for key in whole[:MASK_CANDIDATES]:
-        reading = _reading(groups[key].spellings)
+        reading = _reading(spelled[key])
         by_length[len(reading)].append((reading, key))
-    for key, masked in groups.items():
+    for key, spellings in spelled.items():
         if MASK not in key:
             continue
-        pattern = masked.spellings.most_common(1)[0][0].reading
+        pattern = spellings.most_common(1)[0][0].reading
         fits = re.compile(pattern.replace(MASK, ".")).fullmatch
         if home := next((home for reading, home in by_length[len(pattern)] if fits(reading)), None):
             keys, group = joined[home]
-            examples = (group.examples + masked.examples)[:MOST_EXAMPLES]
-            both = Group(0, group.count + masked.count, group.spellings + masked.spellings, examples)
-            joined[home] = [*keys, key], both
-            del joined[key]
+            joined[home] = [*keys, key], group.joined(joined.pop(key)[1])
     return list(joined.values())
 
 

@@ -10,7 +10,9 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from confusable_homoglyphs import categories, confusables
-from wordfreq import get_frequency_dict
+from wordfreq import available_languages, get_frequency_dict
+
+from normalizer.languages import FIRST_LANGUAGE, known_codes
 
 # A shorter token is a code or an abbreviation too often, and a longer one is no word.
 SHORTEST_WORD = 4
@@ -54,7 +56,7 @@ class Spelling(NamedTuple):
 @lru_cache(REMEMBERED_TOKENS)
 def spelling_of(token: str) -> Spelling | None:
     """None for an honest word, and for what is no word at all."""
-    typed = token.strip(EDGES).lower()
+    typed = lower(token.strip(EDGES))
     if len(typed) < SHORTEST_WORD or is_honest(typed) or ADDRESS.search(typed) or CODE.fullmatch(typed):
         return None
     visible = "".join(
@@ -86,16 +88,28 @@ def spelling_of(token: str) -> Spelling | None:
     return Spelling(typed, look, reading, REPEAT.sub(r"\1", latin.replace("l", "i")))
 
 
+def lower(word: str) -> str:
+    return word.replace("İ", "i").lower()
+
+
 def is_honest(word: str) -> bool:
-    return word in _honest_words()
+    # The lists are case-folded: they have `ss` for `ß`, and no final sigma.
+    return word.casefold().replace("’", "'") in honest_words()
 
 
 @cache
-def _honest_words() -> frozenset[str]:
-    frequencies = get_frequency_dict("en", "large")
-    # The list has `sh1t` and `f.u.c.k` too, as people write them.
-    words = (word for word, frequency in frequencies.items() if frequency >= HONEST_FREQUENCY)
-    return frozenset(word for word in words if word.replace("'", "").isalpha())
+def honest_words() -> dict[str, float]:
+    """The words of every listed language, each with its highest frequency."""
+    words: dict[str, float] = {}
+    for code in set(known_codes()) & available_languages("small").keys():
+        for word, frequency in get_frequency_dict(
+            code, "large" if code == FIRST_LANGUAGE else "small"
+        ).items():
+            # The lists have `sh1t` and `f.u.c.k` too, as people write them.
+            if frequency >= max(HONEST_FREQUENCY, words.get(word, 0)) and word.replace("'", "").isalpha():
+                words[word] = frequency
+    get_frequency_dict.cache_clear()
+    return words
 
 
 @cache

@@ -1,85 +1,134 @@
-"""Counts the spellings that a model leaves unread, in bounded memory."""
+"""Counts the words, pairs and emoji that a model leaves unread, in bounded memory."""
 
+import heapq
+import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from normalizer.discovery.spellings import EDGES, LONGEST_WORD, TOKEN, Spelling, is_honest, spelling_of
+from normalizer.discovery.spellings import EDGES, Spelling, is_honest
+from normalizer.discovery.units import units_of
 from normalizer.result import Edit
 
 if TYPE_CHECKING:
     from normalizer import Normalizer
 
-MOST_GROUPS = 40_000
+MOST_GROUPS = 200_000
 MOST_SPELLINGS = 16
 MOST_EXAMPLES = 3
+# Enough of a word's posts to tell whether they come in a burst, and whether another word shares them.
+MOST_SIGHTINGS = 64
 # Characters shown on each side of an example's token.
 CONTEXT = 30
-# Room for a word with a few characters between its letters.
-LONGEST_TOKEN = 4 * LONGEST_WORD
+# In a chat, `bob: try this` and `bob, try this` speak to bob.
+ADDRESSING = (":", ",")
+
+# A post's random lot, and its number. Each word keeps its highest lots, so that samples can be compared.
+Sighting = tuple[float, int]
 
 
 @dataclass(slots=True)
 class Group:
-    """The spellings of one word. The counts are of posts."""
+    """One word with all its spellings, one pair or one emoji. The counts are of posts."""
 
     # The most that it may have been seen before it was last admitted.
     missed: int
     count: int = 0
-    spellings: Counter[Spelling] = field(default_factory=Counter)
-    examples: list[str] = field(default_factory=list)
+    addressed: int = 0
+    # Only for a word that is unknown or disguised.
+    spellings: Counter[Spelling] | None = None
+    examples: tuple[str, ...] = ()
+    # A heap.
+    sightings: list[Sighting] = field(default_factory=list)
+
+    @property
+    def is_a_name(self) -> bool:
+        return 2 * self.addressed >= self.count
+
+    def joined(self, other: "Group") -> "Group":
+        return Group(
+            0,
+            self.count + other.count,
+            self.addressed + other.addressed,
+            (self.spellings or Counter()) + (other.spellings or Counter()),
+            (self.examples + other.examples)[:MOST_EXAMPLES],
+            sorted({*self.sightings, *other.sightings})[-MOST_SIGHTINGS:],
+        )
 
 
 class Tally:
     """Lossy counting: when the table is full, its rarer half goes. A frequent word is never among those."""
 
-    def __init__(self, normalizer: "Normalizer", most_groups: int = MOST_GROUPS) -> None:
+    def __init__(
+        self, normalizer: "Normalizer", most_groups: int = MOST_GROUPS, plain_too: bool = True
+    ) -> None:
+        """Honest words, pairs and emoji say something only against a baseline; `plain_too` counts them."""
         self.groups: dict[str, Group] = {}
         self.posts = 0
         # A word that is not in `groups` was seen at most this often.
         self.floor = 0
         self._normalizer = normalizer
         self._most_groups = most_groups
+        self._plain_too = plain_too
+        self._lots = random.Random(0)
 
     def add(self, texts: list[str]) -> None:
         results = self._normalizer.changes(texts)
         signals = self._normalizer.signals(texts, results)
         for index, text in enumerate(texts):
-            edits = results[index].edits if index in results else ()
-            seen = set()
-            for spelling, start, end in _spellings(text):
-                is_listed = any(term.start < end and start < term.end for term in signals[index].revealed)
-                if spelling.key not in seen and not is_listed and not _is_read(text, start, end, edits):
-                    seen.add(spelling.key)
-                    self._count(spelling, text[max(0, start - CONTEXT) : end + CONTEXT])
-        self.posts += len(texts)
+            listed = [(term.start, term.end) for term in signals[index].revealed]
+            self._add_post(text, results[index].edits if index in results else (), listed)
 
-    def _count(self, spelling: Spelling, example: str) -> None:
-        if spelling.key not in self.groups:
-            if len(self.groups) >= self._most_groups:
-                self._drop_rarer_half()
-            self.groups[spelling.key] = Group(self.floor)
-        group = self.groups[spelling.key]
-        group.count += 1
-        if spelling not in group.spellings and len(group.examples) < MOST_EXAMPLES:
-            group.examples.append(example)
-        if spelling in group.spellings or len(group.spellings) < MOST_SPELLINGS:
-            group.spellings[spelling] += 1
+    def _add_post(self, text: str, edits: Sequence[Edit], listed: list[tuple[int, int]]) -> None:
+        found: dict[str, tuple[int, int, Spelling | None]] = {}
+        previous = None
+        for unit, start, end in units_of(text):
+            if (listed and any(first < end and start < last for first, last in listed)) or (
+                edits and _is_read(text, start, end, edits)
+            ):
+                previous = None
+                continue
+            if unit.spelling or self._plain_too:
+                found.setdefault(unit.key, (start, end, unit.spelling))
+            if self._plain_too and previous and not text[previous[2] : start].strip(" -"):
+                found.setdefault(f"{previous[0]} {unit.reading}", (previous[1], end, None))
+            previous = unit.reading, start, end
 
-    def _drop_rarer_half(self) -> None:
-        ordered = sorted(
-            self.groups.items(), key=lambda item: (item[1].count + item[1].missed, item[1].count)
-        )
-        last_dropped = ordered[len(ordered) // 2][1]
-        self.floor = last_dropped.count + last_dropped.missed
-        self.groups = dict(ordered[len(ordered) // 2 + 1 :])
+        sighting = self._lots.random(), self.posts
+        self.posts += 1
+        for key, (start, end, spelling) in found.items():
+            group = self.groups.get(key) or self._admit(key)
+            group.count += 1
+            group.addressed += start == 0 and text.startswith(ADDRESSING, end)
+            if len(group.sightings) < MOST_SIGHTINGS:
+                heapq.heappush(group.sightings, sighting)
+            else:
+                heapq.heappushpop(group.sightings, sighting)
+            # Most pairs are seen once, and are not worth an example.
+            is_new = _count_spelling(group, spelling) if spelling else group.count > 1
+            if is_new and len(group.examples) < MOST_EXAMPLES:
+                group.examples += (text[max(0, start - CONTEXT) : end + CONTEXT],)
+
+    def _admit(self, key: str) -> Group:
+        if len(self.groups) >= self._most_groups:
+            ordered = sorted(
+                self.groups.items(), key=lambda item: (item[1].count + item[1].missed, item[1].count)
+            )
+            last_dropped = ordered[len(ordered) // 2][1]
+            self.floor = last_dropped.count + last_dropped.missed
+            self.groups = dict(ordered[len(ordered) // 2 + 1 :])
+        self.groups[key] = group = Group(self.floor)
+        return group
 
 
-def _spellings(text: str) -> Iterator[tuple[Spelling, int, int]]:
-    for token in TOKEN.finditer(text):
-        if len(token[0]) <= LONGEST_TOKEN and (spelling := spelling_of(token[0])):
-            yield spelling, token.start(), token.end()
+def _count_spelling(group: Group, spelling: Spelling) -> bool:
+    """Whether it is a new one."""
+    group.spellings = group.spellings or Counter()
+    is_new = spelling not in group.spellings
+    if not is_new or len(group.spellings) < MOST_SPELLINGS:
+        group.spellings[spelling] += 1
+    return is_new
 
 
 def _is_read(text: str, start: int, end: int, edits: Sequence[Edit]) -> bool:
@@ -87,6 +136,8 @@ def _is_read(text: str, start: int, end: int, edits: Sequence[Edit]) -> bool:
     inside = [edit for edit in edits if edit.start < end and start < edit.end]
     if not inside:
         return False
+    if any("aliases" in edit.defenses for edit in inside):
+        return True
     reading, position = "", start
     for edit in inside:
         reading += text[position : edit.start] + edit.replacement

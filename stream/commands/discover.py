@@ -26,13 +26,16 @@ def discover(
         ),
     ] = None,
     baseline: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Earlier posts. Ranks what has grown frequent since.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Earlier posts. Ranks the words, pairs and emoji that have risen since."
+        ),
     ] = None,
     sample: options.SampleOption = options.DEFAULT_SAMPLE,
-    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many words to show.")] = 20,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many candidates to show.")] = 20,
     min_posts: Annotated[int, typer.Option(min=1, metavar="N", help="Leave out words in fewer posts.")] = 3,
     format: Annotated[
-        Style, typer.Option(help="A table for people, or lines for `atn build --terms` or `--aliases`.")
+        Style, typer.Option(help="A table for people, or lines for terms.txt or aliases.txt.")
     ] = Style.TABLE,
     input_format: options.InputFormatOption = None,
     plain: options.PlainOption = False,
@@ -50,7 +53,7 @@ def discover(
     max_length: options.MaxLengthOption = None,
     min_confidence: MinConfidenceOption = None,
 ) -> None:
-    """Rank the words that look like disguises and that the model does not read.
+    """Rank what the model does not read: words that look like disguises, or what has risen since a baseline.
 
     From a topic, it joins no group and commits nothing.
     """
@@ -74,7 +77,7 @@ def discover(
     statuses: list[int] = []
 
     def count(posts: Posts, source: object) -> Tally:
-        tally = Tally(normalizer)
+        tally = Tally(normalizer, plain_too=baseline is not None)
         for texts in posts.texts():
             tally.add(texts)
         statuses.append(posts.reader.sum_up())

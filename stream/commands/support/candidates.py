@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from normalizer.discovery import Candidate
 
 SPELLINGS_SHOWN = 4
+COMPANIONS_SHOWN = 3
 
 
 class Style(StrEnum):
@@ -30,7 +31,18 @@ def show(candidates: Sequence["Candidate"], style: Style) -> None:
         # What a coded word means is for a person to say, and so are the letters behind a mask.
         line = f"{reading} = {reading}" if style is Style.ALIASES else reading
         stdout.print(f"# {candidate.posts:,} posts: {', '.join(_spellings(candidate))}", soft_wrap=True)
-        stdout.print(line if reading.isalpha() else f"# {line}", soft_wrap=True)
+        stdout.print(line if _can_be_listed(candidate.reading, style) else f"# {line}", soft_wrap=True)
+
+
+def _can_be_listed(reading: str, style: Style) -> bool:
+    """A term is made of letters. An alias may be a number or an emoji too."""
+    from emoji import is_emoji
+
+    if reading.replace(" ", "").isalpha():
+        return True
+    return style is Style.ALIASES and (
+        reading.replace(" ", "").isalnum() or (reading.isprintable() and is_emoji(reading))
+    )
 
 
 def _table(candidates: Sequence["Candidate"]) -> Table:
@@ -42,11 +54,12 @@ def _table(candidates: Sequence["Candidate"]) -> Table:
     table.add_column("spellings", no_wrap=True)
     table.add_column("examples", overflow="fold")
     for candidate in candidates:
+        companions = [f"with {printable(other)}" for other in candidate.companions[:COMPANIONS_SHOWN]]
         table.add_row(
             printable(candidate.reading),
             f"{candidate.posts:,}",
             *[f"{candidate.expected or 0:,.0f}"][:has_baseline],
-            "\n".join(_spellings(candidate)),
+            "\n".join([*_spellings(candidate), *companions]),
             "\n".join(map(printable, candidate.examples)),
         )
     return table
@@ -55,4 +68,4 @@ def _table(candidates: Sequence["Candidate"]) -> Table:
 def _spellings(candidate: "Candidate") -> list[str]:
     shown = [f"{printable(typed)} ({count:,})" for typed, count in candidate.spellings[:SPELLINGS_SHOWN]]
     rest = len(candidate.spellings) - len(shown)
-    return [*shown, f"and {rest} more"] if rest else shown
+    return [*shown, f"and {rest} more"] if rest else shown or [printable(candidate.reading)]

@@ -1,11 +1,16 @@
+import math
 import random
 import string
+from functools import partial
+from itertools import accumulate
 
 import pytest
+from wordfreq import top_n_list
 
 from normalizer import Edit, Result
 from normalizer.discovery import Tally, rank
 from normalizer.discovery.spellings import spelling_of
+from normalizer.discovery.surprise import surprise
 
 SPELLINGS = [
     "gl0rb",
@@ -87,6 +92,82 @@ def test_a_baseline_leaves_what_is_newly_frequent_even_if_it_is_spelled_plainly(
     (found,) = rank(today, baseline=tally(SPELLINGS * 28 + ["znarfle"] * 2 + ["hello"] * 2))
     assert (found.reading, found.posts, found.expected) == ("znarfle", 30, 1)
     assert "znarfle" not in [each.reading for each in rank(today)]
+
+
+def test_nicknames_jargon_and_words_of_other_languages_are_no_candidates():
+    posts = ["d4v1d: try ext4", "thanks d4v1d", "d4v1d, reboot", "también, größer, değil", "también tambien"]
+    assert rank(tally(posts * 5)) == []
+
+
+@pytest.mark.parametrize(
+    ("count", "before", "share"), [(25, 0, 0.5), (30, 5, 0.5), (12, 20, 0.1), (3, 1, 0.5)]
+)
+def test_surprise_is_the_binomials_tail_or_a_little_less(count, before, share):
+    total = count + before
+    tail = sum(math.comb(total, n) * share**n * (1 - share) ** (total - n) for n in range(count, total + 1))
+    found = surprise(count, round(1000 * share), before, round(1000 * (1 - share)))
+    assert -math.log(tail) - 0.1 < found <= -math.log(tail) + 1e-9
+
+
+def honest_posts(rng, language="en", count=4000):
+    words = top_n_list(language, 3000)
+    weights = list(accumulate(1 / (place + 3) for place in range(len(words))))
+    return [" ".join(rng.choices(words, cum_weights=weights, k=rng.randint(2, 9))) for _ in range(count)]
+
+
+def conversations(rng):
+    """Each has a topic and a nickname, which no other has."""
+    posts, topics = honest_posts(rng), top_n_list("en", 30_000)[15_000:]
+    for start in range(0, len(posts), 80):
+        topic, nickname = topics.pop(rng.randrange(len(topics))), f"xq{rng.choice(topics)}"
+        for index in range(start, start + 80):
+            posts[index] = f"{nickname}: " * (index % 3 == 0) + posts[index] + f" {topic}" * (index % 2)
+    return posts
+
+
+def with_a_wave(rng, posts, codes):
+    for spellings in codes.values():
+        for index in rng.sample(range(len(posts)), 25):
+            posts[index] += f" {rng.choice(spellings)} {rng.choice(posts).split()[1]}"
+    return posts
+
+
+WAVES = {
+    "en": {"glorb": SPELLINGS[:3], "green tea": ["Green tea"], "pigeon": ["pigeon!"], "zog": ["ZOG"]},
+    "ru": {
+        "жмурь": ["жмурь", "ж.м.у.р.ь"],
+        "синий чайник": ["синий чайник"],
+        "голубь": ["Голубь"],
+        "жух": ["жух"],
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("language", "domain"),
+    [("en", honest_posts), ("ru", partial(honest_posts, language="ru")), ("en", conversations)],
+    ids=["english", "russian", "chat"],
+)
+def test_five_kinds_of_code_lead_and_an_honest_sample_raises_no_alarm(language, domain):
+    rng = random.Random(0)
+    codes = WAVES[language] | {"👌": ["👌", "ok👌🏽"]}
+    earlier, today = domain(rng), domain(rng)
+    for posts in (earlier, today):
+        posts += [f"a {list(codes)[2]} flew"] * 3
+    if domain is conversations:
+        today[100:180:2] = [f"{post} pigeon" for post in today[100:180:2]]
+    baseline = tally(earlier)
+    assert len(rank(tally(today), baseline)) <= 1
+    found = rank(tally(with_a_wave(rng, today, codes)), baseline)
+    assert {each.reading for each in found[:6]} >= set(codes)
+
+
+def test_a_copied_post_is_one_finding_under_its_rarest_word_even_in_a_burst():
+    rng = random.Random(0)
+    today = honest_posts(rng, count=1000) + ["join the pigeon squad tonight"] * 30
+    (found,) = rank(tally(today), tally(honest_posts(rng, count=1000)))
+    assert found.reading == "pigeon squad"
+    assert "tonight" in found.companions
 
 
 def test_memory_is_bounded_and_a_word_that_starts_late_is_still_found():
