@@ -28,7 +28,7 @@ def check_folder(folder: Path | None) -> None:
 
 def with_lists(normalizer: "Normalizer", folder: Path | None) -> "Normalizer":
     check_folder(folder)
-    return normalizer if folder is None else normalizer.with_lists(folder)  # type: ignore[attr-defined, unused-ignore]
+    return normalizer if folder is None else normalizer.with_lists(folder)
 
 
 def contents(folder: Path | None) -> dict[Path, bytes]:

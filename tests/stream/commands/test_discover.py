@@ -8,7 +8,7 @@ from normalizer import Normalizer
 from normalizer.cache import default_model
 from stream.commands.support import options
 from stream.commands.support.files import InputError
-from tests.support.atn import invoke, run
+from tests.support.atn import invoke
 from tests.support.audit import Rig
 from tests.support.worker import REAL
 
@@ -66,8 +66,6 @@ def test_a_new_word_is_discovered_listed_and_read_by_the_running_worker(real_kaf
         words = texts[index].split(" ")
         words.insert(rng.randrange(len(words) + 1), rng.choice(SPELLINGS))
         texts[index] = " ".join(words)
-    model, terms = tmp_path / "model.pt", tmp_path / "terms.txt"
-    model.write_bytes(default_model().read_bytes())
 
     with Rig(real_kafka, program=REAL) as rig:
         for text in texts:
@@ -86,12 +84,13 @@ def test_a_new_word_is_discovered_listed_and_read_by_the_running_worker(real_kaf
         assert f"in {POSTS:,} texts" in found.stderr
         assert rig.committed() == before
 
-        worker = rig.start_worker(model=model, start_at="latest", include_signals=True).wait_ready()
+        worker = rig.start_worker(
+            model=default_model(), lists=tmp_path, start_at="latest", include_signals=True
+        ).wait_ready()
         rig.send({"text": "buy some gl0rb today"}, partition=0)
         rig.catch_up()
-        terms.write_text(found.stdout.replace("\nglorb\n", "\nglorb, drugs\n"))
-        assert run("build", "--terms", terms, "--output", model).returncode == 0
-        worker.wait_until(lambda: worker.logged("Loaded a new model"), "it loaded the new model")
+        (tmp_path / "terms.txt").write_text(found.stdout.replace("\nglorb\n", "\nglorb, drugs\n"))
+        worker.wait_until(lambda: worker.logged("Loaded new lists"), "it loaded the new lists")
         rig.send({"text": "buy some gl0rb today"}, partition=0)
         rig.catch_up()
 
@@ -102,5 +101,5 @@ def test_a_new_word_is_discovered_listed_and_read_by_the_running_worker(real_kaf
         ]
         assert worker.metric("atn_rebalances_total") == 1
 
-    again = invoke("discover", "-", "--plain", "--model", model, input="buy some gl0rb today\n" * 5)
+    again = invoke("discover", "-", "--plain", "--lists", tmp_path, input="buy some gl0rb today\n" * 5)
     assert again.stderr == "0 candidates in 5 texts\n"
