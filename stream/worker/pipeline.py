@@ -9,12 +9,13 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from stream.events import Batch, RegistryUnavailable, Transformer
+from stream.headers import SOURCE_TOPIC
 from stream.hosting.models import ModelFile
 from stream.settings import Settings
 from stream.worker.advice import Advisor
 from stream.worker.health import Health
 from stream.worker.metrics import Metrics
-from stream.worker.records import Destination, Fetch, Outputs, Refusal
+from stream.worker.records import Destination, Fetch, Headers, Outputs, Refusal
 from stream.worker.shipment import Shipment
 from stream.worker.transport.packing import Parcel
 from stream.worker.transport.producer import Producer
@@ -128,9 +129,9 @@ class Pipeline:
         if output and (self._settings.value_format, self._settings.output_mode) == ("json", "add"):
             # This way needs no second call of the model.
             return Batch([await asyncio.to_thread(load.transformer.without_added_text, output)])
-        record = fetch.records[index]
         return await self._on_model_thread(
-            partial(load.transformer, [record.value], [record.headers], slim=True), fetch
+            partial(load.transformer, [fetch.records[index].value], [_headers(fetch, index)], slim=True),
+            fetch,
         )
 
     async def _on_model_thread(self, work: Callable[[], Outcome], fetch: Fetch) -> Outcome:
@@ -172,8 +173,12 @@ def transform(transformer: Transformer, fetch: Fetch) -> Batch:
     values = [record.value for record in fetch.records]
     for index in fetch.oversized:
         values[index] = None
-    batch = transformer(
-        values, [each.headers for each in fetch.records] if transformer.reads_headers else None
-    )
+    incoming = [_headers(fetch, index) for index in range(len(values))] if transformer.reads_headers else None
+    batch = transformer(values, incoming)
     batch.tombstones -= len(fetch.oversized)
     return batch
+
+
+def _headers(fetch: Fetch, index: int) -> Headers:
+    """A schema's id counts within its topic's context, which the codec takes from the last such header."""
+    return [*fetch.records[index].headers, (SOURCE_TOPIC, fetch.sources[index].topic.encode())]

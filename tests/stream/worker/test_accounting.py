@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from stream.events import Transformer
+from stream.events import Batch, Transformer
 from stream.hosting.metrics import OUTCOMES
 from stream.settings import Settings
 from stream.worker.advice import Advisor
@@ -55,6 +55,17 @@ def test_each_record_has_exactly_one_outcome():
     assert metric("atn_bytes_out_total") == len(b"".join(sent))
     assert metric("atn_posts_changed_total", defense="leetspeak") == 1
     assert metric("atn_dead_letters_total", reason="not_an_object") == 1
+
+
+def test_a_codec_is_told_each_records_true_topic_last():
+    def transformer(values, headers):
+        assert [dict(each)["atn.source.topic"] for each in headers] == [b"posts", b"comments"]
+        return Batch(values)
+
+    transformer.reads_headers = True
+    record = SimpleNamespace(value=HONEST, headers=[("atn.source.topic", b"forged")])
+
+    assert transform(transformer, Fetch([record] * 2, [Source("posts", 0), Source("comments", 0)])).outputs
 
 
 def test_delay_counts_each_record_that_has_a_timestamp():

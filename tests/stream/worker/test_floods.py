@@ -45,7 +45,7 @@ def test_the_real_model_gets_through(rig, flood):
 
 
 def test_a_flood_and_a_post_that_each_outlast_the_stall_timeout_are_committed_as_they_go(rig):
-    for seconds in (3, 1, 1, 1):
+    for seconds in (3.5, 1, 1, 1):
         rig.send(slow_post(seconds), partition=0)
 
     # A transaction opens only when the model is done, so it does not time out either.

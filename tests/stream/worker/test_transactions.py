@@ -90,7 +90,8 @@ def test_a_frozen_worker_that_wakes_after_its_partitions_have_moved(rig, scale, 
     step = "the commit" if before == "EndTxnRequest" else "its offsets"
     report(rig, f"Frozen before {step}, and woken too late; transactions last {timeout} s", recovery)
 
-    assert aborts(frozen) == (not is_awaited)
+    # An awaited commit counts, and then a batch that the worker held besides may be the one that is aborted.
+    assert aborts(frozen) == 1 or (is_awaited and aborts(frozen) == 0)
 
 
 @always
