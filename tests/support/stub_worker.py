@@ -31,8 +31,9 @@ BATCH_SECONDS = 0.02
 COMMIT_SECONDS = 0.1
 
 
-def edits_of(text):
-    return tuple(Edit(*found.span(), "idiot", ("leetspeak",)) for found in re.finditer("1d10t", text))
+def repaired(text):
+    edits = tuple(Edit(*found.span(), "idiot", ("leetspeak",)) for found in re.finditer("1d10t", text))
+    return Result(text.replace("1d10t", "idiot"), ("leetspeak",), find_edits=lambda: edits)
 
 
 class StubModel:
@@ -46,11 +47,7 @@ class StubModel:
             while text.startswith(WAITS_WHILE) and Path(text.removeprefix(WAITS_WHILE)).exists():
                 time.sleep(BATCH_SECONDS)
         time.sleep(BATCH_SECONDS)
-        return {
-            index: Result(text.replace("1d10t", "idiot"), ("leetspeak",), edits_of(text))
-            for index, text in enumerate(texts)
-            if "1d10t" in text
-        }
+        return {index: repaired(text) for index, text in enumerate(texts) if "1d10t" in text}
 
     def signals(self, texts, _results):
         starts = [text.find("1d10t") for text in texts]

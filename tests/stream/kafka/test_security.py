@@ -80,7 +80,11 @@ def test_a_token_provider_keeps_a_worker_going_as_its_sessions_expire(rig):
     login |= {"brokers": rig.cluster.listener_address("BRIEF"), "sasl_token_provider": PROVIDER}
     worker = start_worker(rig, login).wait_ready()
     with rig.traffic(rate=200, at_least=100):
-        for words in ("Got error produce response", "Failed fetch messages", "marking coordinator dead"):
+        for words in (
+            "again after KafkaConnectionError",
+            "Failed fetch messages",
+            "marking coordinator dead",
+        ):
             worker.wait_until(partial(worker.logged, words), "each of its connections was ended")
 
     rig.assert_all_arrived(duplicates_allowed=True)
