@@ -16,13 +16,20 @@ import yaml
 
 from tests.support.audit import Rig
 from tests.support.kafka import HOST, free_port
-from tests.support.worker import REAL, STUB, Worker, wait_for
+from tests.support.worker import REAL, Worker, wait_for
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 (GROUP,) = yaml.safe_load((DEPLOY / "prometheus/alerts.yml").read_text())["groups"]
 PANELS = json.loads((DEPLOY / "grafana/dashboards/normalizer.json").read_text())["panels"]
 PARTITIONS = 12
 EXPORTER = ("-m", "stream", "lag", "--serve", "--interval", "0.5")
+# A worker that starts without torch, and reports terms.
+TOY = (
+    "-c",
+    "from stream import cli; from stream.hosting import models; from tests.support import events\n"
+    "models.load_normalizer = lambda *_: events.MatchingModel(); cli.main()",
+    "worker",
+)
 
 
 class Prometheus:
@@ -71,12 +78,17 @@ def rig(real_kafka):
 
 @pytest.fixture(scope="module")
 def prometheus(rig, tmp_path_factory):
-    workers = [rig.start_worker(include_matches=True), rig.start_worker(STUB, include_signals=True)]
+    workers = [
+        rig.start_worker(),
+        rig.start_worker(TOY, model=__file__, include_signals=True, include_matches=True),
+    ]
     with Worker(rig.cluster.address, EXPORTER, input_topic=rig.input, group_id=rig.group) as exporter:
         targets = {"atn-worker": workers, "atn-lag": [exporter]}
         with contextlib.closing(Prometheus(tmp_path_factory.mktemp("prometheus"), targets)) as prometheus:
             prometheus.wait_for(f"count(atn_assigned_partitions == {PARTITIONS / 2}) == 2")
             rig.send(b"not JSON")
+            for partition in range(PARTITIONS):
+                rig.send({"text": "you 1diot"}, partition=partition)
             with rig.traffic(rate=500, at_least=0):
                 prometheus.wait_for("min(rate(atn_records_in_total[1m])) > 50")
                 prometheus.wait_for(f"count(atn_consumer_lag) == {2 * PARTITIONS}")

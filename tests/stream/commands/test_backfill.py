@@ -37,12 +37,11 @@ def start(tmp_path):
     (tmp_path / "model").write_text("00000000")
 
     def start(rig, *arguments, real=False, **settings):
-        names = {"input_topic": rig.input, "output_topic": rig.output, "dead_letter_topic": rig.dead}
-        settings = (
-            names | {"group_id": rig.group} | ({} if real else {"model": tmp_path / "model"}) | settings
-        )
-        program = ("-m", "stream") if real else STUB
-        started.append(Worker(rig.cluster.address, (*program, "backfill", *arguments), **settings))
+        usual = {"input_topic": rig.input, "output_topic": rig.output, "dead_letter_topic": rig.dead}
+        usual |= {"brokers": rig.cluster.address, "group_id": rig.group}
+        usual |= {} if real else {"model": tmp_path / "model"}
+        program = (*(("-m", "stream") if real else STUB), "backfill", *arguments)
+        started.append(Worker(program=program, **usual | settings))
         return started[-1]
 
     yield start
@@ -222,3 +221,26 @@ def test_an_iso_time_is_local_unless_it_names_its_zone(monkeypatch):
 def test_a_span_that_is_none_is_refused(since, until, cause):
     with pytest.raises(SettingsError, match=cause):
         Span.parse(since, until)
+
+
+@pytest.mark.chaos
+def test_a_backfill_needs_only_its_stated_rights_and_names_each_that_it_lacks(secured_kafka, start):
+    with Rig(secured_kafka, partitions=2) as rig:
+        rig.send_numbered(10)
+        login = secured_kafka.login("OAUTHBEARER")
+
+        def refusal(*arguments):
+            process = start(rig, "--from", "1h", *arguments, **login)
+            assert (process.wait(), "Traceback" in process.log) == (1, False), process.log
+            return process.log
+
+        for topic in (rig.input, rig.output, rig.dead):
+            secured_kafka.grant("Describe", "topic", topic)
+        assert "DescribeConfigs on it, or give --compacted" in refusal()
+        assert f"the group '{rig.group}-backfill-" in refusal("--not-compacted")
+        secured_kafka.grant("Read", "group", f"{rig.group}-backfill-", "prefixed")
+        secured_kafka.grant("Write", "topic", rig.output)
+        assert f"not authorized to read '{rig.input}'" in refusal("--not-compacted")
+        secured_kafka.grant("Read", "topic", rig.input)
+        finish(start(rig, "--from", "1h", "--not-compacted", **login))
+        assert_just_the_expected(rig, repeats=0)
