@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple, Self
 
 NO_EPOCH = -1
-# Earlier releases wrote no output, and ignore one.
-METADATA = re.compile(r"atn topic=([0-9a-f]*) epoch=(-?[0-9]{1,9}) offset=([0-9]+)(?: output=([\w.-]+))?")
+# Earlier releases wrote no output, and ignore one. Some clients add stray bytes when they copy metadata.
+METADATA = re.compile(r"atn topic=([0-9a-f]*) epoch=(-?[0-9]{1,9}) offset=([0-9]+)(?: output=([\w.-]+);)?")
 
 
 class Mark(NamedTuple):
@@ -21,7 +21,7 @@ class Mark(NamedTuple):
         return cls(found[1] or None, int(found[2])) if found and found[3] == str(offset) else cls()
 
     def metadata(self, offset: int, output_topic: str) -> str:
-        return f"atn topic={self.topic_id or ''} epoch={self.epoch} offset={offset} output={output_topic}"
+        return f"atn topic={self.topic_id or ''} epoch={self.epoch} offset={offset} output={output_topic};"
 
 
 def output_of(metadata: str | None) -> str | None:

@@ -1,15 +1,21 @@
 """A group belongs to one output topic. A worker that wrote to another would take its posts for good."""
 
+import asyncio
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import closing
 
+from aiokafka import AIOKafkaClient, errors
+from aiokafka.client import CoordinationType
+from aiokafka.protocol.commit import OffsetFetchRequest
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
-from stream.errors import SettingsError
-from stream.kafka.client import Client
+from stream.errors import BrokerError, SettingsError
+from stream.kafka.client import REQUEST_SECONDS, Client, attempts
 from stream.kafka.marks import Mark, output_of
 from stream.kafka.offsets import commits, offset_ranges
+from stream.kafka.security import aiokafka_options
 from stream.kafka.topics import TopicSettings
 
 log = logging.getLogger(__name__)
@@ -63,12 +69,42 @@ def claim_group(settings: TopicSettings, skips_backlog: bool) -> None:
                 log.warning("Could not commit the group's first offsets: %s", error.args[0].str())
 
 
+def commit_metadata(settings: TopicSettings, topic: str, partitions: list[int]) -> dict[int, str | None]:
+    """Through aiokafka, since confluent-kafka reads past the end of metadata that another client wrote."""
+
+    async def ask(client: AIOKafkaClient) -> dict[int, str | None]:
+        await client.bootstrap()
+        coordinator = await client.coordinator_lookup(CoordinationType.GROUP, settings.group_id)
+        response = await client.send(
+            coordinator, OffsetFetchRequest(settings.group_id, [(topic, partitions)])
+        )
+        answers = [answer for _, each in response.topics for answer in each]
+        for code in filter(None, [getattr(response, "error_code", 0), *(code for *_, code in answers)]):
+            raise errors.for_code(code)()
+        return {partition: metadata for partition, _, metadata, _ in answers}
+
+    async def ask_once() -> dict[int, str | None]:
+        client = AIOKafkaClient(**aiokafka_options(settings), request_timeout_ms=int(1000 * REQUEST_SECONDS))
+        try:
+            return await ask(client)
+        finally:
+            await client.close()
+
+    for seconds in attempts():
+        try:
+            return asyncio.run(ask_once())
+        except errors.KafkaError as error:
+            cause = error
+            time.sleep(seconds)
+    raise BrokerError(f"cannot read the offsets of the group {settings.group_id!r}: {cause}")
+
+
 def _unclaimed(client: Client[Consumer], settings: TopicSettings) -> Iterator[tuple[str, list[int], bool]]:
     """Each topic that has partitions with no commit, those partitions, and whether that is all of them."""
     for topic in settings.input_topics:
         partitions = client.partitions(topic)
         found = commits(client.handle, settings.group_id, topic, partitions)
-        for commit in found:
-            require_own_offset(settings, commit.metadata)
+        for metadata in commit_metadata(settings, topic, partitions).values() if found else ():
+            require_own_offset(settings, metadata)
         if missing := sorted(set(partitions) - {commit.partition for commit in found}):
             yield topic, missing, not found

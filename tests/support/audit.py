@@ -14,6 +14,8 @@ from typing import NamedTuple
 from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
 
+from stream.kafka.ownership import commit_metadata
+from stream.kafka.topics import TopicSettings
 from tests.support.kafka import unique_name
 from tests.support.worker import PATIENCE_SECONDS, STUB, Worker, wait_for
 
@@ -154,9 +156,14 @@ class Rig:
         return self._offsets_at(topic, OFFSET_END, self._observer)
 
     def commits(self):
-        """With their metadata."""
         asked = self._partitions(self.input)
         return self._patiently(lambda: self._hasty.committed(asked, timeout=2))
+
+    def commits_with_metadata(self):
+        offsets = self.committed()
+        settings = TopicSettings(brokers=self.cluster.address, group_id=self.group)
+        found = commit_metadata(settings, self.input, list(offsets))
+        return [TopicPartition(self.input, number, offsets[number], text) for number, text in found.items()]
 
     def committed(self):
         return {commit.partition: max(commit.offset, 0) for commit in self.commits()}

@@ -62,7 +62,7 @@ def test_an_offset_of_the_old_topic_that_was_committed_late_does_not_mislead_the
     worker = rig.start_worker()
     rig.catch_up()
     assert worker.terminate() == 0
-    late = rig.commits()
+    late = rig.commits_with_metadata()
     make_again(rig)
     rig.send_numbered(3000)
     rig.commit_again(late)

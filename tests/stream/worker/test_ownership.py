@@ -1,11 +1,15 @@
 """A worker takes nothing from a group that writes to another topic."""
 
+import asyncio
+
 import pytest
+from aiokafka import AIOKafkaConsumer
+from aiokafka import TopicPartition as Partition
 from confluent_kafka import TopicPartition
 
 from stream.errors import SettingsError
 from stream.kafka.marks import Mark
-from stream.kafka.ownership import claim_group
+from stream.kafka.ownership import claim_group, require_own_group
 from tests.support import atn
 from tests.support.kafka import unique_name
 from tests.support.member import first_record, settings_of
@@ -43,7 +47,9 @@ def test_a_trial_is_refused_by_a_group_that_runs_or_has_stopped_until_it_is_move
     previous, rig.output = rig.output, trial_topic
     rig.start_worker(previous_output_topic=previous)
     rig.assert_all_arrived()
-    assert {commit.metadata.split()[-1] for commit in rig.commits()} == {f"output={trial_topic}"}
+    assert {commit.metadata.split()[-1] for commit in rig.commits_with_metadata()} == {
+        f"output={trial_topic};"
+    }
 
 
 @pytest.mark.parametrize("metadata", ["", "atn topic= epoch=0 offset=7"], ids=["a tool", "version 0.1.0"])
@@ -65,3 +71,19 @@ def test_of_two_that_start_together_the_one_whose_claim_was_overwritten_takes_no
 
     with pytest.raises(SettingsError, match="writes to 'the-other'"):
         first_record(settings_of(rig))
+
+
+def test_a_group_knows_its_own_commits_whatever_their_length(real_kafka, make_rig):
+    rig = make_rig(real_kafka, partitions=1)
+    partition = Partition(rig.input, 0)
+
+    async def commit_and_check():
+        async with AIOKafkaConsumer(bootstrap_servers=real_kafka.address, group_id=rig.group) as consumer:
+            consumer.assign([partition])
+            for length in range(1, 18):
+                settings = settings_of(rig).model_copy(update={"output_topic": "o" * length})
+                await consumer.commit({partition: (0, metadata := Mark().metadata(0, "o" * length))})
+                assert (await asyncio.to_thread(rig.commits_with_metadata))[0].metadata == metadata
+            await asyncio.to_thread(require_own_group, settings)
+
+    asyncio.run(commit_and_check())
