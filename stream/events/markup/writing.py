@@ -20,6 +20,8 @@ BASE_STEPS = 2000
 STEPS_PER_CHARACTER = 6
 STEPS_PER_EDIT = 4
 STEPS_PER_PARSE = 30
+# Each takes a kilobyte while it is written.
+MOST_EDITS = 50_000
 
 
 class Written(NamedTuple):
@@ -57,10 +59,10 @@ class _Writer:
 
     def write(self, result: Result) -> Written:
         view, edits = self._view, result.edits
-        repairs = list(filter(None, map(partial(repair_of, view), edits, result.confidences)))
-        view.browser.steps += 2 * STEPS_PER_EDIT * len(edits)
+        repairs = list(filter(None, map(partial(repair_of, view), edits[:MOST_EDITS], result.confidences)))
+        view.browser.steps += 2 * STEPS_PER_EDIT * min(len(edits), MOST_EDITS)
         is_done = not repairs or self._add(repairs) or self._add_what_fits(repairs)
-        too_long = result.too_long or not is_done
+        too_long = result.too_long or not is_done or len(edits) > MOST_EDITS
         made = {repair.edit for repair in self._made}
         return Written(
             _result(view.text, [(repair.edit, repair.confidence) for repair in self._made], too_long),

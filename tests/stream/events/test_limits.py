@@ -9,6 +9,7 @@ from normalizer import Normalizer
 from stream.events import Reason, Transformer
 from stream.events.limits import LONGEST_TEXT, MOST_TEXTS, MOST_VALUES
 from stream.events.markup.markdown import MOST_SIGNS
+from stream.events.markup.writing import MOST_EDITS
 from tests.support.events import MatchingModel, SignWriter, ToyModel, replay, transform
 
 KINDS = [{}, {"html_fields": "text"}, {"markdown_fields": "text"}]
@@ -148,3 +149,8 @@ def test_a_long_honest_page_is_within_the_budget():
 def test_markdown_is_read_up_to_its_limit_of_signs():
     rest = "a" + "-" * (MOST_SIGNS + 1) + " h1"
     assert run("markdown", "h1 " + rest, ToyModel())[:2] == ("hi " + rest, "too_long")
+
+
+def test_markup_takes_a_limited_number_of_repairs():
+    text, skipped, _ = run("html", "1 " * (MOST_EDITS + 1), ToyModel())
+    assert (text[-4:], skipped) == ("i 1 ", "too_long")
