@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import building, events, library, service, traffic, worker
+from benchmarks import building, events, library, service, traffic, worker, worst_case
 from benchmarks.report import HEADER, show
 from normalizer import Normalizer
 from normalizer.textfiles import read_lines
@@ -17,7 +17,18 @@ POSTS = 50_000
 # Attacked posts cost ten times as much, so fewer give as steady a figure.
 ATTACKED_POSTS = 10_000
 ATTACKED_SHARE = 0.1
-PARTS = ("peers", "growth", "floods", "build", "formats", "service", "worker")
+PARTS = (
+    "peers",
+    "languages",
+    "matches",
+    "growth",
+    "floods",
+    "worst",
+    "build",
+    "formats",
+    "service",
+    "worker",
+)
 
 
 def _events_in(path: Path) -> list[bytes]:
@@ -50,10 +61,21 @@ def main() -> None:
     print(HEADER)
     if "peers" in parts:
         show(library.against_peers(normalizer, texts, options.rounds))
+    first, *others = texts
+    if "languages" in parts and options.files:
+        show(
+            library.beside_english(
+                normalizer, texts[first], {name: texts[name] for name in others}, options.rounds
+            )
+        )
+    if "matches" in parts:
+        show(library.matches(normalizer, texts[first], options.rounds))
     if "growth" in parts:
-        show(library.growth(normalizer, next(iter(texts.values())), options.rounds))
+        show(library.growth(normalizer, texts[first], options.rounds))
     if "floods" in parts:
-        show(library.floods(normalizer, next(iter(texts.values())), options.rounds))
+        show(library.floods(normalizer, texts[first], options.rounds))
+    if "worst" in parts:
+        show(worst_case.run(normalizer, options.rounds))
     if "build" in parts:
         show(building.builds())
     values = _events_in(options.files[0]) if options.files else traffic.events(POSTS, ATTACKED_SHARE)

@@ -53,6 +53,10 @@ def _in_calls(normalizer: Normalizer) -> Callable[[list[str]], object]:
     return lambda texts: [normalizer(texts[start : start + CALL]) for start in range(0, len(texts), CALL)]
 
 
+def _cost_of_a_character(normalizer: Normalizer, posts: list[str]) -> float:
+    return _seconds(lambda: _in_calls(normalizer)(posts)) / sum(map(len, posts))
+
+
 def _repeated(unit: str, length: int) -> str:
     return (unit * (length // len(unit) + 1))[:length]
 
@@ -90,6 +94,27 @@ def against_peers(normalizer: Normalizer, traffic: dict[str, list[str]], rounds:
             yield f"÷ {name}, which does {summary(rates)}", ratios(ours, rates)
 
 
+def beside_english(
+    normalizer: Normalizer, english: list[str], others: dict[str, list[str]], rounds: int
+) -> Iterator[Row]:
+    for name, texts in others.items():
+        costs = [
+            (_cost_of_a_character(normalizer, texts), _cost_of_a_character(normalizer, english))
+            for _ in range(rounds)
+        ]
+        yield f"Cost of a character in {name} ÷ in the first file", ratios(*zip(*costs, strict=True))
+
+
+def matches(normalizer: Normalizer, texts: list[str], rounds: int) -> Iterator[Row]:
+    def with_matches(texts: list[str]) -> object:
+        calls = (texts[start : start + CALL] for start in range(0, len(texts), CALL))
+        return [normalizer.matches(call, normalizer.changes(call)) for call in calls]
+
+    with_matches(texts[:CALL])
+    rates = [(_rate(_in_calls(normalizer), texts), _rate(with_matches, texts)) for _ in range(rounds)]
+    yield "Cost with matches ÷ without", ratios(*zip(*rates, strict=True))
+
+
 def growth(normalizer: Normalizer, texts: list[str], rounds: int) -> Iterator[Row]:
     tenth = texts[: len(texts) // 10]
     rates = [(_rate(normalizer, tenth), _rate(normalizer, texts)) for _ in range(rounds)]
@@ -115,12 +140,12 @@ def growth(normalizer: Normalizer, texts: list[str], rounds: int) -> Iterator[Ro
 
 
 def floods(normalizer: Normalizer, texts: list[str], rounds: int) -> Iterator[Row]:
-    def cost_of_a_character(posts: list[str]) -> float:
-        return _seconds(lambda: _in_calls(normalizer)(posts)) / sum(map(len, posts))
-
     for length, (name, unit) in product(FLOOD_LENGTHS, AWKWARD.items()):
         flood = [_repeated(unit, length)] * FLOOD_POSTS
-        costs = [(cost_of_a_character(flood), cost_of_a_character(texts[: 5 * CALL])) for _ in range(rounds)]
+        costs = [
+            (_cost_of_a_character(normalizer, flood), _cost_of_a_character(normalizer, texts[: 5 * CALL]))
+            for _ in range(rounds)
+        ]
         yield (
             f"Cost of a character in {length}-character posts of {name} ÷ in the traffic",
             ratios(*zip(*costs, strict=True)),

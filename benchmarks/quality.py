@@ -5,7 +5,9 @@ with a `language` counts for that language. This prints the tables of the docs, 
 """
 
 import argparse
+import tomllib
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 
@@ -17,15 +19,18 @@ from normalizer import Normalizer
 from normalizer.build.parts import word_list
 from normalizer.catalog import DEFAULT_MIN_CONFIDENCE
 from normalizer.evaluation.harm import Harm
+from normalizer.fitting.corpora import MANIFEST, posts_in
 from normalizer.fitting.examples import Example, Examples, Post
-from normalizer.fitting.release import read_corpora
-from normalizer.fitting.sentences import sentence
-from normalizer.fitting.workbench import words_of
+from normalizer.fitting.grading import Grade, words_of
+from normalizer.fitting.workbench import Workbench
 from normalizer.languages import known_codes, language
+from normalizer.tables.parameters import load_parameters
 
 # Not the fit's.
 SEED = 1
 ATTACKS = 1000
+ATTACKED_SHARE = 0.1
+CONFIDENCE_BANDS = (500, 700, 850, 950, 990, 1000)
 THRESHOLDS = sorted({0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 0.97, 0.99, DEFAULT_MIN_CONFIDENCE})
 
 
@@ -50,8 +55,8 @@ def by_language(normalizer: Normalizer, examples: Examples, posts: list[Post]) -
     print("| Language | One word attacked | Whole post attacked | Honest posts | Changed | Gain a term |")
     print("|---|--:|--:|--:|--:|--:|")
     for code in known_codes():
-        real = [post for post in posts if post.language == code]
-        own = real or [Post(sentence(code, examples.rng), code) for _ in range(ATTACKS)]
+        if not (own := [post for post in posts if post.language == code]):
+            continue
         sparse, dense = (
             damage_undone(normalizer, list(attack(own, ATTACKS)))
             for attack in (examples.sparse, examples.dense)
@@ -59,7 +64,7 @@ def by_language(normalizer: Normalizer, examples: Examples, posts: list[Post]) -
         harm = harm_to(normalizer, own)
         print(
             f"| {language(code).name} (`{code}`) | {sparse:.2f} | {dense:.2f} | "
-            f"{harm.posts:,}{'' if real else ' made up'} | {harm.percent_changed:.1f}% | {harm.gained_term} |"
+            f"{harm.posts:,} | {harm.percent_changed:.1f}% | {harm.gained_term} |"
         )
 
 
@@ -72,6 +77,22 @@ def separation(normalizer: Normalizer, honest: list[Post], attacked: list[Exampl
         print(
             f"  from {least}: {(high >= least).mean():.1%} of attacked, {(low >= least).mean():.2%} of honest"
         )
+
+
+def calibration(parameters: Path | None, posts: list[Post]) -> None:
+    """Of the repairs that the judge gives about so much confidence, how many are right."""
+    fitted, listed = load_parameters(parameters), word_list(known_codes())
+    bench, examples = Workbench(listed, fitted), Examples(listed, SEED)
+    posts = [post for post in posts if post.language in known_codes()]
+    attacks = round(len(posts) * ATTACKED_SHARE / (1 - ATTACKED_SHARE))
+    mixed = [Example(post.text, post.text, language=post.language) for post in posts]
+    mixed += [*examples.sparse(posts, attacks * 3 // 4), *examples.dense(posts, attacks // 4)]
+    features, grades, _ = bench.graded(mixed)
+    confidences, is_right = bench.module.decoder.judge.network(features.long()), grades <= Grade.RIGHT_TERM
+    print(f"| Confidence, with {ATTACKED_SHARE:.0%} of the posts attacked | Repairs | Right |\n|---|--:|--:|")
+    for low, high in pairwise(CONFIDENCE_BANDS):
+        band = is_right[(confidences >= low) & (confidences < high)]
+        print(f"| {low / 1000} to {high / 1000} | {len(band):,} | {band.float().mean():.0%} |")
 
 
 def trade_off(domains: list[list[Post]], attacks: dict[str, list[Example]], path: Path) -> None:
@@ -99,11 +120,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--plot", type=Path, default=Path("docs/trade-off.png"))
+    parser.add_argument("--parameters", type=Path, help="give only the calibration, of this fit")
     options = parser.parse_args()
     torch.set_num_threads(1)
-    corpora, normalizer = read_corpora(options.folder), Normalizer.load()
-    examples = Examples(word_list(known_codes()), SEED)
+    languages = {
+        name: entry.get("language", "en") for name, entry in tomllib.loads(MANIFEST.read_text()).items()
+    }
+    corpora = {
+        path: posts_in(path.read_bytes(), languages.get(path.stem, "en"))
+        for path in sorted(options.folder.glob("*.jsonl"))
+    }
     posts = [post for each in corpora.values() for post in each]
+    calibration(options.parameters, posts)
+    if options.parameters:
+        return
+    normalizer, examples = Normalizer.load(), Examples(word_list(known_codes()), SEED)
     by_language(normalizer, examples, posts)
 
     english = [post for post in posts if post.language == "en"]

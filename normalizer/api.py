@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
 from itertools import pairwise
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -19,16 +20,19 @@ from torch import Tensor
 from normalizer import model_file, torchscript
 from normalizer.cache import default_model
 from normalizer.catalog import DEFAULT_MAX_LENGTH, PROFILES, STANDARD_ONLY, check_profile, mask_of, names_in
+from normalizer.deceptions import deceptions_in
 from normalizer.edits import EditLog
 from normalizer.errors import ModelError, OptionError
 from normalizer.languages import FIRST_LANGUAGE, language
 from normalizer.lexicon.lexicon import Lexicon
 from normalizer.lists import read_folder
+from normalizer.matches import LEAST_SUSPICION, Matches, Suspicion, Word
 from normalizer.model.flat import named
 from normalizer.recipe import id_of, id_with_lists
-from normalizer.result import Result, Signals
-from normalizer.signals import TermLists, signals_of
+from normalizer.result import Match, Result, Signals
+from normalizer.signals import revealed, sightings, signals_of
 from normalizer.tables.own_lists import with_lists
+from normalizer.term_lists import TermLists
 from normalizer.text.alphabet import Alphabet
 
 # A larger call is no faster a post, and needs more memory.
@@ -38,6 +42,7 @@ CALLS_PER_INPUT = 4
 CHARACTERS_PER_SMALL_CALL = 300_000
 # A text may be in any language that fits it nearly as well as the best: as well but for two foreign words.
 LANGUAGE_MARGIN = 90
+MOST_EDITS_READ_TWICE = 3
 IMPORTING_PROCESS = os.getpid()
 
 
@@ -156,57 +161,109 @@ class Normalizer:
 
     def __call__(self, texts: Iterable[str]) -> list[Result]:
         """One result for each text. Many texts in one call cost far less each than one."""
-        texts = texts if isinstance(texts, str | list) else list(texts)
+        texts = _listed(texts)
         changes = self.changes(texts)
         results = list(map(Result, texts))
         for index, result in changes.items():
             results[index] = result
         return results
 
-    def changes(self, texts: Sequence[str]) -> dict[int, Result]:
-        """The results of only those texts that changed or were too long, by index."""
-        # A pandas Series would be indexed by its labels.
-        texts = texts if isinstance(texts, str | list) else list(texts)
-        lengths = _lengths(texts)
-        limit = min(
-            CHARACTERS_PER_CALL, max(CHARACTERS_PER_SMALL_CALL, int(lengths.sum()) // CALLS_PER_INPUT)
-        )
-        changes: dict[int, Result] = {}
-        with _running():
-            for start, end in _calls(lengths, limit):
-                changes.update(
-                    (start + post, result) for post, result in self._run(texts[start:end], lengths[start:end])
-                )
-        return changes
+    def changes(self, texts: Sequence[str], *, names: bool = False) -> dict[int, Result]:
+        """The results of only those texts that changed or were too long, by index.
+
+        User names, which `names` says these are, get only the repairs of characters.
+        """
+        texts = _listed(texts)
+        run = self._method("character_changes") if names else self._module.changes
+        return {
+            first + post: result
+            for first, outputs in _in_calls(run, texts)
+            for post, result in _results(outputs, texts, first)
+        }
 
     def signals(self, texts: Sequence[str], results: Mapping[int, Result] | None = None) -> list[Signals]:
         """One for each text. Pass what `changes(texts)` returned, if you have it, to save a second run."""
-        texts = texts if isinstance(texts, str | list) else list(texts)
+        texts = _listed(texts)
         results = self.changes(texts) if results is None else results
         seen = [
             (index, each)
             for index, result in results.items()
-            for each in self._terms.sightings(texts[index], result)
+            for each in sightings(self._terms, texts[index], result)
         ]
-        revealed = defaultdict(list)
+        terms = defaultdict(list)
         for (index, sighting), languages in zip(
             seen, self._languages([each.context for _, each in seen]), strict=True
         ):
-            if term := self._terms.revealed(sighting, languages):
-                revealed[index].append(term)
+            if term := revealed(self._terms, sighting, languages):
+                terms[index].append(term)
         signals = [Signals()] * len(texts)
         for index, result in results.items():
-            signals[index] = signals_of(result, revealed[index])
+            signals[index] = signals_of(result, terms[index])
         return signals
+
+    def matches(
+        self, texts: Sequence[str], results: Mapping[int, Result] | None = None, *, names: bool = False
+    ) -> list[tuple[Match, ...]]:
+        """For each text, every listed term in it, in order. `results` are as for `signals`."""
+        texts, plain_terms = _listed(texts), self._method("plain_terms")
+        results = self.changes(texts, names=names) if results is None else results
+        readings, changed = list(texts), list(results)
+        for index, result in results.items():
+            readings[index] = result.text
+        words = [
+            Word(first + post, *rest)
+            for first, outputs in _in_calls(plain_terms, [*texts, *(readings[index] for index in changed)])
+            for post, *rest in zip(*(column.tolist() for column in outputs), strict=True)
+        ]
+        found = Matches(self._terms, texts, results)
+        found.add_plain(word for word in words if word.post < len(texts))
+        found.add_repaired(
+            word._replace(post=changed[word.post - len(texts)]) for word in words if word.post >= len(texts)
+        )
+        # A wrong repair must not cover a term either. A post with many repairs has been read well enough.
+        again = [index for index in changed if 0 < len(results[index].edits) <= MOST_EDITS_READ_TWICE]
+        suspicions = list(self._suspicions([*readings, *(texts[index] for index in again)], names))
+        found.add_suspected(
+            [
+                found.as_typed(each)
+                if each.post < len(texts)
+                else each._replace(post=again[each.post - len(texts)])
+                for each in suspicions
+            ]
+        )
+        for index, deceptions in deceptions_in(texts).items():
+            found.by_post[index] += deceptions
+        matches: list[tuple[Match, ...]] = [()] * len(texts)
+        for index, own in found.by_post.items():
+            matches[index] = tuple(sorted(own, key=attrgetter("start", "end")))
+        return matches
+
+    def _suspicions(self, texts: list[str], names: bool) -> Iterator[Suspicion]:
+        for first, (*columns, lengths, codes) in _in_calls(
+            self._module.suspicions, texts, names, LEAST_SUSPICION
+        ):
+            spelled, edges = _text(codes), pairwise([0, *lengths.cumsum(0).tolist()])
+            for post, *rest, (start, end) in zip(
+                *(column.tolist() for column in columns), edges, strict=True
+            ):
+                yield Suspicion._make([first + post, *rest, spelled[start:end]])
+
+    def _method(self, name: str) -> Any:
+        if not hasattr(self._module, name):
+            raise ModelError(
+                f"model {self.model_id} is too old for matches and user names; build it again with "
+                "`atn build --output FILE` and the flags that it was built with"
+            )
+        return getattr(self._module, name)
 
     @cached_property
     def _terms(self) -> TermLists:
         if hasattr(self._module, "term_lists"):
-            return TermLists(json.loads(self._module.term_lists))
+            return TermLists(self._module.term_lists)
         # A file without lists repairs English alone.
         listed = language(FIRST_LANGUAGE).terms
         return TermLists(
-            [{}, {term: category for category, terms in listed.items() for term in terms.split()}]
+            json.dumps([{}, {term: category for category, terms in listed.items() for term in terms.split()}])
         )
 
     def _languages(self, texts: list[str]) -> list[list[int]]:
@@ -218,31 +275,50 @@ class Normalizer:
         counts = (costs <= LANGUAGE_MARGIN).sum(1).tolist()
         return [languages[:count] for languages, count in zip(order.tolist(), counts, strict=True)]
 
-    def _run(self, texts: Sequence[str], lengths: NDArray[np.int64]) -> Iterator[tuple[int, Result]]:
-        outputs = self._module.changes(*_flat(texts, lengths))
-        posts, new_lengths, defenses, is_too_long, new_codes, origins, edit_rows = outputs
 
-        joined = new_codes.numpy().tobytes().decode("utf-32-le", "surrogatepass")
-        log = EditLog(origins, edit_rows)
-        offset = 0
-        for post, length, mask, too_long in zip(
-            posts.tolist(), new_lengths.tolist(), defenses.tolist(), is_too_long.tolist(), strict=True
-        ):
-            text = joined[offset : offset + length]
-            if text != texts[post]:
-                yield (
-                    post,
-                    Result(
-                        text,
-                        names_in(mask),
-                        too_long,
-                        partial(log.edits, post, text, offset),
-                        partial(log.confidences, post),
-                    ),
-                )
-            elif too_long:
-                yield post, Result(text, too_long=True)
-            offset += length
+def _listed(texts: Iterable[str]) -> Sequence[str]:
+    # A pandas Series would be indexed by its labels.
+    return texts if isinstance(texts, str | list) else list(texts)
+
+
+def _in_calls(run: Any, texts: Sequence[str], *arguments: Any) -> Iterator[tuple[int, Any]]:
+    """The index of each call's first text, and what it returns."""
+    lengths = _lengths(texts)
+    limit = min(CHARACTERS_PER_CALL, max(CHARACTERS_PER_SMALL_CALL, int(lengths.sum()) // CALLS_PER_INPUT))
+    for start, end in _calls(lengths, limit):
+        with _running():
+            outputs = run(*_flat(texts[start:end], lengths[start:end]), *arguments)
+        yield start, outputs
+
+
+def _text(code_points: Tensor) -> str:
+    return code_points.numpy().tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def _results(outputs: Any, texts: Sequence[str], first: int) -> Iterator[tuple[int, Result]]:
+    posts, new_lengths, defenses, is_too_long, new_codes, origins, edit_rows = outputs
+
+    joined = _text(new_codes)
+    log = EditLog(origins, edit_rows)
+    offset = 0
+    for post, length, mask, too_long in zip(
+        posts.tolist(), new_lengths.tolist(), defenses.tolist(), is_too_long.tolist(), strict=True
+    ):
+        text = joined[offset : offset + length]
+        if text != texts[first + post]:
+            yield (
+                post,
+                Result(
+                    text,
+                    names_in(mask),
+                    too_long,
+                    partial(log.edits, post, text, offset),
+                    partial(log.confidences, post),
+                ),
+            )
+        elif too_long:
+            yield post, Result(text, too_long=True)
+        offset += length
 
 
 def _flat(texts: Sequence[str], lengths: NDArray[np.int64]) -> tuple[Tensor, Tensor]:

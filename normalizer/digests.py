@@ -15,6 +15,7 @@ SOURCE_PACKAGES = (
     "anyascii",
     "confusable-homoglyphs",
     "emoji",
+    "interegular",
     "pocketsphinx",
     "regex",
     "symspellpy",

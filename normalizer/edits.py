@@ -27,18 +27,22 @@ class EditLog:
         )
 
     def confidences(self, post: int) -> tuple[float, ...]:
-        return tuple((1000 - doubt) / 1000 for *_, doubt in self._merged(post))
+        return tuple((1000 - uncertainty) / 1000 for *_, uncertainty in self._merged(post))
 
     def _merged(self, post: int) -> list[list[int]]:
-        """Changes that touch or overlap are one edit, which is as doubtful as the most doubtful of them."""
+        """Changes that touch or overlap are one edit, which is as uncertain as the most uncertain of them."""
         merged: list[list[int]] = []
-        # A model file without a judge has no column of doubts.
-        for start, end, defenses, *doubt in sorted(self._by_post().get(post, [])):
+        # A model file without a judge has no column for that.
+        for start, end, defenses, *uncertainty in sorted(self._by_post().get(post, [])):
             if merged and start <= merged[-1][1]:
-                _, last_end, last_defenses, last_doubt = merged[-1]
-                merged[-1][1:] = max(last_end, end), last_defenses | defenses, max([last_doubt, *doubt])
+                _, last_end, last_defenses, last_uncertainty = merged[-1]
+                merged[-1][1:] = (
+                    max(last_end, end),
+                    last_defenses | defenses,
+                    max([last_uncertainty, *uncertainty]),
+                )
             else:
-                merged.append([start, end, defenses, sum(doubt)])
+                merged.append([start, end, defenses, sum(uncertainty)])
         return merged
 
     def _by_post(self) -> dict[int, list[list[int]]]:

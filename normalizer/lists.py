@@ -17,7 +17,8 @@ from normalizer.textfiles import read_lines
 Item = TypeVar("Item")
 
 TERM = regex.compile(r"[\p{L}\p{M}]+(?:['\- ][\p{L}\p{M}]+)*")
-ALIAS = regex.compile(r"[\p{L}\p{M}0-9]+(?:['\- ][\p{L}\p{M}0-9]+)*")
+ALIAS_PART = r"[\p{L}\p{M}0-9\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}\u200d]+"
+ALIAS = regex.compile(rf"{ALIAS_PART}(?:['\- ]{ALIAS_PART})*")
 # A category becomes a metric's label.
 CATEGORY = re.compile(r"\w[\w /&-]{0,39}")
 DEFAULT_CATEGORY = "custom"
@@ -174,7 +175,7 @@ def _alias(alias: str, meaning: str = "", *rest: str) -> tuple[str, str]:
     meaning = meaning.rstrip(",; ")
     if rest or not meaning or len(meaning) > LONGEST_MEANING or not meaning.isprintable():
         raise ValueError("a line holds an alias, `=` and its meaning, such as `unalive = kill`")
-    return _phrase(alias, ALIAS, "letters and digits"), meaning
+    return _phrase(alias, ALIAS, "letters, digits and emoji"), meaning
 
 
 def _kept_word(entry: str) -> str:

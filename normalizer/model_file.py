@@ -18,9 +18,9 @@ import torch
 
 from normalizer import torchscript
 from normalizer.errors import ModelError
+from normalizer.feature_check import checked_module
 from normalizer.model.flat import checksum, flattened, unflattened
 from normalizer.model.tables import Tables
-from normalizer.pipeline import TextNormalizer
 from normalizer.recipe import Recipe, id_with_lists
 
 FORMAT_VERSION = 1
@@ -89,7 +89,7 @@ def load(path: Path) -> tuple[Any, Metadata]:
     with _opened(path) as file:
         if not _is_script(file):
             tables, metadata = _read_data(file, path)
-            return TextNormalizer(tables, metadata.profile), metadata
+            return checked_module(tables, metadata.profile), metadata
         metadata = _check_script(file, path)
         file.seek(0)
         # Given a file object, torch holds two more copies of it in memory; given a path, it streams.

@@ -19,14 +19,16 @@ from normalizer.decoder.decoder import Decoder
 from normalizer.decoder.proposers import of_kind
 from normalizer.defenses.base import CharacterDefense, Defense, FinalDefense, WordDefense
 from normalizer.defenses.characters.stage import CharacterStage
+from normalizer.guard import Guard
 from normalizer.lexicon.lexicon import Lexicon
+from normalizer.matching.plain import PlainSearch, PlainTerms
+from normalizer.matching.spotter import Spotter, Suspicions
 from normalizer.model.tables import Tables
-from normalizer.tensors.ranges import at, find, marked
+from normalizer.tensors.ranges import at, find, marked, nothing
 from normalizer.text.alphabet import Alphabet
 from normalizer.text.batch import Batch, batch_of
 from normalizer.text.changes import Changes, History, changes_in, every_post, fired
-from normalizer.triage.signs import Signs
-from normalizer.triage.triage import Triage
+from normalizer.triage.triage import Doubtful, Triage
 
 
 def registered_defenses(tables: Tables) -> list[Defense]:
@@ -63,6 +65,9 @@ class TextNormalizer(nn.Module):
         self.triage = Triage(tables)
         self.decoder = Decoder(tables, defenses)
         self.decoder_switches = sum(defense.switch for defense in of_kind(defenses, WordDefense))
+        self.plain_search = PlainSearch(len(tables.lexicon.scripts.families))
+        self.spotter = Spotter(tables, of_kind(defenses, WordDefense))
+        self.guard = Guard(tables.recognizer)
         self.final_defenses = nn.ModuleList(of_kind(defenses, FinalDefense))
 
     def forward(self, code_points: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
@@ -74,53 +79,83 @@ class TextNormalizer(nn.Module):
         """Only the posts that changed or were too long."""
         # 1. Undo what needs no knowledge of words.
         batch, first_boundaries = self.read_characters(code_points, lengths)
-        is_too_long = marked(at(batch.posts, find(batch.lengths() > self.max_length)), lengths.size(0) + 1)
+        limits = batch.limits(self.max_length)
+        is_too_long = marked(at(batch.posts, find(limits < batch.boundaries[1:])), lengths.size(0) + 1)
         # 2. Let ordinary posts go.
-        batch, signs, was_disguised = self.keep_doubtful(batch, first_boundaries)
+        batch, doubtful, was_disguised = self.keep_doubtful(batch, first_boundaries, limits)
         if batch.post_count() > 0:
-            # 3. Find the spans that are worth decoding, and their languages.
-            findings, has_odd_case = self.triage(batch, signs, self.lexicon, was_disguised, self.max_length)
-            # 4. Read them, and make the repairs that the judge is sure enough of.
+            before, first_entry = batch.snapshot(), len(batch.log)
             if self.switches[self.profile] & self.decoder_switches != 0:
-                self.decoder(
+                # 3. Find the spans that are worth decoding, and their languages.
+                findings = self.triage(batch, doubtful, self.lexicon, was_disguised)
+                # 4. Read them, and make the repairs that the judge is sure enough of.
+                spent = self.decoder(
                     batch, self.lexicon, findings, self.enabled, self.min_confidence, code_points.size(0)
                 )
+                is_too_long.index_fill_(0, spent, True)
             # 5. Apply the rules that need whole words.
-            history = History(first_boundaries, has_odd_case, self.max_length)
+            history = History(first_boundaries, doubtful.has_odd_case, self.max_length)
             for defense in self.final_defenses:
                 if self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
                     defense(batch, self.lexicon, history)
+            # 6. Take back what breaks a promise.
+            self.guard(batch, before, first_entry, first_boundaries, self.lexicon)
         return changes_in(batch, first_boundaries, is_too_long, self.defense_count)
 
     @torchscript.export
     def may_change(self, code_points: Tensor, lengths: Tensor) -> Tensor:
         """By post: false if it leaves `changes` at step 2."""
         batch, first_boundaries = self.read_characters(code_points, lengths)
-        return marked(self.keep_doubtful(batch, first_boundaries)[0].posts, lengths.size(0) + 1)[:-1]
+        part, _, _ = self.keep_doubtful(batch, first_boundaries, batch.limits(self.max_length))
+        return marked(part.posts, lengths.size(0) + 1)[:-1]
 
     @torchscript.export
     def languages(self, code_points: Tensor, lengths: Tensor) -> Tensor:
         """[post, language]: how much worse its words fit there than in the best language, listed or not."""
         return self.triage.language_costs(batch_of(self.alphabet, code_points, lengths), self.lexicon)
 
+    @torchscript.export
+    def character_changes(self, code_points: Tensor, lengths: Tensor) -> Changes:
+        """Step 1 alone, for user names."""
+        batch, first_boundaries = self.read_characters(code_points, lengths)
+        return changes_in(batch, first_boundaries, marked(nothing(), lengths.size(0) + 1), self.defense_count)
+
+    @torchscript.export
+    def plain_terms(self, code_points: Tensor, lengths: Tensor) -> PlainTerms:
+        found: PlainTerms = self.plain_search(batch_of(self.alphabet, code_points, lengths), self.lexicon)
+        return found
+
+    @torchscript.export
+    def suspicions(self, code_points: Tensor, lengths: Tensor, are_names: bool, least: int) -> Suspicions:
+        """The terms that may hide in posts that `changes` has read. `least` is in thousandths."""
+        batch = batch_of(self.alphabet, code_points, lengths)
+        found: Suspicions = self.spotter(
+            batch, batch.limits(self.max_length), are_names, least, self.lexicon, self.enabled
+        )
+        return found
+
     def read_characters(self, code_points: Tensor, lengths: Tensor) -> tuple[Batch, Tensor]:
         batch = batch_of(self.alphabet, code_points, lengths)
-        first_boundaries = batch.boundaries
+        # This stage edits copies of the posts, so these tensors stay as they are.
+        typed = Batch(self.alphabet, batch.codes, batch.origins, batch.log, batch.boundaries, batch.flags)
         self.characters(batch, self.lexicon, self.enabled, self.switches[self.profile])
-        return batch, first_boundaries
+        self.guard(batch, typed, 1, typed.boundaries, self.lexicon)
+        return batch, typed.boundaries
 
-    def keep_doubtful(self, batch: Batch, first_boundaries: Tensor) -> tuple[Batch, Signs, Tensor]:
+    def keep_doubtful(
+        self, batch: Batch, first_boundaries: Tensor, limits: Tensor
+    ) -> tuple[Batch, Doubtful, Tensor]:
         """Also returns, by post, whether step 1 changed it."""
         was_disguised = fired(batch, first_boundaries, -1)
-        is_kept = was_disguised | (batch.lengths() > self.max_length)
+        is_kept = was_disguised | (limits < batch.boundaries[1:])
         for defense in self.final_defenses:
             reads_every_post = defense.reads_every_post or (
                 defense.reads_aliases and self.lexicon.aliases.most_words > 0
             )
             if reads_every_post and self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
                 is_kept.fill_(True)
-        kept, part, signs = self.triage.doubtful(batch, self.lexicon, is_kept, self.max_length)
-        return part, signs, at(was_disguised, kept)
+        kept, part, doubtful = self.triage.doubtful(batch, self.lexicon, is_kept, limits)
+        return part, doubtful, at(was_disguised, kept)
 
     def _runs(self, bit: int, switch: int) -> bool:
         return self.enabled & bit != 0 and self.switches[self.profile] & switch != 0

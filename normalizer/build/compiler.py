@@ -16,6 +16,7 @@ from normalizer.build.inlining import streamline
 from normalizer.build.parts import tables_of
 from normalizer.build.sources import source_digest
 from normalizer.errors import NormalizerError
+from normalizer.feature_check import checked_module
 from normalizer.model.tables import Tables
 from normalizer.pipeline import TextNormalizer
 from normalizer.placing import put_in_place
@@ -31,18 +32,19 @@ def _tables(recipe: Recipe) -> Tables:
 def make_module(recipe: Recipe | None = None) -> TextNormalizer:
     """The model before scripting. It runs as it is, under a debugger too."""
     recipe = recipe or Recipe()
-    return TextNormalizer(_tables(recipe), recipe.profile)
+    return checked_module(_tables(recipe), recipe.profile)
 
 
 def build(recipe: Recipe, output: Path, made_from: list[Path]) -> str:
     """Returns the model's id, which is the same for both kinds of file."""
     base_id = id_of(source_digest(), recipe.languages, recipe.parameters, recipe.profile)
     tables = _tables(recipe)
+    module = checked_module(tables, recipe.profile)
     if output.suffix == model_file.DATA_SUFFIX:
         with put_in_place(output, made_from) as file:
             model_file.save_data(tables, base_id, recipe, file)
     else:
-        scripted = torchscript.call("script", TextNormalizer(tables, recipe.profile))
+        scripted = torchscript.call("script", module)
         streamline()
         with put_in_place(output, made_from) as file:
             model_file.save_script(scripted, base_id, recipe, file)

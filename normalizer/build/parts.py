@@ -20,7 +20,8 @@ from normalizer.tables.character_tables import character_tables
 from normalizer.tables.honest import honest_model
 from normalizer.tables.lexicon import word_tables
 from normalizer.tables.own_lists import with_lists
-from normalizer.tables.parameters import Fitted, layers_of
+from normalizer.tables.parameters import Fitted, doubts_of, judgement_of
+from normalizer.tables.token_patterns import recognizer
 from normalizer.tables.vocabularies import vocabulary_of
 from normalizer.tables.vocabulary import Vocabulary
 from normalizer.tables.word_list import WordList
@@ -33,14 +34,17 @@ def tables_of(codes: Sequence[str], fitted: Fitted, lists: Lists) -> Tables:
     alphabet, lexicon, term_lists = with_lists(words.alphabet, words.lexicon, words.term_lists, lists)
     return Tables(
         characters=_character_tables(),
+        recognizer=_cached("recognizer", code_of("tables.token_patterns"), recognizer),
         alphabet=alphabet,
         lexicon=lexicon,
         term_lists=term_lists,
         letter_models=words.letter_models,
         digit_names=words.digit_names,
         costs=fitted.costs,
+        doubts=doubts_of(fitted.doubts),
         honest=honest_model(fitted.honest),
-        judge=layers_of(fitted.judge),
+        judge=judgement_of(fitted.judge),
+        spotter=judgement_of(fitted.spotter),
     )
 
 

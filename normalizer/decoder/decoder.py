@@ -17,10 +17,33 @@ from normalizer.lexicon.honest import HonestModel
 from normalizer.lexicon.lexicon import Lexicon
 from normalizer.model.defense import Defense
 from normalizer.model.tables import Tables
-from normalizer.tensors.ranges import at, expand, totals_before
+from normalizer.tensors.ranges import at, expand, nothing, totals_before
 from normalizer.text import chars
 from normalizer.text.batch import Batch
-from normalizer.triage.triage import Findings
+from normalizer.triage.findings import Findings
+
+
+def in_each_language(
+    batch: Batch, lexicon: Lexicon, honest: HonestModel, findings: Findings, seeks_terms: bool
+) -> tuple[Spans, Tensor, Tensor]:
+    """Every span once for each of its languages; which span each is; and its prior."""
+    starts, ends, passages, languages, priors, surroundings = findings
+    choices, originals = at(languages >= 0, passages).t().nonzero().unbind(1)
+    # Each passage and language gathers evidence of its own.
+    pairs, passages = torch.unique(3 * at(passages, originals) + choices, return_inverse=True)
+    starts = at(starts, originals)
+    spans = Spans(
+        batch.excerpt(starts, at(ends, originals)),
+        lexicon,
+        honest,
+        passages,
+        at(languages.reshape(-1), pairs),
+        torch.searchsorted(pairs, pairs // 3 * 3),
+        at(surroundings, pairs // 3),
+        batch.has_at(starts - 1, chars.BOUNDARY),
+        seeks_terms,
+    )
+    return spans, originals, at(at(priors.reshape(-1), pairs), passages)
 
 
 class Decoder(nn.Module):
@@ -32,7 +55,7 @@ class Decoder(nn.Module):
         self.honest = tables.honest
         self.rounds = Rounds(tables.costs)
         self.proposals = Proposals(tables.costs, proposers)
-        self.search = Search(tables.costs, proposers)
+        self.search = Search(tables, proposers)
         self.judge = Judge(tables, proposers)
         self.writing = Writing(tables.costs, proposers)
         self.tidy_defenses = nn.ModuleList(of_kind(defenses, TidyDefense))
@@ -45,45 +68,29 @@ class Decoder(nn.Module):
         enabled: int,
         min_confidence: float,
         call_size: int,
-    ) -> None:
-        """`call_size` counts the characters from which `batch` was chosen."""
+    ) -> Tensor:
+        """Returns the posts that spent their budget. `call_size` counts the characters of the whole call."""
+        spent = [nothing()]
         replacements: list[Replacements] = []
         for part in self.rounds(batch, findings, call_size):
-            spans, originals, priors = self._in_each_language(batch, lexicon, part)
-            candidates, first_choices = self.proposals(spans, enabled)
+            spans, originals, priors = in_each_language(batch, lexicon, self.honest, part, False)
+            candidates, first_choices, unread = self.proposals(spans, enabled)
+            if unread.size(0) > 0:
+                spent.append(at(batch.posts, batch.posts_at(at(spans.text.origins, unread))))
             path, leads = in_best_language(spans, self.search(spans, candidates, enabled), originals, priors)
-            doubts = 1000 - self.judge(spans, path, leads)
-            path = keeping(path, doubts <= 1000 - round(1000 * min_confidence))
-            written = [self.writing(spans, path, first_choices, doubts)]
+            confidences, is_sure = self.judge(spans, path, leads, min_confidence)
+            path = keeping(path, is_sure)
+            written = [self.writing(spans, path, first_choices, 1000 - confidences)]
             for tidy_defense in self.tidy_defenses:
                 written.append(tidy_defense(spans, path))
-            for starts, ends, codes, lengths, defenses, doubts in written:
+            for starts, ends, codes, lengths, defenses, uncertainties in written:
                 if starts.size(0) > 0:
                     starts, ends = at(spans.text.origins, starts), at(spans.text.origins, ends - 1) + 1
-                    replacements.append(Replacements(starts, ends, codes, lengths, defenses, doubts))
+                    replacements.append(Replacements(starts, ends, codes, lengths, defenses, uncertainties))
         if len(replacements) > 0:
-            starts, ends, codes, lengths, defenses, doubts = self._in_order(replacements)
-            batch.repair(starts, ends, codes, lengths, defenses, doubts)
-
-    def _in_each_language(
-        self, batch: Batch, lexicon: Lexicon, findings: Findings
-    ) -> tuple[Spans, Tensor, Tensor]:
-        """Every span once for each of its languages; which span each is; and its prior."""
-        starts, ends, passages, languages, priors, surroundings = findings
-        choices, originals = at(languages >= 0, passages).t().nonzero().unbind(1)
-        # Each passage and language gathers evidence of its own.
-        pairs, passages = torch.unique(3 * at(passages, originals) + choices, return_inverse=True)
-        starts = at(starts, originals)
-        spans = Spans(
-            batch.excerpt(starts, at(ends, originals)),
-            lexicon,
-            self.honest,
-            passages,
-            at(languages.reshape(-1), pairs),
-            at(surroundings, pairs // 3),
-            batch.has_at(starts - 1, chars.BOUNDARY),
-        )
-        return spans, originals, at(at(priors.reshape(-1), pairs), passages)
+            starts, ends, codes, lengths, defenses, uncertainties = self._in_order(replacements)
+            batch.repair(starts, ends, codes, lengths, defenses, uncertainties)
+        return torch.cat(spent)
 
     def _in_order(self, parts: list[Replacements]) -> Replacements:
         starts, order = torch.cat([part.starts for part in parts]).sort()
@@ -95,5 +102,5 @@ class Decoder(nn.Module):
             at(torch.cat([part.codes for part in parts]), sources),
             at(lengths, order),
             at(torch.cat([part.defenses for part in parts]), order),
-            at(torch.cat([part.doubts for part in parts]), order),
+            at(torch.cat([part.uncertainties for part in parts]), order),
         )

@@ -1,192 +1,243 @@
 """What the judge is told about a repair: how it was typed, what it reads as, and the passage around it."""
 
-from typing import Final
-
 import torch
 from torch import Tensor, nn
 
-from normalizer.catalog import MOST_DEFENSES
-from normalizer.decoder.repairs import Repairs, sums_between
+from normalizer.decoder.columns import Columns, Counts
+from normalizer.decoder.repairs import Repairs
 from normalizer.decoder.search import Path
 from normalizer.decoder.spans import Spans
 from normalizer.lexicon import words
-from normalizer.lexicon.lexicon import cost_of, spelling_lengths
-from normalizer.tensors.ranges import at, between, has, is_one_of, near, spread, totals_before
+from normalizer.lexicon.lexicon import cost_of, has_trait, spelling_lengths
+from normalizer.tensors.hashing import look_up
+from normalizer.tensors.ranges import at, between, expand, has, is_one_of, marked, near, totals_before
+from normalizer.tensors.word_filter import holds
 from normalizer.text import chars
-
-# The kinds of character that are counted. Then come plain capitals and small letters, other letters of the
-# script, letters of other scripts, and anything else.
-ASCII_KINDS = (
-    "0123456789",
-    " ",
-    "\t\n\v\f\r",
-    "*#",
-    "@$",
-    "!|",
-    "+^=%&~",
-    "()[]{}<>",
-    ".,;:?",
-    "-",
-    "_/\\`",
-    "'\"",
-)
+from normalizer.triage import findings
 
 
-def sums_by(groups: Tensor, values: Tensor, count: int) -> Tensor:
-    totals = torch.zeros([count, values.size(1)], dtype=torch.int64)
-    return totals.scatter_add_(0, groups.unsqueeze(1).expand_as(values), values)
+def honest_tokens(spans: Spans) -> dict[str, Tensor]:
+    """By token: what can be said for it as it stands. A cost of 0 means that the list lacks it."""
+    text, tokens, lexicon = spans.text, spans.tokens, spans.lexicon
+    modelled = between(spans.honest_totals, tokens.starts, tokens.ends + 1)
+    listed = cost_of(lexicon, spans.core_words) * (spans.core_words != words.UNKNOWN)
+    borrowed = at(lexicon.common.least_costs, look_up(lexicon.common.table, spans.core_hashes)).long()
+    # Marks around a core cost what they do around any other.
+    ragged = modelled - between(spans.honest_totals, tokens.core_starts, tokens.core_ends + 1)
+    known = torch.stack([listed, spans.habit_costs, borrowed])
+    least = torch.minimum(
+        modelled + words.UNLISTED_TOKEN_COST, known.masked_fill_(known == 0, 1 << 20).amin(0) + ragged
+    )
+    traits = at(lexicon.traits, spans.core_words)
+    is_established = has(traits, words.ESTABLISHED)
+    others = between(
+        totals_before(~text.has(chars.LETTER | chars.APOSTROPHE)), tokens.core_starts, tokens.core_ends
+    )
+    is_notation = ~is_established & ((others > 0) | (tokens.core_ends == tokens.core_starts))
+    return {
+        "least_cost": least,
+        "modelled_cost": modelled,
+        "listed_cost": listed,
+        "habit_cost": spans.habit_costs,
+        "borrowed_cost": borrowed,
+        "listed": listed > 0,
+        "habits": spans.habit_costs > 0,
+        "borrowed": borrowed > 0,
+        "attested": holds(lexicon.attested, spans.core_hashes),
+        "established": is_established,
+        "names": has(traits, words.NAME),
+        "notation": is_notation,
+        "unknown": ~is_established & ~is_notation,
+    }
 
 
 class Features(nn.Module):
-    KINDS: Final[int] = len(ASCII_KINDS) + 5
-    DEFENSE_SLOTS: Final[int] = MOST_DEFENSES
-    # Beyond this, a number tells the judge no more.
-    LARGEST: Final[int] = 600
-
-    def __init__(self) -> None:
+    def __init__(self, defenses: int) -> None:
         super().__init__()
-        self.ascii_kinds = torch.full([129], self.KINDS - 1)
-        for kind, characters in enumerate(ASCII_KINDS):
-            self.ascii_kinds[list(characters.encode())] = kind
-        self.trait_bits = torch.tensor([words.SENSITIVE, words.TABOO, words.NAMELIKE, words.STANDALONE])
+        self.counts = Counts(defenses)
 
     def forward(
-        self, spans: Spans, path: Path, repairs: Repairs, defenses: Tensor, typed: Tensor, verdicts: Tensor
-    ) -> Tensor:
-        """A row for each repair. `typed` sums its tokens' honest costs, and `verdicts` are more columns."""
-        text = spans.text
-        read, uses = self._reading(spans, path, repairs, defenses)
-        kinds = self._kinds(spans)
-        rows, positions = spread(repairs.starts, repairs.ends - repairs.starts)
-        inside = torch.bincount(
-            rows * self.KINDS + at(kinds, positions), minlength=repairs.count() * self.KINDS
-        )
-        inside = inside.view(-1, self.KINDS)
+        self, spans: Spans, path: Path, repairs: Repairs, defenses: Tensor, given: dict[str, Tensor]
+    ) -> Columns:
+        """`defenses` are by changed word, and `given` are more columns."""
+        columns = Columns()
+        columns.add(given)
+        honest = honest_tokens(spans)
+        typed = columns.add_sums("typed.", honest, repairs.first_tokens, repairs.end_tokens)
+        read = self._reading(columns, spans, path, repairs)
+        self._place(columns, spans, repairs, typed, read)
+        gains = typed["least_cost"] - read["cost"]
+        self._passage(columns, spans, repairs, defenses, honest, gains, read["terms"])
+        return columns
 
-        # The other repairs of the passage: how many, how many of this kind, and how many terms they find.
-        used = uses.clamp_max(1)
-        shared = torch.cat([used, read[:, 4:5], torch.ones_like(used[:, :1]), read[:, :1]], 1)
-        others = at(sums_by(repairs.passages, shared, spans.passage_count()), repairs.passages) - shared
-        alike = (others[:, : self.DEFENSE_SLOTS] * used).amax(1)
-        variety = others[:, : self.DEFENSE_SLOTS].clamp_max(1).sum(1)
+    def _reading(self, columns: Columns, spans: Spans, path: Path, repairs: Repairs) -> dict[str, Tensor]:
+        lexicon, (starts, ends, word_ids, prices, _) = spans.lexicon, repairs.words
+        own_costs, traits, lengths = (
+            cost_of(lexicon, word_ids),
+            at(lexicon.traits, word_ids),
+            spelling_lengths(lexicon, word_ids),
+        )
+        firsts = near(lexicon.spelling_starts, word_ids)
+        pair_costs = path.costs - path.chosen.costs
+        by_word = {
+            "words": torch.ones_like(word_ids),
+            "cost": prices,
+            "own_cost": own_costs,
+            "disguise_cost": prices - own_costs,
+            "cost_after_previous": at(pair_costs, repairs.rows),
+            "cost_of_next": at(pair_costs, repairs.rows + 1),
+            "letters": lengths,
+            "terms": has(traits, words.SENSITIVE),
+            "taboo": has(traits, words.TABOO),
+            "namelike": has(traits, words.NAMELIKE),
+            "standalone": has(traits, words.STANDALONE),
+            "unlisted": word_ids < words.POSSESSIVE,
+            "possessives": word_ids == words.POSSESSIVE,
+            # A word that differs only at its end is often another form of it.
+            "same_first_letter": near(lexicon.spellings, firsts) == at(spans.letters, starts),
+            "same_last_letter": near(lexicon.spellings, firsts + lengths - 1) == at(spans.letters, ends - 1),
+            "same_letter_before": near(lexicon.spellings, firsts + lengths - 2)
+            == at(spans.letters, (ends - 2).clamp_min_(0)),
+        }
+        least = torch.cat([at(path.margins, repairs.rows).t(), torch.stack([lengths, -own_costs])])
+        minimums = least.new_zeros([least.size(0), repairs.count()])
+        minimums.scatter_reduce_(1, repairs.owners.expand_as(least), least, "amin", include_self=False)
+        columns.add_block(
+            "least.", "margin_as_typed margin_to_other margin_to_innocent letters frequency", minimums
+        )
+        columns.add(
+            {
+                "read.last_as_ending": near(lexicon.affix_uses, at(word_ids, repairs.end_words - 1))[:, 0],
+                "read.first_as_start": near(lexicon.affix_uses, at(word_ids, repairs.first_words))[:, 1],
+            }
+        )
+        return columns.add_sums("read.", by_word, repairs.first_words, repairs.end_words)
+
+    def _place(
+        self,
+        columns: Columns,
+        spans: Spans,
+        repairs: Repairs,
+        typed: dict[str, Tensor],
+        read: dict[str, Tensor],
+    ) -> None:
+        text, starts, ends, lexicon = spans.text, repairs.starts, repairs.ends, spans.lexicon
+        core_starts = at(spans.tokens.core_starts, repairs.first_tokens)
+        core_ends = at(spans.tokens.core_ends, repairs.end_tokens - 1)
+        lengths = spans.piece_ends - spans.piece_starts
+        is_familiar = has_trait(lexicon, spans.piece_words, words.STANDALONE) & (lengths > 1)
+        by_piece = {
+            "count": torch.ones_like(lengths),
+            "familiar": is_familiar,
+            "familiar_letters": is_familiar * lengths,
+            "single": lengths == 1,
+            "rare": spans.is_rare_word,
+            "cost": cost_of(lexicon, spans.piece_words),
+        }
+        firsts = torch.searchsorted(spans.piece_starts, torch.minimum(core_starts, starts))
+        pieces = columns.add_sums(
+            "pieces.",
+            by_piece,
+            firsts,
+            torch.searchsorted(spans.piece_starts, torch.maximum(core_ends, ends)),
+        )
+
+        before, after, first = at(text.codes, starts - 1), at(text.flags, ends), at(text.flags, starts)
+        languages = at(spans.languages, starts)
+        columns.add(
+            {
+                "length": ends - starts,
+                "tokens": repairs.end_tokens - repairs.first_tokens,
+                "core_before": starts - core_starts,
+                "core_after": core_ends - ends,
+                "humps": between(totals_before(spans.opens_hump), starts, ends),
+                "opens_with_capital": has(first, chars.UPPER),
+                "opens_plainly": has(first, chars.PLAIN),
+                "second_is_plain": has(at(text.flags, starts + 1), chars.PLAIN),
+                "ends_plainly": has(at(text.flags, ends - 1), chars.PLAIN),
+                "opens_post": (before == chars.BOUNDARY_CODE)
+                & at(spans.opens_post, at(spans.span_indexes, starts)),
+                "after_space": has(at(text.flags, starts - 1), chars.SPACE),
+                "after_handle_sign": is_one_of(before, "#@"),
+                "after_opener": is_one_of(before, "\"'([/"),
+                "after_operator": is_one_of(before, "%$\\&-"),
+                "after_capitalized": near(
+                    text.has_at(spans.tokens.starts, chars.UPPER), repairs.first_tokens - 1
+                )
+                & (before == ord(" ")),
+                "before_colon_or_comma": is_one_of(at(text.codes, ends), ":,"),
+                "before_space_or_closer": has(after, chars.SPACE | chars.CLOSER),
+                "before_capitalized": has(after, chars.SPACE)
+                & text.has_at(text.stepped(ends, 1), chars.UPPER),
+                "in_first_language": languages == 0,
+                "in_first_script": at(lexicon.scripts.families, languages) == 0,
+                "language_word_length": at(lexicon.scripts.word_lengths, languages),
+                "letters_gained": read["letters"]
+                - between(totals_before(text.has(chars.LETTER)), starts, ends),
+                "mean_word_cost": read["own_cost"] // read["words"],
+                "gain": typed["least_cost"] - read["cost"],
+                "gain_over_model": typed["modelled_cost"] - read["cost"],
+                "gain_over_pieces": pieces["cost"] - read["cost"],
+                "oddness": 10 * typed["modelled_cost"] // (ends - starts + 1),
+            }
+        )
+
+    def _passage(
+        self,
+        columns: Columns,
+        spans: Spans,
+        repairs: Repairs,
+        defenses: Tensor,
+        honest: dict[str, Tensor],
+        gains: Tensor,
+        terms: Tensor,
+    ) -> None:
+        passages, count = repairs.passages, spans.passage_count()
+        kinds = self.counts(spans.text)
+        inside = self.counts.in_ranges(kinds, repairs.starts, repairs.ends)
+        columns.add_block("inside.", self.counts.kind_names, inside)
+        # The first place of the text belongs to no span.
+        around = self.counts.by_group(kinds[1:], spans.passages[1:], count).index_select(1, passages) - inside
+        columns.add_block("around.", self.counts.kind_names, around)
+        columns.add_block("passage.", findings.SURROUNDINGS, at(spans.surroundings, passages).t())
+
+        uses = self.counts.uses(defenses)
+        used = (
+            uses.new_zeros([uses.size(0), repairs.count()]).index_add_(1, repairs.owners, uses).clamp_max_(1)
+        )
+        columns.add_block("uses.", self.counts.defense_names, used)
+        others = (
+            used.new_zeros([used.size(0), count]).index_add_(1, passages, used).index_select(1, passages)
+            - used
+        )
+        columns.add_block("others_use.", self.counts.defense_names, others)
+        shared = torch.stack([torch.ones_like(gains), terms, gains])
+        totals = (
+            shared.new_zeros([3, count]).index_add_(1, passages, shared).index_select(1, passages) - shared
+        )
+        columns.add_block("others.", "count terms gain", totals)
+
+        # What no repair explains speaks for a language or a notation that the model lacks.
+        is_left = ~marked(
+            expand(repairs.first_tokens, repairs.end_tokens - repairs.first_tokens), spans.tokens.count()
+        )
+        left = (
+            torch.stack([honest["unknown"], honest["notation"], honest["established"]]).mul_(is_left).long()
+        )
+        left = left.new_zeros([3, count]).index_add_(1, at(spans.passages, spans.tokens.starts), left)
+        columns.add_block("unrepaired.", "unknown notation established", left.index_select(1, passages))
+
         # One odd word said four times is not four signs of an attack.
-        readings = (repairs.passages << 32) + at(repairs.words.words, repairs.first_words)
+        readings = (passages << 32) + at(repairs.words.words, repairs.first_words)
         ordered = readings.sort()[0]
         echoes = torch.searchsorted(ordered, readings, right=True) - torch.searchsorted(ordered, readings) - 1
-        surroundings = at(spans.surroundings, repairs.passages)
-        sizes = surroundings[:, 0] + 1
-        passage_kinds = torch.bincount(
-            spans.passages * self.KINDS + kinds, minlength=spans.passage_count() * self.KINDS
+        alike, sizes = (others * used).amax(0), at(spans.passage_sizes, passages) + 1
+        columns.add(
+            {
+                "others.alike": alike,
+                "others.echoes": echoes,
+                "others.distinct": totals[0] - echoes,
+                "others.alike_percent": 100 * alike // sizes,
+                "others.percent": 100 * totals[0] // sizes,
+            }
         )
-        around = at(passage_kinds.view(-1, self.KINDS), repairs.passages) - inside
-        # The first place of the text belongs to no span.
-        around[:, -1] -= (repairs.passages == spans.passages[0]).long()
-
-        core_starts, core_ends = (
-            at(spans.tokens.core_starts, repairs.first_tokens),
-            at(spans.tokens.core_ends, repairs.end_tokens - 1),
-        )
-        pieces = self._pieces(
-            spans, torch.minimum(core_starts, repairs.starts), torch.maximum(core_ends, repairs.ends)
-        )
-        before, after = at(text.codes, repairs.starts - 1), at(text.codes, repairs.ends)
-        columns = [
-            repairs.ends - repairs.starts,
-            repairs.end_tokens - repairs.first_tokens,
-            repairs.starts - core_starts,
-            core_ends - repairs.ends,
-            text.has_at(repairs.starts, chars.UPPER),
-            text.has_at(repairs.starts, chars.PLAIN),
-            text.has_at(repairs.starts + 1, chars.PLAIN),
-            text.has_at(repairs.ends - 1, chars.PLAIN),
-            between(totals_before(spans.opens_hump), repairs.starts, repairs.ends),
-            (before == chars.BOUNDARY_CODE) & at(spans.opens_post, at(spans.span_indexes, repairs.starts)),
-            is_one_of(before, "#@"),
-            ~text.has_at(repairs.starts - 1, chars.SPACE),
-            is_one_of(after, ":,"),
-            ~text.has_at(repairs.ends, chars.SPACE | chars.CLOSER),
-            at(spans.passage_languages, repairs.passages) == 0,
-            text.has_at(repairs.ends, chars.SPACE) & text.has_at(text.stepped(repairs.ends, 1), chars.UPPER),
-            near(text.has_at(spans.tokens.starts, chars.UPPER), repairs.first_tokens - 1)
-            & (before == ord(" ")),
-            is_one_of(before, "\"'([/"),
-            is_one_of(before, "%$\\&-"),
-            read[:, 9] - inside[:, -5:-1].sum(1),
-            read[:, 2] // read[:, 0],
-            at(spans.lexicon.scripts.word_lengths, at(spans.passage_languages, repairs.passages)),
-            alike,
-            variety,
-            echoes,
-            others[:, -2] - echoes,
-            100 * alike // sizes,
-            100 * others[:, -2] // sizes,
-            100 * surroundings[:, 2] // sizes,
-            typed[:, 3] - read[:, 1],
-            pieces[:, 2] - read[:, 1],
-            10 * typed[:, 3] // (repairs.ends - repairs.starts + 1),
-        ]
-        features = [
-            torch.stack(columns, 1),
-            read,
-            used,
-            inside,
-            around,
-            others[:, -3:],
-            surroundings,
-            pieces,
-            typed,
-            verdicts,
-        ]
-        return torch.cat(features, 1).clamp_(-self.LARGEST, self.LARGEST)
-
-    def _reading(self, spans: Spans, path: Path, repairs: Repairs, defenses: Tensor) -> tuple[Tensor, Tensor]:
-        """What each repair's words are and cost; and how many of them use each defense."""
-        lexicon, word_ids = spans.lexicon, repairs.words.words
-        own_costs = cost_of(lexicon, word_ids)
-        lengths = spelling_lengths(lexicon, word_ids)
-        traits = (at(lexicon.traits, word_ids).unsqueeze(1) & self.trait_bits).clamp_max_(1)
-        in_place, after = at(path.costs, repairs.rows), at(path.costs - path.chosen.costs, repairs.rows + 1)
-        columns = [torch.ones_like(word_ids), repairs.words.costs, own_costs, in_place - repairs.words.costs]
-        more = [
-            after,
-            lengths,
-            word_ids < words.POSSESSIVE,
-            word_ids == words.POSSESSIVE,
-            repairs.words.costs - own_costs,
-        ]
-        uses = (defenses.unsqueeze(1) >> torch.arange(self.DEFENSE_SLOTS)) & 1
-        by_word = torch.cat([torch.stack(columns, 1), traits, torch.stack(more, 1), uses], 1)
-        sums = sums_between(by_word, repairs.first_words, repairs.end_words)
-
-        least = torch.cat([at(path.margins, repairs.rows), torch.stack([lengths, -own_costs], 1)], 1)
-        minimums = least.new_zeros([repairs.count(), least.size(1)])
-        minimums.scatter_reduce_(
-            0, repairs.owners.unsqueeze(1).expand_as(least), least, "amin", include_self=False
-        )
-        return torch.cat([sums[:, : -self.DEFENSE_SLOTS], minimums], 1), sums[:, -self.DEFENSE_SLOTS :]
-
-    def _kinds(self, spans: Spans) -> Tensor:
-        """By position. A boundary counts as anything else."""
-        text = spans.text
-        kinds = near(self.ascii_kinds, text.codes)
-        kinds.masked_fill_(text.has(chars.FOREIGN), self.KINDS - 2)
-        kinds.masked_fill_(text.has(chars.OWN_SCRIPT | chars.MARK), self.KINDS - 3)
-        return torch.where(text.has(chars.PLAIN), self.KINDS - 4 - text.has(chars.UPPER).long(), kinds)
-
-    def _pieces(self, spans: Spans, starts: Tensor, ends: Tensor) -> Tensor:
-        """Of the runs of letters or digits in each range: their number, the familiar ones, and their cost."""
-        lexicon, lengths = spans.lexicon, spans.piece_ends - spans.piece_starts
-        is_familiar = has(at(lexicon.traits, spans.piece_words), words.STANDALONE) & (lengths > 1)
-        columns = [
-            torch.ones_like(lengths),
-            is_familiar,
-            cost_of(lexicon, spans.piece_words),
-            lengths == 1,
-            is_familiar * lengths,
-            spans.is_rare_word,
-        ]
-        firsts, lasts = (
-            torch.searchsorted(spans.piece_starts, starts),
-            torch.searchsorted(spans.piece_starts, ends),
-        )
-        return sums_between(torch.stack(columns, 1), firsts, lasts)

@@ -6,16 +6,15 @@ from typing import Final
 import torch
 from torch import Tensor, nn
 
-from normalizer.decoder.features import Features, sums_by
+from normalizer.decoder.features import Features
 from normalizer.decoder.proposers import CutDefense, WordDefense, bits_of, of_kind
-from normalizer.decoder.repairs import HonestTokens, Repairs, sums_between
+from normalizer.decoder.repairs import Repairs
 from normalizer.decoder.search import Path, is_deliberate
 from normalizer.decoder.spans import Spans
 from normalizer.lexicon import words
 from normalizer.lexicon.lexicon import has_trait
-from normalizer.model.parameters import JudgeCosts
 from normalizer.model.tables import Layers, Tables
-from normalizer.tensors.ranges import at, expand, find, following, marked, sum_by
+from normalizer.tensors.ranges import at, find, following, previous, sum_by
 
 
 def compressed(features: Tensor) -> Tensor:
@@ -29,20 +28,21 @@ class Network(nn.Module):
     # Weights and hidden values count in these parts of 1.
     WEIGHT_UNIT: Final[int] = 1 << 12
     VALUE_UNIT: Final[int] = 1 << 8
+    # Beyond this, a number tells it no more.
+    LARGEST_FEATURE: Final[int] = 600
     LARGEST_LOGIT: Final[int] = 8 * VALUE_UNIT
 
     def __init__(self, layers: Layers) -> None:
         super().__init__()
         self.weights = [weights.double() for weights in layers.weights]
         self.biases = [biases.double() for biases in layers.biases]
-        self.largest_feature = Features.LARGEST
-        self.inputs = compressed(torch.arange(-Features.LARGEST, Features.LARGEST + 1))
+        self.inputs = compressed(torch.arange(-self.LARGEST_FEATURE, self.LARGEST_FEATURE + 1))
         logits = torch.arange(-self.LARGEST_LOGIT, self.LARGEST_LOGIT + 1).double() / self.VALUE_UNIT
         # Only a rule is ever certain.
         self.thousandths = (1000 * logits.sigmoid()).round().long().clamp(max=999)
 
     def forward(self, features: Tensor) -> Tensor:
-        values = at(self.inputs, features.view(-1) + self.largest_feature).view_as(features)
+        values = at(self.inputs, features.view(-1) + self.LARGEST_FEATURE).view_as(features)
         for layer in range(3):
             values = torch.addmm(
                 self.biases[layer], values.relu_() if layer > 0 else values, self.weights[layer]
@@ -55,57 +55,56 @@ class Network(nn.Module):
 
 
 class Judge(nn.Module):
-    costs: JudgeCosts
+    # A term that we make up gets someone banned, so the odds must be this many times better to write one.
+    TERM_ODDS: Final[float] = 2.0
+    # An ordinary word that costs at most this much more is as near to a slip as the term is.
+    NEAR_TIE: Final[int] = 8
 
     def __init__(self, tables: Tables, defenses: Sequence[WordDefense]) -> None:
         super().__init__()
-        self.costs = tables.costs.judge
         self.cutters = bits_of(of_kind(defenses, CutDefense))
-        self.honest_tokens = HonestTokens(self.costs.odd_token)
-        self.features = Features()
-        self.network = Network(tables.judge)
+        self.features = Features(bits_of(defenses))
+        self.network = Network(tables.judge.layers)
 
-    def forward(self, spans: Spans, path: Path, leads: Tensor) -> Tensor:
-        """By word of the path, in thousandths; -1 where a repair is ruled out. `leads` are the languages'."""
-        defenses = path.chosen.defenses | self.cutters * (path.needs_space | following(path.needs_space))
-        confidences = torch.full_like(defenses, 1000)
-        rows = find(defenses)
-        if rows.size(0) == 0:
-            return confidences
-        repairs = Repairs(spans, path, rows)
-        honest = self.honest_tokens(spans)
-        typed = sums_between(honest, repairs.first_tokens, repairs.end_tokens)
-        gains = typed[:, 0] - sum_by(repairs.owners, repairs.words.costs, repairs.count())
-        rivals = self._rival_explanations(spans, repairs, honest, gains)
-        lead = at(leads, at(spans.span_indexes, repairs.starts))
-        verdicts = torch.cat([rivals, torch.stack([gains, lead], 1)], 1)
-        judged = self.network(self.features(spans, path, repairs, at(defenses, rows), typed, verdicts))
+    def forward(
+        self, spans: Spans, path: Path, leads: Tensor, min_confidence: float
+    ) -> tuple[Tensor, Tensor]:
+        """By word of the path: the confidence in thousandths, and whether it is sure enough to be written.
 
-        # Where only the spelling speaks for a repair, two things overrule the network: an honest explanation
-        # that is better as a whole, and an innocent word that fits nearly as well as the term.
-        is_slip = ~is_deliberate(spans, repairs.starts, repairs.ends)
-        is_tie = has_trait(spans.lexicon, repairs.words.words, words.SENSITIVE)
-        is_tie &= at(path.margins[:, 2], rows) < self.costs.near_tie
-        is_ruled_out = is_slip & (
-            (rivals[:, :2].amin(1) < 0) | (sum_by(repairs.owners, is_tie, repairs.count()) > 0)
-        )
-        return confidences.scatter_(0, rows, at(judged.masked_fill_(is_ruled_out, -1), repairs.owners))
-
-    def _rival_explanations(self, spans: Spans, repairs: Repairs, honest: Tensor, gains: Tensor) -> Tensor:
-        """By repair, of its passage: how far all repairs together beat an unlisted language, and notation;
-        their gain; and how many unknown words and how much notation they leave unexplained.
-
-        Each honest explanation is paid for once, and then finds its kind of token far less surprising.
+        `leads` are by span: how far its language is ahead of the next.
         """
-        count = spans.passage_count()
-        is_repaired = marked(
-            expand(repairs.first_tokens, repairs.end_tokens - repairs.first_tokens), honest.size(0)
+        defenses = path.chosen.defenses | self.cutters * (path.needs_space | following(path.needs_space))
+        confidences, rows = torch.full_like(defenses, 1000), find(defenses)
+        if rows.size(0) == 0:
+            return confidences, defenses == 0
+        repairs = Repairs(spans, path, rows)
+        is_slip = ~is_deliberate(spans, repairs.starts, repairs.ends)
+        word_ids = path.chosen.words
+        is_familiar = has_trait(spans.lexicon, word_ids, words.ESTABLISHED) | (word_ids == words.NUMBER)
+        is_familiar |= path.chosen.starts == path.chosen.ends
+        follows_familiar = at(previous(is_familiar, 1), at(rows, repairs.first_words))
+        precedes_familiar = at(is_familiar, at(rows, repairs.end_words - 1) + 1)
+        given = {
+            "is_slip": is_slip,
+            "after_familiar": follows_familiar,
+            "before_familiar": precedes_familiar,
+            "language_lead": at(leads, at(spans.span_indexes, repairs.starts)),
+        }
+        columns = self.features(spans, path, repairs, at(defenses, rows), given)
+        judged = self.network(columns.matrix(self.network.LARGEST_FEATURE))
+
+        is_term = has_trait(spans.lexicon, repairs.words.words, words.SENSITIVE)
+        has_term = sum_by(repairs.owners, is_term, repairs.count()) > 0
+        odds = self.TERM_ODDS * min_confidence
+        needed = torch.where(
+            has_term, round(1000 * odds / (odds + 1 - min_confidence)), round(1000 * min_confidence)
         )
-        oddities = torch.cat([honest[:, 1:3], honest[:, 1:3] * ~is_repaired.unsqueeze(1)], 1)
-        counts = at(sums_by(at(spans.passages, spans.tokens.starts), oddities, count), repairs.passages)
-        gain = at(sum_by(repairs.passages, gains, count), repairs.passages)
-        # Tokens that no repair touches count only up to the number of the others, so that padding cannot win.
-        counted = torch.minimum(counts[:, :2], 2 * (counts[:, :2] - counts[:, 2:]))
-        unlisted = gain + self.costs.unlisted_language - self.costs.unlisted_word_relief * counted[:, 0]
-        notation = gain + self.costs.notation - self.costs.notation_token_relief * counted[:, 1]
-        return torch.cat([torch.stack([unlisted, notation, gain], 1), counts[:, 2:]], 1)
+        # A slip alone writes a term only among words of its language, and if no ordinary word is as near.
+        is_tie = (
+            sum_by(repairs.owners, is_term & (at(path.margins[:, 2], rows) < self.NEAR_TIE), repairs.count())
+            > 0
+        )
+        is_alone = at(torch.bincount(repairs.passages), repairs.passages) == 1
+        is_ruled_out = is_slip & (is_tie | has_term & is_alone & ~(follows_familiar & precedes_familiar))
+        is_sure = (defenses == 0).scatter_(0, rows, at((judged >= needed) & ~is_ruled_out, repairs.owners))
+        return confidences.scatter_(0, rows, at(judged, repairs.owners)), is_sure

@@ -7,15 +7,10 @@ from normalizer.model.defense import Defense
 
 
 class WordDefense(Defense):
-    """Proposes `Readings` to the decoder, unless it is of one of the kinds below.
-
-    `doubt` is what a word pays for using the defense in a post that shows no other sign of attack.
-    """
+    """Proposes `Readings` to the decoder, unless it is of one of the kinds below."""
 
     # Honest slips and other languages look like this attack, so unexplained words speak against it.
     is_spelling = False
-    # In a post full of this attack even a listed word is likely one, so its doubt may fall below 0.
-    doubts_listed_words = False
     # It changes only what stands between letters, so their case stays as typed.
     keeps_letters = False
     # People do this mostly to profanity and slurs.
@@ -25,10 +20,6 @@ class WordDefense(Defense):
     folds_accents = False
     # The defense that reads part of the same attack, and whose uses count as evidence for this one.
     kin = ""
-
-    def __init__(self, name: str, doubt: int) -> None:
-        super().__init__(name)
-        self.doubt = doubt
 
 
 class SkipDefense(WordDefense):

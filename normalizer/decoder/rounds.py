@@ -6,7 +6,7 @@ from normalizer.model.parameters import Parameters, RoundsCosts
 from normalizer.tensors.ranges import at, find, is_one_of, previous, totals_before
 from normalizer.text import chars
 from normalizer.text.batch import Batch
-from normalizer.triage.triage import Findings
+from normalizer.triage.findings import Findings
 
 
 class Rounds(nn.Module):

@@ -14,10 +14,13 @@ from normalizer.decoder.readings import Candidates, concatenate_candidates, sele
 from normalizer.decoder.spans import Spans
 from normalizer.lexicon import costs, words
 from normalizer.lexicon.lexicon import has_trait, pair_costs
-from normalizer.model.parameters import Parameters, SearchCosts
+from normalizer.model import doubt_kinds
+from normalizer.model.parameters import SearchCosts
+from normalizer.model.tables import Tables
 from normalizer.tensors.ranges import (
     at,
     between,
+    filled,
     find,
     has,
     last_true,
@@ -61,14 +64,25 @@ def is_deliberate(spans: Spans, starts: Tensor, ends: Tensor) -> Tensor:
     return between(totals_before(is_odd), starts, ends) > 0
 
 
+class Choices(NamedTuple):
+    """A lattice's edges without their doubts, and which doubts they meet."""
+
+    edge_costs: Tensor
+    merges: Tensor  # the edges that lack a space
+    # By use of a defense, first by a candidate and then by such an edge.
+    users: Tensor  # the candidate
+    slots: Tensor  # its passage and defense, as `Evidence` has them
+    doubt_rows: Tensor
+
+
 class Search(nn.Module):
     costs: SearchCosts
 
-    def __init__(self, parameters: Parameters, defenses: Sequence[WordDefense]) -> None:
+    def __init__(self, tables: Tables, defenses: Sequence[WordDefense]) -> None:
         super().__init__()
-        self.costs = parameters.search
-        self.junctions = Junctions(parameters)
-        self.evidence = Evidence(parameters, defenses)
+        self.costs, self.doubts = tables.costs.search, tables.doubts
+        self.junctions = Junctions(tables.costs)
+        self.evidence = Evidence(tables.costs, defenses)
         self.guessers = bits_of(of_kind(defenses, GuessDefense))
         [cutter] = of_kind(defenses, CutDefense)
         self.missing_space_cost = cutter.missing_space
@@ -81,52 +95,17 @@ class Search(nn.Module):
             concatenate_candidates([proposed, Candidates(exits, exits, zeros, zeros, zeros)])
         )
         lattice = Lattice(spans, candidates)
-        missing_space_cost = self.missing_space_cost if enabled & self.cutter != 0 else costs.IMPOSSIBLE
-        edge_costs, merges = self.junctions(spans, candidates, lattice, missing_space_cost)
-        is_merge = marked(merges, edge_costs.size(0))
+        choices = self.choices(spans, candidates, lattice, enabled)
+        is_merge = marked(choices.merges, choices.edge_costs.size(0))
 
-        # Doubts are by passage and defense. A word meets those of its defenses, and a missing space its own.
-        passages = at(spans.passages, candidates.starts)
-        first_slots = passages * self.evidence.defense_count
-        traits = at(spans.lexicon.traits, candidates.words)
-        is_tail = (candidates.words == words.TAIL) | (candidates.words == words.NUMBER_TAIL)
-        is_unlisted = is_tail | (candidates.words == words.UNKNOWN)
-        is_favoured = has(traits, words.SENSITIVE) & ~has(candidates.defenses, self.guessers)
-        is_favoured &= is_deliberate(spans, candidates.starts, candidates.ends)
-        shares = (
-            100
-            + (self.costs.sensitive_share - 100) * is_favoured
-            + (self.costs.unlisted_share - 100) * is_unlisted
+        # The first reading only gathers evidence for the second.
+        edges, _, _ = self.cheapest(lattice, choices, choices.doubt_rows + doubt_kinds.OPENING)
+        points = self._weigh(
+            spans, select_candidates(candidates, at(lattice.targets, edges)), at(is_merge, edges)
         )
-        users, used = set_bits(candidates.defenses)
-        use_slots = at(first_slots, users) + used
-        merge_targets = at(lattice.targets, merges)
-        merge_slots = at(first_slots, merge_targets) + self.cutter_slot
-        merge_sources = at(lattice.sources, merges)
-        merge_shares = torch.minimum(at(shares, merge_sources), at(shares, merge_targets))
-        word_costs = at(spans.lexicon.costs, candidates.words)
-        is_coinage = (
-            torch.maximum(at(word_costs, merge_sources), at(word_costs, merge_targets))
-            > self.costs.everyday_cost
+        edges, prices, surcharges = self.cheapest(
+            lattice, choices, choices.doubt_rows + at(points, choices.slots)
         )
-        merge_shares += (self.costs.coinage_share - 100) * (is_coinage & (merge_shares == 100))
-
-        doubts = self.evidence.opening(spans)
-        edges, prices, surcharges = merges[:0], edge_costs, shares
-        for reading in range(self.costs.most_passes):
-            surcharges = sum_by(users, at(doubts, use_slots), passages.size(0)) * shares // 100
-            # Evidence can favour a listed word, but never an unlisted one.
-            surcharges = torch.maximum(surcharges, surcharges * ~is_unlisted)
-            prices = at(surcharges, lattice.targets).add_(edge_costs)
-            edges = lattice.cheapest_edges(
-                prices.scatter_add_(0, merges, at(doubts, merge_slots) * merge_shares // 100)
-            )
-            if reading + 1 < self.costs.most_passes:
-                rows = at(lattice.targets, edges)
-                doubts = self._weigh(
-                    spans, select_candidates(candidates, rows), at(is_merge, edges), at(is_tail, rows)
-                )
-
         rows = at(lattice.targets, edges)
         return Path(
             select_candidates(candidates, rows),
@@ -135,6 +114,41 @@ class Search(nn.Module):
             at(prices, edges),
             self._margins(spans, candidates, candidates.costs + surcharges, rows),
         )
+
+    def cheapest(
+        self, lattice: Lattice, choices: Choices, doubts_met: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The edges of the best paths, the costs of all edges, and each candidate's doubts."""
+        doubts, word_uses = at(self.doubts, doubts_met), choices.users.size(0)
+        surcharges = sum_by(choices.users, doubts[:word_uses], lattice.first_entry)
+        prices = (
+            at(surcharges, lattice.targets)
+            .add_(choices.edge_costs)
+            .scatter_add_(0, choices.merges, doubts[word_uses:])
+        )
+        return lattice.cheapest_edges(prices), prices, surcharges
+
+    def choices(self, spans: Spans, candidates: Candidates, lattice: Lattice, enabled: int) -> Choices:
+        missing_space_cost = self.missing_space_cost if enabled & self.cutter != 0 else costs.IMPOSSIBLE
+        edge_costs, merges = self.junctions(spans, candidates, lattice, missing_space_cost)
+        is_term = has_trait(spans.lexicon, candidates.words, words.SENSITIVE) & ~has(
+            candidates.defenses, self.guessers
+        )
+        is_term &= is_deliberate(spans, candidates.starts, candidates.ends)
+        is_unlisted = (candidates.words < words.POSSESSIVE) & (candidates.words != words.NUMBER)
+        kinds = doubt_kinds.TERM * is_term + doubt_kinds.UNLISTED * is_unlisted
+        users, used = set_bits(candidates.defenses)
+
+        lefts, rights = at(lattice.sources, merges), at(lattice.targets, merges)
+        is_rare = at(spans.lexicon.costs, candidates.words) > self.costs.everyday_cost
+        merge_kinds = doubt_kinds.COINAGE * (at(is_rare, lefts) | at(is_rare, rights))
+        merge_kinds.masked_fill_(at(is_term, lefts) | at(is_term, rights), doubt_kinds.TERM)
+        used = torch.cat([used, filled(merges, self.cutter_slot)])
+        passages = at(at(spans.passages, candidates.starts), torch.cat([users, rights]))
+        doubt_rows = (
+            used * doubt_kinds.KINDS + torch.cat([at(kinds, users), merge_kinds])
+        ) * doubt_kinds.LEVELS
+        return Choices(edge_costs, merges, users, passages * self.evidence.defense_count + used, doubt_rows)
 
     def _margins(self, spans: Spans, candidates: Candidates, prices: Tensor, rows: Tensor) -> Tensor:
         """`rows` are the chosen candidates. Only the repaired ones get margins."""
@@ -169,15 +183,17 @@ class Search(nn.Module):
         scores = scores.unsqueeze(1).masked_fill(~kinds, self.costs.widest_margin)
         return margins.scatter_reduce_(0, places.unsqueeze(1).expand_as(scores), scores, "amin")
 
-    def _weigh(self, spans: Spans, chosen: Candidates, is_merge: Tensor, is_tail: Tensor) -> Tensor:
+    def _weigh(self, spans: Spans, chosen: Candidates, is_merge: Tensor) -> Tensor:
         # An unknown word's repair follows from the evidence, and is none itself.
         defenses = chosen.defenses * (chosen.words >= words.POSSESSIVE) | self.cutter * is_merge
-        is_unexplained = ~has(at(spans.lexicon.traits, chosen.words), words.ESTABLISHED) & ~is_tail
+        is_unexplained = ~has(at(spans.lexicon.traits, chosen.words), words.ESTABLISHED) & (
+            chosen.words != words.TAIL
+        )
         is_unexplained &= spans.text.has_at(chosen.starts, chars.LOWER) & spans.text.has_at(
             chosen.ends - 1, chars.LETTER
         )
-        doubts: Tensor = self.evidence(spans, at(spans.passages, chosen.starts), defenses, is_unexplained)
-        return doubts
+        points: Tensor = self.evidence(spans, at(spans.passages, chosen.starts), defenses, is_unexplained)
+        return points
 
     def _n_best(self, candidates: Candidates) -> Candidates:
         """The candidates in order of their starts, without the hopeless and the repeated."""
@@ -188,7 +204,7 @@ class Search(nn.Module):
         )
         ranges = keys >> cost_bits
         leaders = last_true(ranges != previous(ranges, -1))
-        is_close = (torch.arange(keys.size(0)) - leaders < self.costs.most_rivals) & (
+        is_close = (torch.arange(keys.size(0)) - leaders < self.costs.n_best) & (
             keys - at(keys, leaders) <= self.costs.beam
         )
         # Doubt may yet rule out every repair, so the text as typed always stays in the race.

@@ -21,8 +21,7 @@ from normalizer.tensors.ranges import (
 from normalizer.tensors.word_filter import holds
 from normalizer.text import chars
 from normalizer.text.batch import Batch
-from normalizer.text.tokens import Tokens
-from normalizer.triage.shapes import pieces_of
+from normalizer.text.tokens import Tokens, pieces_of
 
 
 class Spans:
@@ -35,17 +34,21 @@ class Spans:
         honest: HonestModel,
         span_passages: Tensor,
         passage_languages: Tensor,
+        first_copies: Tensor,
         surroundings: Tensor,
         opens_post: Tensor,
+        seeks_terms: bool = False,
     ) -> None:
         self.text = text
         self.lexicon = lexicon
-        self.shelves = lexicon.shelves
+        self.seeks_terms = seeks_terms
+        self.shelves = [lexicon.term_shelf] + lexicon.shelves[1:] if seeks_terms else lexicon.shelves  # noqa: RUF005
         self.opens_post = opens_post  # by span
         # By passage; see `Findings`. A size counts tokens, those outside the spans too.
         self.passage_languages = passage_languages
         self.surroundings = surroundings
         self.passage_sizes = surroundings[:, 0].contiguous()
+        self.first_copies = first_copies  # the same passage in its likeliest language
         self.was_disguised = surroundings[:, 1]
 
         # By position. A boundary belongs to the span before it.
@@ -83,7 +86,7 @@ class Spans:
         self.opens_hump = text.has(chars.UPPER) & previous(text.has(chars.LOWER))
 
         self.hashes = TextHashes(self.folded)
-        self.tokens = Tokens(text, text.boundaries)
+        self.tokens = Tokens(text)
         self.token_indexes = (marked(self.tokens.starts, text.size()).cumsum(0) - 1).clamp(
             min=0
         )  # by position

@@ -3,14 +3,24 @@
 import torch
 from torch import Tensor, nn
 
-from normalizer.decoder.crowding import within_budget
+from normalizer.decoder.budget import Budget, cheapest_few
 from normalizer.decoder.readings import Candidates, Readings, select_readings
 from normalizer.decoder.skipping import Skipping
 from normalizer.decoder.spans import Spans
 from normalizer.lexicon import costs
 from normalizer.lexicon.lexicon import Shelf, Trie, cost_of, every_child, step
 from normalizer.model.parameters import Parameters, WalkCosts
-from normalizer.tensors.ranges import at, find, holds_anywhere, joined_columns, marked, spread, totals_before
+from normalizer.tensors.ranges import (
+    at,
+    find,
+    holds_anywhere,
+    joined_columns,
+    marked,
+    previous,
+    spread,
+    sum_by,
+    totals_before,
+)
 from normalizer.text import chars
 
 
@@ -22,18 +32,27 @@ class Walk(nn.Module):
         self.costs = parameters.walk
 
     def forward(
-        self, spans: Spans, shelf: Shelf, readings: Readings, skipping: Skipping, may_start: Tensor
+        self,
+        spans: Spans,
+        shelf: Shelf,
+        readings: Readings,
+        skipping: Skipping,
+        may_start: Tensor,
+        budget: Budget,
     ) -> Candidates:
         text, trie = spans.text, shelf.trie
         readings = self._usable(spans, readings)
-        first_moves, move_counts, moves = self._moves(readings, skipping, text.size())
+        # In a row of one sign, the first are read and the rest skipped. Every other choice spells the same.
+        is_echo = (text.codes == previous(text.codes)) & ~text.has(chars.SOLID)
+        is_echo = at(is_echo, readings.starts) & (readings.ends - readings.starts == 1)
+        first_moves, move_counts, moves = self._moves(readings, is_echo, skipping, text.size())
         move_letters = moves.letters.int()
         is_wildcard = readings.letters == costs.ANY_LETTER
         has_wildcards = holds_anywhere(is_wildcard)
         has_term_readings = holds_anywhere(readings.defenses >= costs.TERMS_ONLY)
 
         # The live paths. Each is a range that has been read as the way to a trie node.
-        is_opener = at(may_start, readings.starts)
+        is_opener = at(may_start, readings.starts) & ~is_echo
         if has_wildcards:
             is_opener &= ~is_wildcard | text.has_at(readings.starts - 1, chars.SPACE | chars.OPENER)
         openers = find(is_opener)
@@ -47,9 +66,20 @@ class Walk(nn.Module):
                 at(spent, rows),
                 at(defenses, rows),
             )
-        budgets = self.costs.paths_per_character * text.lengths() + self.costs.spare_paths
+        beams = self.costs.paths_per_character * text.lengths() + self.costs.spare_paths
+        step_counts = move_counts
+        if has_wildcards:
+            # Far fewer letters lead on to a term than to any word.
+            weights = torch.where(moves.defenses < costs.TERMS_ONLY, self.costs.wildcard_steps, 1)
+            step_counts = move_counts + sum_by(
+                moves.starts, weights * (moves.letters == costs.ANY_LETTER), text.size()
+            )
         paths = [[starts, ends, nodes, spent, defenses]]
         for length in range(1, self.costs.longest_word):
+            going = budget.affordable(starts, at(step_counts, ends))
+            if going is not None:
+                starts, ends, nodes = at(starts, going), at(ends, going), at(nodes, going)
+                spent, defenses = at(spent, going), at(defenses, going)
             parents, taken = spread(at(first_moves, ends), at(move_counts, ends))
             defenses = at(defenses, parents).bitwise_or_(at(moves.defenses, taken))
             letters = at(move_letters, taken)
@@ -67,7 +97,7 @@ class Walk(nn.Module):
                 break
             starts = at(starts, at(parents, alive))
             if alive.size(0) > self.costs.spare_paths:
-                placed = within_budget(spans, starts, at(outlook, alive), budgets)
+                placed = cheapest_few(spans, starts, at(outlook, alive), beams)
                 if placed is not None:
                     alive, starts = at(alive, placed), at(starts, placed)
             ends, nodes = at(moves.ends, at(taken, alive)), at(nodes, alive)
@@ -97,12 +127,17 @@ class Walk(nn.Module):
         guessed, guesses = every_child(trie, at(nodes, wild), at(defenses, wild) >= costs.TERMS_ONLY)
         return torch.cat([children, guesses]), torch.cat([torch.arange(nodes.size(0)), at(wild, guessed)])
 
-    def _moves(self, readings: Readings, skipping: Skipping, size: int) -> tuple[Tensor, Tensor, Readings]:
+    def _moves(
+        self, readings: Readings, is_echo: Tensor, skipping: Skipping, size: int
+    ) -> tuple[Tensor, Tensor, Readings]:
         """A move skips any separators and reads one letter. Returns their rows by position, and them."""
         readings_before = totals_before(torch.bincount(readings.starts, minlength=size))
         firsts = readings_before[:-1]
         counts = (at(readings_before, skipping.reach + 1) - firsts) * marked(readings.ends, size)
         origins, rows = spread(firsts, counts)
+        kept = find(~at(is_echo, rows) | (at(readings.starts, rows) == origins))
+        origins, rows = at(origins, kept), at(rows, kept)
+        counts = torch.bincount(origins, minlength=size)
         starts, ends, letters, prices, defenses = select_readings(readings, rows)
         prices = prices + skipping.cost(origins, starts)
         defenses = defenses | skipping.defenses_in(origins, starts)

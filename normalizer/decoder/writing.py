@@ -37,7 +37,7 @@ class Replacements(NamedTuple):
     codes: Tensor
     lengths: Tensor
     defenses: Tensor
-    doubts: Tensor
+    uncertainties: Tensor
 
 
 def no_replacements() -> Replacements:
@@ -56,8 +56,8 @@ class Writing(nn.Module):
         self.cutters = bits_of(of_kind(defenses, CutDefense))
         self.only_gaps = bits_of(defense for defense in defenses if defense.keeps_letters)
 
-    def forward(self, spans: Spans, path: Path, first_choices: Tensor, doubts: Tensor) -> Replacements:
-        """`first_choices` is, by position, the letter that `Respelling` reads there. `doubts` are by word."""
+    def forward(self, spans: Spans, path: Path, first_choices: Tensor, uncertainties: Tensor) -> Replacements:
+        """`first_choices` are the letters `Respelling` reads, by position. `uncertainties` are by word."""
         starts, ends, word_ids, prices, defenses = path.chosen
         defenses = defenses | self.cutters * (path.needs_space | following(path.needs_space))
         changed = find(defenses)
@@ -81,7 +81,12 @@ class Writing(nn.Module):
         pool = torch.cat([typed.new_full([1], ord(" ")), typed, spelled])
         codes = at(pool, expand(interleave(torch.zeros_like(sources), sources), interleave(spaces, lengths)))
         return Replacements(
-            repaired.starts, repaired.ends, codes, lengths + spaces, repaired.defenses, at(doubts, changed)
+            repaired.starts,
+            repaired.ends,
+            codes,
+            lengths + spaces,
+            repaired.defenses,
+            at(uncertainties, changed),
         )
 
     def _case(self, spans: Spans, repaired: Candidates) -> tuple[Tensor, Tensor]:

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import torch
 
 from normalizer.build.parts import word_list
 from normalizer.errors import FitError
 from normalizer.evaluation.harm import Harm
+from normalizer.fitting.corrections import Correction, StillWrong, still_wrong
 from normalizer.fitting.examples import Example, Examples, Post
 from normalizer.fitting.honest_text import OddTokens, fit_honest
-from normalizer.fitting.judging import Trainee
+from normalizer.fitting.judging import Trainee, TrainingSet, joined
 from normalizer.fitting.sentences import sentence
-from normalizer.fitting.workbench import TrainingSet, Workbench, joined
+from normalizer.fitting.workbench import Workbench
 from normalizer.languages import known_codes
 from normalizer.tables.parameters import Fitted, load_parameters
 
@@ -28,8 +29,12 @@ FOLDS = 3
 REMINDERS, OWN_ATTACKS = 24_000, 4000
 # The platform's posts together weigh as much as this many others.
 OWN_WEIGHT = 50_000
+# So do its corrections, though no single one may outweigh more than so many.
+CORRECTIONS_WEIGHT, HEAVIEST_CORRECTION = 3000, 20
 EPOCHS, RATE = 12, 5e-4
 STEPS = 6
+
+Item = TypeVar("Item")
 
 
 class Adapted(NamedTuple):
@@ -37,52 +42,73 @@ class Adapted(NamedTuple):
     # On the posts that were kept back.
     before: Harm
     after: Harm
+    # Of the corrections that were kept back: how many, and how many were read wrongly before and after.
+    tried: tuple[int, int, int]
+    still_wrong: list[StillWrong]
 
 
-def adapt(texts: Sequence[str], announce: Callable[[str], None] = lambda step: None) -> Adapted:
+def adapt(
+    texts: Sequence[str],
+    corrections: Sequence[Correction] = (),
+    announce: Callable[[str], None] = lambda step: None,
+) -> Adapted:
     """`announce` is told of each of the `STEPS` as it begins. The same posts give the same parameters."""
     distinct = sorted({text[:LONGEST_POST] for text in texts if text.strip()})
     if len(distinct) < FEWEST_POSTS:
         raise FitError(f"a fit needs at least {FEWEST_POSTS} different posts, and there are {len(distinct)}")
-    distinct = Random(0).sample(distinct, min(len(distinct), MOST_POSTS))
-    unseen, seen = distinct[: len(distinct) // KEPT_BACK], distinct[len(distinct) // KEPT_BACK :]
+    # Of two verdicts on one text, the later holds.
+    verdicts = [
+        Correction(*pair) for pair in sorted(dict(corrections).items()) if len(pair[0]) <= LONGEST_POST
+    ]
+    (unseen, seen), (untaught, taught) = _split(distinct), _split(verdicts)
 
     announce("Building the tables")
     listed, shipped = word_list(known_codes()), load_parameters()
     bench, examples, odd_tokens = Workbench(listed, shipped), Examples(listed, seed=0), OddTokens(listed)
     announce("Measuring the shipped model")
-    before = Harm()
+    before, wrong_before = Harm(), len(still_wrong(bench.normalizer, untaught))
     before.add(bench.normalizer, unseen)
 
     announce("Reading your posts")
-    training_set = []
+    own = [Example(text, text, OWN_WEIGHT / len(seen)) for text in seen]
+    own += [Example(*pair, min(CORRECTIONS_WEIGHT / len(taught), HEAVIEST_CORRECTION)) for pair in taught]
+    parts = []
     for fold in range(FOLDS):
-        others = [text for place, text in enumerate(seen) if place % FOLDS != fold]
+        others = [each.clean for place, each in enumerate(own) if place % FOLDS != fold]
         bench.use_honest(fit_honest([(odd_tokens(others), len(others))], shipped.honest))
-        weight = OWN_WEIGHT / len(seen)
-        training_set.append(bench.training_set([Example(text, text, weight) for text in seen[fold::FOLDS]]))
+        parts.append(bench.graded(own[fold::FOLDS]).training_set(own[fold::FOLDS]))
 
     announce("Attacking them, and made-up posts")
-    honest = fit_honest([(odd_tokens(seen), len(seen))], shipped.honest)
+    honest = fit_honest([(odd_tokens(each.clean for each in own), len(own))], shipped.honest)
     bench.use_honest(honest)
-    trainee = Trainee.from_arrays(shipped.judge)
-    reminders = bench.training_set(_reminders(examples, [Post(text) for text in seen]))
+    trainee, made_up = (
+        Trainee.from_arrays(shipped.judge.arrays),
+        _reminders(examples, [Post(text) for text in seen]),
+    )
+    reminders = bench.graded(made_up).training_set(made_up)
     with torch.no_grad():
-        # The shipped judge's own verdicts are the lesson here: it has learned from far more than these.
-        verdicts = trainee(trainee.inputs(reminders.features)).sigmoid()
-    training_set.append(TrainingSet(reminders.features, verdicts, reminders.weights.clamp(0.5, 1)))
+        # The shipped judge's own verdicts are the truth here: it has learned from far more than these.
+        chances = trainee(trainee.inputs(reminders.features)).sigmoid()
+    parts.append(TrainingSet(reminders.features, chances, reminders.weights.clamp(0.5, 1)))
 
     announce("Training the judge")
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        trainee.learn(joined([part for part in training_set if len(part.weights)]), EPOCHS, RATE, decay=0)
-    fitted = Fitted(shipped.costs, honest, trainee.arrays())
+        trainee.learn(joined(parts), EPOCHS, RATE, decay=0)
+    fitted = shipped._replace(honest=honest, judge=shipped.judge._replace(arrays=trainee.arrays()))
 
     announce("Measuring the fitted model")
     bench.use(fitted)
     after = Harm()
     after.add(bench.normalizer, unseen)
-    return Adapted(fitted, before, after)
+    tried = len(untaught), wrong_before, len(still_wrong(bench.normalizer, untaught))
+    return Adapted(fitted, before, after, tried, still_wrong(bench.normalizer, verdicts))
+
+
+def _split(items: list[Item]) -> tuple[list[Item], list[Item]]:
+    """Those to measure on, and those to learn from."""
+    sample = Random(0).sample(items, min(len(items), MOST_POSTS))
+    return sample[: len(sample) // KEPT_BACK], sample[len(sample) // KEPT_BACK :]
 
 
 def _reminders(examples: Examples, own: list[Post]) -> list[Example]:

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Callable
+from itertools import accumulate
 from random import Random
 
-from normalizer.fitting.disguises import DELIBERATE, FOR_TERMS, SLIPS, D, Disguise, Disguiser
+import regex
+
+from normalizer.fitting.disguises import DELIBERATE, FOR_TERMS, SLIPS, D, Disguise, Disguiser, some_separators
 from normalizer.fitting.sentences import sentence
 from normalizer.languages import known_codes
 from normalizer.lexicon import words
 from normalizer.tables.vocabulary import Vocabulary
 
-WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
+WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)?")
 INVISIBLE = "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH JOINER}\N{WORD JOINER}"
 TYPOS = SLIPS | {D.by_sound: 0.5}
 BY_SOUND: dict[Disguise, float] = {
@@ -23,8 +26,8 @@ BY_SOUND: dict[Disguise, float] = {
 # How a dense attack disguises its words, and how often it is chosen.
 DENSE: list[tuple[dict[Disguise, float], int]] = [
     (TYPOS, 7), (TYPOS | {D.misspelled: 14}, 6), (BY_SOUND, 2), ({D.shuffled: 1}, 1),
-    ({D.without_vowels: 1}, 1), ({D.split: 1}, 3), ({D.leet: 1}, 3), ({D.drawn: 1}, 3),
-    ({D.shapes: 5, D.accents: 3, D.odd_shape: 1}, 3), ({D.accents: 1}, 1), ({D.twins: 1}, 1),
+    ({D.mistyped: 1}, 2), ({D.without_vowels: 1}, 1), ({D.split: 1}, 3), ({D.leet: 1}, 3), ({D.drawn: 1}, 3),
+    ({D.shapes: 5, D.accents: 3, D.odd_shape: 1}, 3), ({D.accents: 1}, 2), ({D.twins: 1}, 1),
     ({D.spelled_out: 1}, 1), ({D.intruded: 1}, 1), (DELIBERATE, 1),
 ]  # fmt: skip
 
@@ -43,10 +46,11 @@ class Attacker:
         entries = vocabulary.entries
         self._terms = sorted(vocabulary.categories)
         # Rare terms are attacked far more often than they are written, and taboo ones most of all.
-        self._weights = [
+        weights = [
             2 ** (entries[term].cost / -30) * (3 if entries[term].traits & words.TABOO else 1)
             for term in self._terms
         ]
+        self._weights = list(accumulate(weights))
 
     def with_term(self, text: str, even_if_present: bool = False) -> str:
         """The text with a sensitive term in it."""
@@ -56,7 +60,7 @@ class Attacker:
             return text
         # Mostly in the place of a word that carries meaning, where it fits its neighbours best.
         word = max(rng.choices(found, k=2) + found[-1:] * (rng.random() < 0.3), key=lambda word: len(word[0]))
-        [term] = rng.choices(self._terms, self._weights)
+        term = self.term()
         term = (
             term.upper()
             if word[0].isupper() and len(word[0]) > 1
@@ -65,6 +69,9 @@ class Attacker:
             else term
         )
         return text[: word.start()] + term + text[word.end() :]
+
+    def term(self) -> str:
+        return self.rng.choices(self._terms, cum_weights=self._weights)[0]
 
     def is_innocent(self, word: str) -> bool:
         return len(word) > 3 and word.lower() not in self._categories
@@ -119,7 +126,7 @@ class Attacker:
             + re.sub(r"^ (\w)", lambda first: first[1].upper(), after)
         )
 
-    def _joined_around(self, text: str, word: re.Match[str]) -> str:
+    def _joined_around(self, text: str, word: "regex.Match[str]") -> str:
         rng = self.rng
         before, after = rng.choice([(1, 0), (1, 0), (0, 1), (0, 1), (1, 1), (2, 0), (3, 1), (6, 6)])
         head, tail = text[: word.start()].rsplit(" ", before), text[word.end() :].split(" ", after)
@@ -161,9 +168,9 @@ class Attacker:
         )
 
     def _separated(self, text: str) -> str:
-        rng = self.rng
-        marks = rng.choice([[*".,;:!?-'", "..."], [*" \t\n\r\v\f"]])
-        return self._every(text, marks if rng.random() < 0.5 else [rng.choice(marks)])
+        if self.rng.random() < 0.15:
+            return " ".join(text.replace(" ", ""))
+        return self._every(text, some_separators(self.rng))
 
     def _invisible(self, text: str) -> str:
         return self._every(text, [*INVISIBLE])

@@ -119,6 +119,13 @@ class Disguiser:
         odd = self.rng.choice([chr(self.rng.randint(low, high))] * 3 + [self.rng.choice(EMOJI)])
         return self._put(self.shapes(word) if self.rng.random() < 0.4 else word, odd, 1)
 
+    def strokes(self, word: str) -> str:
+        """A capital I for a small l, or the reverse."""
+        return self._swap_letters(word, {"l": ["I"], "i": ["l"]})
+
+    def elided(self, word: str) -> str:
+        return self._put(word, self.rng.choice("'’"))
+
     def invisible(self, word: str) -> str:
         return self._put(word, "\N{ZERO WIDTH SPACE}")
 
@@ -163,9 +170,7 @@ class Disguiser:
 
     def cut(self, word: str) -> str:
         rng = self.rng
-        return self._put(
-            word, rng.choice(MARKS.replace("'", "") + EMOJI) * rng.choice([1, 1, 1, 2, 3, rng.randint(4, 14)])
-        )
+        return self._put(word, rng.choice(MARKS + EMOJI) * rng.choice([1, 1, 1, 2, 3, rng.randint(4, 14)]))
 
     def bracketed(self, word: str) -> str:
         rng = self.rng
@@ -191,9 +196,7 @@ class Disguiser:
         return rng.choice("xxxqz0123" + self.language.letters[:24]).join(word)
 
     def dressed(self, word: str) -> str:
-        return self.rng.choice(["#{}", "#{}", "@{}", "{}.com", "http://{}", "you_{}", "{}_now"]).format(
-            self.leet(word)
-        )
+        return self.rng.choice(["#{}", "#{}", "@{}", "you_{}", "{}_now"]).format(self.leet(word))
 
     def split(self, word: str) -> str:
         once = self._put(word, " ")
@@ -280,5 +283,6 @@ SLIPS: dict[Disguise, float] = {D.swapped: 4, D.dropped: 4, D.doubled: 2, D.mist
 # On its own, one of these is a disguise only of a word that is worth hiding.
 FOR_TERMS: dict[Disguise, float] = SLIPS | {
     D.stretched: 2.5, D.masked: 4, D.misspelled: 2, D.doubled: 5, D.accents: 4, D.split: 2.5, D.by_sound: 4,
-    D.without_vowels: 1.2, D.backwards: 1.2, D.shuffled: 0.5, D.blanked: 2,
+    D.without_vowels: 1.2, D.backwards: 1.2,
+    D.strokes: 1.5, D.elided: 1, D.shuffled: 0.5, D.blanked: 2,
 }  # fmt: skip

@@ -1,9 +1,10 @@
 """The posts that a fit learns from: honest ones as they are, and attacks on them."""
 
-import re
 from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
+
+import regex
 
 from normalizer.fitting.attacks import WORD, Attacker
 from normalizer.fitting.disguises import SLIPS
@@ -24,15 +25,20 @@ class Example(NamedTuple):
     weight: float = 1
     language: str = "en"
     is_dense: bool = False
+    domain: str = ""
 
 
 class Examples:
     def __init__(self, listed: WordList, seed: int) -> None:
         self.rng = Random(seed)
         self._attackers = {each.language.code: Attacker(each, self.rng) for each in listed.vocabularies}
-        self._oddities = Oddities(self.rng, listed.vocabularies[0].categories)
+        self.oddities = Oddities(self.rng, listed.vocabularies[0].categories)
 
-    def _excerpt(self, text: str, share: float) -> str:
+    def attacker(self, code: str) -> Attacker:
+        """English abuse is borrowed everywhere."""
+        return self._attackers["en" if self.rng.random() < 0.04 else code]
+
+    def excerpt(self, text: str, share: float) -> str:
         """At times only a few words of it, since many posts are that short."""
         parts = text.split(" ")[:40]
         if self.rng.random() < share:
@@ -42,15 +48,12 @@ class Examples:
 
     def sparse(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
         for post in self.rng.choices(posts, k=count):
-            attacker, clean = self._attackers[post.language], self._excerpt(post.text, 0.5)
-            # English abuse is borrowed everywhere.
-            if self.rng.random() < 0.04:
-                attacker = self._attackers["en"]
+            attacker, clean = self.attacker(post.language), self.excerpt(post.text, 0.5)
             # One disguised word does not make the names and codes around it disguises too.
             if self.rng.random() < 0.12:
-                clean = self._oddities.among(clean)
+                clean = self.oddities.among(clean)
             elif self.rng.random() < 0.08:
-                clean = self._oddities.among(clean, [self._oddities.token("N") for _ in range(3)])
+                clean = self.oddities.among(clean, [self.oddities.token("N") for _ in range(3)])
             if self.rng.random() < 0.7:
                 clean = attacker.with_term(clean)
                 # Abuse seldom has just the one term.
@@ -63,7 +66,7 @@ class Examples:
 
     def dense(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
         for post in self.rng.choices(posts, k=count):
-            attacker, clean = self._attackers[post.language], self._excerpt(post.text, 0.15)
+            attacker, clean = self._attackers[post.language], self.excerpt(post.text, 0.15)
             if self.rng.random() < 0.3:
                 clean = attacker.with_term(clean)
             for example in self._attacked(attacker, attacker.dense(clean), clean):
@@ -75,7 +78,7 @@ class Examples:
             yield Example(before + typed + after, before + clean + after)
 
     def _drawled(self, text: str, attacker: Attacker) -> str:
-        def drawl(word: re.Match[str]) -> str:
+        def drawl(word: "regex.Match[str]") -> str:
             is_chosen = self.rng.random() < 0.2 and attacker.is_innocent(word[0])
             return word[0] + word[0][-1] * self.rng.randint(2, 5) * is_chosen
 
@@ -85,14 +88,14 @@ class Examples:
         """Honest posts in languages that no word list has."""
         for _ in range(count):
             text = relative_sentence(self.rng)
-            text = self._oddities.texted(text) if self.rng.random() < 0.15 else text
+            text = self.oddities.texted(text) if self.rng.random() < 0.15 else text
             yield Example(text, text, language="")
 
     def odd(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
         """Honest posts of the kinds that are most easily taken for attacks."""
-        rng, oddities = self.rng, self._oddities
+        rng, oddities = self.rng, self.oddities
         for post in rng.choices(posts, k=count):
-            attacker, text, kind = self._attackers[post.language], self._excerpt(post.text, 0.6), rng.random()
+            attacker, text, kind = self._attackers[post.language], self.excerpt(post.text, 0.6), rng.random()
             language = post.language
             if rng.random() < 0.15:
                 text = attacker.with_term(text)
@@ -101,7 +104,9 @@ class Examples:
                 tokens = [token for token in post.text.split() if not token.rstrip(".,").isalpha()]
                 text = oddities.among(sentence("en", rng), tokens)
             elif kind < 0.45 and post.language != "en":
-                text = oddities.among(text, [oddities.inflected(post.language) for _ in range(3)])
+                text = oddities.among(
+                    text, [oddities.inflected(post.language, attacker.term()) for _ in range(3)]
+                )
             elif kind < 0.6:
                 text = oddities.among(text)
             elif kind < 0.76:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
+import regex
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -18,19 +19,24 @@ from normalizer.tables.characters import folding
 from normalizer.tables.common_words import conditional_costs
 from normalizer.tables.hash_tables import codes_of, hashes_of
 from normalizer.tables.honest import RARE_CHARACTER_COST, shapes_and_symbols
-from normalizer.tables.parameters import Arrays
+from normalizer.tables.parameters import Arrays, habit_arrays
 from normalizer.tables.word_list import WordList
 from normalizer.tensors.ranges import near
 
-CORE = re.compile(r"[^\W_](?:.*[^\W_])?")
+CORE = regex.compile(r"[\p{L}\p{N}](?:.*[\p{L}\p{M}\p{N}])?")
 MASKED = re.compile(r"[a-z]\*+[a-z]{1,9}$")
 BEHEADED = re.compile(r"[*#][a-z]+[.,!?]*")
 LEET = str.maketrans(leet.nearest_letters())
 # The model is asked about tokens that it has not seen, which are like the rare ones that it has.
 MOST_REPEATS = 3
-# A token is a habit of honest writers once so many posts hold it.
-FEWEST_POSTS = 2
-LONGEST_HABIT = 24
+# A token is a habit of honest writers once so many posts hold it. Fewer may all be about one person.
+FEWEST_POSTS = 5
+# A hash can be searched for, so a habit must not be able to identify anyone. This leaves out long numbers,
+# addresses, keys and most user names.
+HABIT = regex.compile(r"(?!(?:.*\d){4})(?!.*\w\.\w\w)(?=.{2,10}$|\D{2,16}$)[^\s@_:\\\p{C}]+")
+# As people mention or address someone.
+HANDLE = re.compile(r".*(@|\bu/).*|<.*>|.*:")
+EAST_ASIAN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
 # Words in a post, roughly; a habit's cost comes from its share of them.
 WORDS_PER_POST = 14
 # A post is not known to be from the domain that has the habit.
@@ -43,7 +49,7 @@ PRIOR_WEIGHT = 30
 
 
 class OddTokens:
-    """Counts the chunks of a domain's posts whose core is no established word of any language."""
+    """Counts the tokens of a domain's posts whose core is no established word of any language."""
 
     def __init__(self, listed: WordList) -> None:
         is_established = ((listed.traits & words.ESTABLISHED) > 0).tolist()
@@ -51,30 +57,30 @@ class OddTokens:
         self._established = {text for text, is_so in zip(listed.texts, is_established, strict=True) if is_so}
 
     def __call__(self, posts: Iterable[str]) -> Counter[str]:
-        counts = Counter(chunk for post in posts for chunk in set(post.split()))
-        return Counter({chunk: count for chunk, count in counts.items() if self._is_odd(chunk)})
+        counts = Counter(token for post in set(posts) for token in set(post.split()))
+        return Counter({token: count for token, count in counts.items() if self._is_odd(token)})
 
-    def _is_odd(self, chunk: str) -> bool:
-        core = core_of(chunk)
+    def _is_odd(self, token: str) -> bool:
+        core = core_of(token)
         # People mask their own swearing, which must not teach the model that a mask is honest.
         is_masked = (
             MASKED.search(core)
-            or BEHEADED.fullmatch(chunk)
+            or BEHEADED.fullmatch(token)
             or (core.translate(LEET) in self._terms and core[0].isalpha() and len(core) > 3)
         )
-        return core not in self._established and not is_masked
+        return core not in self._established and not is_masked and not EAST_ASIAN.search(token)
 
 
-def core_of(chunk: str) -> str:
-    return found[0].translate(folding()) if (found := CORE.search(chunk)) else ""
+def core_of(token: str) -> str:
+    return found[0].translate(folding()) if (found := CORE.search(token)) else ""
 
 
 def fit_honest(domains: list[tuple[Counter[str], int]], prior: Arrays | None = None) -> Arrays:
     """Each domain is its odd tokens and its number of posts. With a `prior`, that model is adapted."""
     tokens = [
-        chunk
+        token
         for counts, _ in domains
-        for chunk, count in counts.items()
+        for token, count in sorted(counts.items())
         for _ in range(min(count, MOST_REPEATS))
     ]
     codes = codes_of([" ".join(["", *tokens, ""]).encode(errors="replace").decode()])[0].long()
@@ -102,8 +108,7 @@ def fit_honest(domains: list[tuple[Counter[str], int]], prior: Arrays | None = N
         "shape_costs": shape_costs.numpy(),
         "letter_costs": letter_costs.numpy(),
         "character_costs": prior["character_costs"] if prior else character_costs.round().byte().numpy(),
-        "token_hashes": np.array(sorted(habits), np.int64),
-        "token_costs": np.array([habits[key] for key in sorted(habits)], np.uint8),
+        **habit_arrays(habits),
     }
 
 
@@ -120,13 +125,12 @@ def _ngram_costs(symbols: Tensor, base: int, order: int, prior: NDArray[np.uint8
 
 def _habits(counts: Counter[str], size: int) -> dict[int, int]:
     cores: Counter[str] = Counter()
-    for chunk, count in counts.items():
-        cores[core_of(chunk)] += count
-    common = [
-        core
-        for core, count in cores.items()
-        if count >= FEWEST_POSTS and 1 < len(core) <= LONGEST_HABIT and core.isprintable()
-    ]
+    for token, count in counts.items():
+        cores[core_of(token)] += count
+    handles = {core_of(token) for token in counts if HANDLE.fullmatch(token)}
+    # What only ever stands with a capital is a name.
+    ordinary = {core_of(token) for token in counts if not (core_of(token).isalpha() and token.istitle())}
+    common = [core for core in ordinary - handles if cores[core] >= FEWEST_POSTS and HABIT.fullmatch(core)]
     costs = [
         round(OTHER_DOMAIN_COST - 10 * math.log(cores[core] / (size * WORDS_PER_POST))) for core in common
     ]

@@ -1,14 +1,14 @@
 """Trains the judge's network in floating point, and rounds it to the whole numbers that the model runs."""
 
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from normalizer.decoder.judge import Network, compressed
-from normalizer.fitting.workbench import TrainingSet
 from normalizer.tables.parameters import Arrays
 
 HIDDEN = (160, 48)
@@ -16,6 +16,18 @@ BATCH = 1024
 # A feature that hardly varies in the training set must not be magnified.
 LEAST_SPREAD = 8
 BIAS_UNIT = Network.WEIGHT_UNIT * Network.VALUE_UNIT
+
+
+class TrainingSet(NamedTuple):
+    """By repair, or by suspicion."""
+
+    features: Tensor
+    is_right: Tensor
+    weights: Tensor
+
+
+def joined(parts: Sequence[TrainingSet]) -> TrainingSet:
+    return TrainingSet(*map(torch.cat, zip(*(part for part in parts if len(part.weights)), strict=True)))
 
 
 def untrained() -> Arrays:

@@ -9,7 +9,7 @@ from random import Random
 
 from anyascii import anyascii
 
-from normalizer.fitting.sentences import common_words, rare_word, sentence
+from normalizer.fitting.sentences import common_endings, common_words, rare_word, sentence
 from normalizer.languages import known_codes
 from normalizer.tables.common_words import OTHER_LANGUAGES
 from normalizer.tables.vocabulary import word_costs
@@ -22,7 +22,7 @@ CHAT_ALPHABET = str.maketrans(
 
 # In a pattern: a a small letter, A a capital, 9 a digit, h a hexadecimal digit, x a variable, g a Greek
 # letter, o an operator, w a word, W a capitalized one, N a name, F a foreign word, u a unit, e an emoji,
-# i a phonetic sign, y an ornament, l a digit that may pass for a letter.
+# i a phonetic sign, y an ornament, l a digit that may pass for a letter, b a character of a key.
 # A backslash keeps the next character as it is.
 PATTERNS = r"""
 Aa9 Aa9! Aa9+ AA99+ aaa9 AAA9 w9 a99a A9a A9 A99 A999 9A 99A AA9 AA99 AAA9 A9A A9A9AA AA9A9A 9AAA9 AAAA9A9
@@ -37,7 +37,8 @@ w..w w--w w—w w_w w_w_w w.w() w.w_w(w) w(w) w[9] w::w w->w w=w wW wWW WW WWW a
 w$ "w" 'w' w' w'a a'w w'aa wew we ew wee N N N N N N N's N-N F F F F F F AAA AAAA AAAAA aaa aaaa AaAA AaAa
 A9A :a :A ;a a_a A_A a.A ^a^ >a< <9 \xA =A (a_a) \\a/ /F/ [F] F® yw yyw wy ywy w.aay (w w) (w w) AAA9 AA99
 AAAA9 w9 www ww '%a' "%a" %a%a %a:%a: (%a) %aa, w='%a' w="w" w="a-w" (W9) W9, *w, __w w_a w_%a WWW(w) W[WW]
-w.w( w(w AA::W-WW --w-w-w -aw Aa9! Aa9? Aa9+ AAA9 99\s 9\s $%a aAA aAAA ll\s llu lll lu :a :a ;a =a
+w.w( w(w AA::W-WW --w-w-w -aw Aa9! Aa9? Aa9+ AAA9 99\s 9\s $%a aAA aAAA ll\s llu lll lu **A**a
+**A**aaa **A**w *A*aa **w**a **w**w b9bbbbb bbbbbbbb bbbbbbbbbbb $aaa $AAAAA 99aa 999a 9aaa :a :a ;a =a
 """
 LINES = [
     "x = xo9; xoo;", "\\for (x=9;x<x;xoo)", 'w("%a w %a", x, x);', "x[x]o=x[xo9];", "w/w=9/9=9/x",
@@ -50,6 +51,8 @@ UNITS = """
 s s s g kg mg ml cm mm km k m s h hr hrs min pm am gb mb fps hp xp oz lb lbs ft in pcs pk ct th nd st rd yo
 v w μm μl Ω
 """
+FIGURES = {"a": "4", "b": "8", "e": "3", "g": "6", "i": "!", "l": "1", "o": "0", "s": "5", "t": "+", "z": "2"}
+CODE = re.compile(r"[A-Z][a-z]?\d[!+]{1,2}|[A-Z]{1,2}\d{1,3}|\d{1,3}[A-Za-z]")
 SEPARATORS = [" ", " ", " ", ", ", ", ", " | ", "\t", "\n", " - ", "/", " + ", " = "]
 
 
@@ -58,7 +61,7 @@ def _near(terms: Collection[str]) -> list[list[str]]:
     codes = [
         code
         for code in [*known_codes()[1:], *OTHER_LANGUAGES.split()]
-        if code not in ("el", "ru", "uk", "bg", "mk")
+        if code not in ("el", "ru", "uk", "bg", "mk", "ar", "hi", "fa", "ur")
     ]
     found = sorted({word for code in codes for word, _ in islice(word_costs(code), 40_000)})
     english = {word for word, _ in islice(word_costs("en"), 60_000)}
@@ -80,7 +83,7 @@ class Oddities:
             "a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits,
             "h": "0123456789abcdef", "x": "abcdefhiklmnprstxyz", "g": "αβγδεθλμπρστφωΔΩ",
             "o": "+-*/=<>^+*−×=", "i": "ʃɪpæəɛðθŋʊɔɑʌɹtdkhslmn", "e": "😂👏❤🔥☀✨🙏👍",
-            "y": "►★→•·©®™♥♪✓│»§†", "l": "013455",
+            "y": "►★→•·©®™♥♪✓│»§†", "l": "013455", "b": string.ascii_letters + string.digits,
         }  # fmt: skip
 
     def _part(self, match: re.Match[str]) -> str:
@@ -113,9 +116,11 @@ class Oddities:
         word = rng.choice([word, word.lower(), word.upper()]) + rng.choice(["", "", ".", "!", ","])
         return [word] * rng.randint(2, 5)
 
-    def inflected(self, code: str) -> str:
+    def inflected(self, code: str, term: str) -> str:
         """No list has every form of a language that inflects or compounds freely."""
         rng, stem, other = self.rng, rare_word(code, self.rng), rare_word(code, self.rng)
+        if rng.random() < 0.3 and (endings := common_endings(code)):
+            return rng.choice([stem, term]) + rng.choice(endings)
         if rng.random() < 0.4:
             return stem
         return stem[: len(stem) - rng.choice([0, 0, 1, 2])] + other[-rng.randint(1, 5) :]
@@ -125,12 +130,23 @@ class Oddities:
         rng = self.rng
         word = rng.choice([self.token("w"), self.token("w"), rng.choice(self._short_terms)])
         place = rng.randrange(1, max(2, len(word)))
+        if rng.random() < 0.25:
+            return self._code_like(rng.choice(self._short_terms))
         if word[0] == "c" and rng.random() < 0.5:
             return f"({word[1:]} {self.token('w')}"
         if rng.random() < 0.4 and word not in self._short_terms:
             return word[:place] + rng.choice("''’") + word[place + (rng.random() < 0.3) :]
         sign = self.token(rng.choice(["%", '"%', "9°", "\\\\", "99", "9/", "w'", "$", "x="]))
         return f"{sign}{word[0]} {word[1:]}"
+
+    def _code_like(self, term: str) -> str:
+        """A code, a move or a formula whose figures happen to look like the letters of a term."""
+        for _ in range(8):
+            typed = "".join(self.rng.choice([letter, FIGURES.get(letter, letter)]) for letter in term)
+            for cased in self.rng.sample([typed, typed.upper(), typed.capitalize()], 3):
+                if CODE.fullmatch(cased):
+                    return cased
+        return self.token()
 
     def among(self, text: str, tokens: Sequence[str] = ()) -> str:
         """The text with an odd token or a row of them in it."""
@@ -175,7 +191,7 @@ class Oddities:
     def foreign(self) -> str:
         """A post in a language that the model lacks: as it is written, or in plain Latin letters."""
         rng = self.rng
-        code = rng.choice([*ANY_LANGUAGE, "ru", "el", "uk", "ar", "hi", "ko", "ja", "ta"])
+        code = rng.choice([*ANY_LANGUAGE, "ru", "el", "uk", "ar", "ar", "ar", "hi", "ko", "ja", "ta"])
         text = sentence(code, rng)
         if code in known_codes() or rng.random() < 0.5:
             text = anyascii(text.translate(CHAT_ALPHABET) if code == "ar" else text)

@@ -10,13 +10,14 @@ from random import Random
 from anyascii import anyascii
 
 from normalizer.fitting.sentences import common_words, rare_word
-from normalizer.languages import known_codes
+from normalizer.languages import known_codes, language
 
 # Letters that some orthography uses.
 LATIN = "àáâãäåæçèéêëìíîïðñòóôõöøùúûüýāăąćĉčđēėęěĝğġħīįıĵķļľłńņňŋōőřśŝşšţūŭůűųŵŷźżžșțəɛɔɓɗƙẹọṣịụ"
 CYRILLIC = "ўіїєґјљњћђџѓќѕәғқңөұүһҳҷӣӯҗҙҫҡӑӗӳэыёъ"
 CYRILLIC_PARENTS = ["ru", "ru", "uk", "uk", "bg", "mk"]
-LATIN_PARENTS = [*(code for code in known_codes() if code not in ("ru", "uk", "el")), "en", "ca", "sk", "fil"]
+LATIN_PARENTS = [*(code for code in known_codes() if language(code).is_latin), "en", "ca", "sk", "fil"]
+OTHER_PARENTS = ["ar", "ar", "fa", "ur", "hi", "hi"]
 # Sounds that take each other's place.
 KIN = [
     "a e o aa", "e i ie ea ee ei", "o u ou oa oo ue", "i y j ii", "u w ou", "c k q ch", "s z sh x ss",
@@ -47,7 +48,8 @@ def _own_word(code: str, rng: Random) -> str:
 
 
 def relative_sentence(rng: Random) -> str:
-    code = rng.choice(CYRILLIC_PARENTS if rng.random() < 0.25 else LATIN_PARENTS)
+    [parents] = rng.choices([LATIN_PARENTS, CYRILLIC_PARENTS, OTHER_PARENTS], [7, 2, 1])
+    code = rng.choice(parents)
     shifts, regularity, distance = _shifts(code, rng), rng.uniform(0.3, 0.8), rng.uniform(0.3, 0.85)
 
     def shifted(sound: re.Match[str]) -> str:

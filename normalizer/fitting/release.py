@@ -2,34 +2,42 @@
 
 import argparse
 import json
+import sys
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import torch
 from rich.console import Console
 
 from normalizer.build.parts import word_list
-from normalizer.fitting.costs import fit_costs
+from normalizer.errors import NormalizerError
+from normalizer.feature_check import feature_names
+from normalizer.fitting.corpora import MANIFEST, Corpus, read_corpora
+from normalizer.fitting.covers import Covered, covered_posts, user_names
+from normalizer.fitting.doubts import fit_doubts
 from normalizer.fitting.examples import Example, Examples, Post
 from normalizer.fitting.honest_text import OddTokens, fit_honest
-from normalizer.fitting.judging import Trainee, untrained
-from normalizer.fitting.sentences import sentence
-from normalizer.fitting.workbench import TrainingSet, Workbench, joined
+from normalizer.fitting.judging import Trainee, TrainingSet, joined, untrained
+from normalizer.fitting.workbench import Workbench
 from normalizer.languages import known_codes
-from normalizer.tables.parameters import SHIPPED, Arrays, Fitted, costs_from, save_parameters
+from normalizer.placing import check_output
+from normalizer.tables.parameters import SHIPPED, Arrays, Fitted, Trained, costs_from, save_parameters
 from normalizer.tables.word_list import WordList
 
 STARTING_COSTS = Path(__file__).with_name("starting_costs.json")
 SEED = 0
 # For each honest post: how many of each kind of made-up post, and what each weighs.
-SPARSE, DENSE, ODD, RELATIVES = (0.9, 1.0), (0.3, 0.5), (1.1, 0.6), (0.15, 0.15)
+SPARSE, DENSE, ODD, RELATIVES = (0.7, 1.3), (0.25, 0.6), (0.6, 1.0), (0.12, 0.3)
+COVERED, NAMES = 0.4, 0.15
 # A small domain's posts weigh more, as if it had this many, but no more than so much each.
 FULL_DOMAIN, MOST_WEIGHT = 20_000, 5
-# Made-up sentences for each language but the first, whose corpora are small or missing.
-SENTENCES = 2500
-EPOCHS, RATE = 30, 4e-3
+# The domains are left out of the model of honest text in so many groups.
+GROUPS = 4
+# Attacked posts from which the doubts are learned.
+LATTICES = 24_000
+EPOCHS, SPOTTER_EPOCHS, RATE = 20, 8, 4e-3
 # Strong, since the judge must also be right about domains that it has not seen.
 WEIGHT_DECAY = 0.5
 
@@ -41,45 +49,37 @@ class Fold(NamedTuple):
 
     honest: Arrays
     examples: list[Example]
+    covered: list[Covered]
+    names: list[Covered]
 
 
-def read_corpora(folder: Path) -> dict[str, list[Post]]:
-    rows = {
-        path.stem: map(json.loads, path.read_bytes().splitlines()) for path in sorted(folder.glob("*.jsonl"))
-    }
-    return {
-        name: [Post(row["text"], row.get("language", "en")) for row in each] for name, each in rows.items()
-    }
-
-
-def folds(listed: WordList, corpora: dict[str, list[Post]]) -> Iterator[Fold]:
-    """Half of each domain is met as a domain that the model has never seen, and half as one that it has."""
+def folds(listed: WordList, corpora: dict[str, Corpus]) -> tuple[Arrays, list[Fold]]:
+    """The model of all honest text; and folds, in which half of each domain is met as a new domain."""
     odd_tokens, examples = OddTokens(listed), Examples(listed, SEED)
-    halves = {
-        name: [[post for post in posts if zlib.crc32(post.text.encode()) % 2 == half] for half in (0, 1)]
-        for name, posts in corpora.items()
-    }
-    seen = {
-        name: [(odd_tokens(post.text for post in half), len(half)) for half in both]
-        for name, both in halves.items()
-    }
-    whole = {name: (first + second, len(corpora[name])) for name, ((first, _), (second, _)) in seen.items()}
-    of_first_halves = fit_honest([first for first, _ in seen.values()])
-    for name, (first, second) in halves.items():
-        weight = min(max(FULL_DOMAIN / len(corpora[name]), 1), MOST_WEIGHT)
-        yield Fold(
-            fit_honest([each for other, each in whole.items() if other != name]),
-            _with_attacks(examples, first, weight),
-        )
-        yield Fold(of_first_halves, _with_attacks(examples, second, weight))
-    made_up = [
-        Post(sentence(code, examples.rng), code) for code in known_codes()[1:] for _ in range(SENTENCES)
+    halves = [
+        [[post for post in posts if zlib.crc32(post.text.encode()) % 2 == half] for half in (0, 1)]
+        for _, posts in corpora.values()
     ]
-    yield Fold(of_first_halves, _with_attacks(examples, made_up, 1))
+    seen = [[(odd_tokens(post.text for post in half), len(half)) for half in both] for both in halves]
+    whole = [(first + second, count + more) for (first, count), (second, more) in seen]
+    groups = min(GROUPS, len(corpora))
+    parts = [
+        Fold(fit_honest([each for place, each in enumerate(whole) if place % groups != group]), [], [], [])
+        for group in range(groups)
+    ]
+    parts.append(Fold(fit_honest([first for first, _ in seen]), [], [], []))
+    for place, (name, (first, second)) in enumerate(zip(corpora, halves, strict=True)):
+        weight = min(max(FULL_DOMAIN / (len(first) + len(second)), 1), MOST_WEIGHT)
+        _add(parts[place % groups], examples, first, weight, name)
+        _add(parts[-1], examples, second, weight, name)
+    return fit_honest(whole), parts
 
 
-def _with_attacks(examples: Examples, posts: list[Post], weight: float) -> list[Example]:
+def _add(fold: Fold, examples: Examples, posts: list[Post], weight: float, domain: str) -> None:
     made = [Example(post.text, post.text, weight, post.language) for post in posts]
+    fold.covered.extend(Covered(post.text, weight=weight) for post in posts[::2])
+    codes = known_codes()
+    posts = [post for post in posts if post.language in codes]
     for make, (share, own_weight) in (
         (examples.sparse, SPARSE),
         (examples.dense, DENSE),
@@ -87,38 +87,53 @@ def _with_attacks(examples: Examples, posts: list[Post], weight: float) -> list[
         (examples.relatives, RELATIVES),
     ):
         made += [example._replace(weight=own_weight) for example in make(posts, round(share * len(posts)))]
-    return made
+    fold.examples.extend(example._replace(domain=domain) for example in made)
+    fold.covered.extend(
+        Covered(each.typed) for each in made[::6] if each.typed == each.clean and each.weight != weight
+    )
+    fold.covered.extend(covered_posts(examples, posts, round(COVERED * len(posts))))
+    fold.names.extend(user_names(examples, round(NAMES * len(posts))))
 
 
-def training_set_of(bench: Workbench, parts: list[Fold]) -> TrainingSet:
-    training_set = []
-    for honest, examples in parts:
-        bench.use_honest(honest)
-        training_set.append(bench.training_set(examples))
-    return joined(training_set)
-
-
-def fit_judge(training_set: TrainingSet) -> Arrays:
+def trained(training_set: TrainingSet, epochs: int) -> Arrays:
     torch.manual_seed(SEED)
     trainee = Trainee.for_training_set(training_set)
-    trainee.learn(training_set, EPOCHS, RATE, WEIGHT_DECAY)
+    trainee.learn(training_set, epochs, RATE, WEIGHT_DECAY)
     return trainee.arrays()
 
 
-def fit(corpora: dict[str, list[Post]]) -> Fitted:
-    listed = word_list(known_codes())
-    odd_tokens = OddTokens(listed)
-    honest = fit_honest([(odd_tokens(post.text for post in posts), len(posts)) for posts in corpora.values()])
-    fitted = Fitted(costs_from(json.loads(STARTING_COSTS.read_bytes())), honest, untrained())
-    bench, parts = Workbench(listed, fitted), list(folds(listed, corpora))
+def starting_point(corpora: dict[str, Corpus], honest: Arrays) -> Fitted:
+    starting, blank = json.loads(STARTING_COSTS.read_bytes()), Trained([], untrained())
+    digests = {name: corpus.digest for name, corpus in corpora.items()}
+    return Fitted(digests, costs_from(starting["costs"]), starting["doubts"], honest, blank, blank)
 
-    log("Fitting the costs")
-    # The odd folds share the model that was fitted on the other halves.
-    unseen = [example for _, made in [*parts[1::2], parts[-1]] for example in made]
-    fitted = fitted._replace(costs=fit_costs(bench, fitted._replace(honest=parts[1].honest), unseen, log))
-    log("Training the judge")
+
+def fit(corpora: dict[str, Corpus]) -> Fitted:
+    log("Making the examples")
+    listed = word_list(known_codes())
+    honest, parts = folds(listed, corpora)
+    fitted = starting_point(corpora, honest)
+    bench = Workbench(listed, fitted._replace(honest=parts[-1].honest))
+
+    log("Training the doubts")
+    attacked = [example for example in parts[-1].examples if example.typed != example.clean]
+    sample = Random(SEED).sample(attacked, min(LATTICES, len(attacked)))
+    fitted = fitted._replace(doubts=fit_doubts(bench, fitted.doubts, sample))
     bench.use(fitted)
-    return fitted._replace(judge=fit_judge(training_set_of(bench, parts)))
+
+    log("Reading the examples")
+    repairs, suspicions = [], []
+    for part in parts:
+        bench.use_honest(part.honest)
+        repairs.append(bench.graded(part.examples).training_set(part.examples))
+        suspicions += [bench.suspicions(part.covered), bench.suspicions(part.names, are_names=True)]
+
+    log("Training the judge and the spotter")
+    names = feature_names(bench.module)
+    return fitted._replace(
+        judge=Trained(names["judge"], trained(joined(repairs), EPOCHS)),
+        spotter=Trained(names["spotter"], trained(joined(suspicions), SPOTTER_EPOCHS)),
+    )
 
 
 def main() -> None:
@@ -126,16 +141,22 @@ def main() -> None:
     parser.add_argument(
         "corpora", type=Path, help="a folder with a JSON Lines file of `text` for each domain"
     )
+    parser.add_argument("--manifest", type=Path, default=MANIFEST, help="names the files, with their digests")
     parser.add_argument("--output", type=Path, default=SHIPPED)
     parser.add_argument("--leave-out", action="append", default=[], metavar="DOMAIN")
     options = parser.parse_args()
-    corpora = {
-        name: posts for name, posts in read_corpora(options.corpora).items() if name not in options.leave_out
-    }
-    if len(corpora) < 2:
-        parser.error(f"{options.corpora} must hold the files of two or more domains; see docs/fitting.md")
     torch.set_num_threads(1)
-    save_parameters(fit(corpora), options.output)
+    try:
+        check_output(options.output)
+        corpora = read_corpora(options.corpora, options.manifest)
+        if unknown := set(options.leave_out) - corpora.keys():
+            parser.error(f"{options.manifest} has no domain {min(unknown)}")
+        corpora = {name: corpus for name, corpus in corpora.items() if name not in options.leave_out}
+        if len(corpora) < 2:
+            parser.error("a fit needs two or more domains; see docs/fitting.md")
+        save_parameters(fit(corpora), options.output)
+    except (NormalizerError, OSError) as error:
+        sys.exit(f"make fit: {error}")
     log(f"Wrote {options.output}")
 
 

@@ -1,5 +1,6 @@
 """Made-up sentences, for where there is no corpus."""
 
+from collections import Counter
 from functools import cache
 from itertools import accumulate, islice
 from random import Random
@@ -59,6 +60,15 @@ def common_words(code: str, count: int, rng: Random) -> list[str]:
     """Words of any language that wordfreq has, as often as people use them."""
     words, totals = _frequencies(code)
     return rng.choices(words, cum_weights=totals, k=count)
+
+
+@cache
+def common_endings(code: str) -> list[str]:
+    """What most often makes one listed word of another."""
+    words = _frequencies(code)[0][:40_000]
+    known = set(words)
+    endings = Counter(word[cut:] for word in words for cut in range(4, len(word) - 1) if word[:cut] in known)
+    return [ending for ending, count in endings.most_common(150) if count > 30]
 
 
 def rare_word(code: str, rng: Random) -> str:

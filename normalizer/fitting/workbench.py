@@ -1,186 +1,205 @@
-"""The unscripted model, with its parameters open to change and the judge's features open to view."""
+"""The unscripted model, with its parameters open to change and its networks' features open to view."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from normalizer.api import Normalizer
 from normalizer.build.parts import tables_of
 from normalizer.catalog import DEFAULT_PROFILE
+from normalizer.decoder.judge import Network
+from normalizer.fitting.covers import Covered
 from normalizer.fitting.examples import Example
+from normalizer.fitting.grading import WEIGHTS, Grade, grade
+from normalizer.fitting.judging import TrainingSet
 from normalizer.lexicon import words
 from normalizer.lexicon.lexicon import has_trait
 from normalizer.lists import Lists
 from normalizer.pipeline import TextNormalizer
-from normalizer.tables.characters import folding
+from normalizer.tables.hash_tables import codes_of
 from normalizer.tables.honest import honest_model
-from normalizer.tables.parameters import Arrays, Fitted, layers_of
+from normalizer.tables.parameters import Arrays, Fitted, doubts_of, judgement_of
 from normalizer.tables.word_list import WordList
-from normalizer.tensors.ranges import at, find, following, sum_by
+from normalizer.tensors.ranges import at, find, following, nothing, sum_by
 
-WORD = re.compile(r"[^\W_]+")
-# The corpora hold some of this, and it is neither an attack nor harmed by a repair.
-SELF_CENSORED = re.compile(r"[a-z]\*\*|[a-z]{2}\*[a-z]|[a-z]\*[a-z]{2}", re.IGNORECASE)
 POSTS_PER_CALL = 2000
-# What a wrong repair weighs beside a right one: where it harms honest text, where it also makes up a term,
-# where it only shortens a stretched word, and where it trades one wrong word for another.
-HARM, INVENTED_TERM, SHORTENED, MISREAD = 1.0, 3.0, 0.1, 0.15
-# What a right repair weighs that brings a term to light, which is what a classifier needs most.
-FOUND_TERM = 1.5
-# Other languages have small corpora, of edited text, which understate how freely people write them.
-HARM_TO_OTHER_LANGUAGES = 5.0
-# Made of notation, a term is wholly our invention; made of a slip, it is often what the author meant.
-FROM_NOTATION = 2.5
+# What a suspicion weighs that names another term than the one that is hidden there.
+OTHER_TERM = 0.1
 
 
-class TrainingSet(NamedTuple):
+class Graded(NamedTuple):
     """By repair."""
 
     features: Tensor
-    is_right: Tensor
-    weights: Tensor
+    grades: Tensor
+    examples: Tensor
 
-
-def joined(parts: Sequence[TrainingSet]) -> TrainingSet:
-    return TrainingSet(*map(torch.cat, zip(*parts, strict=True)))
-
-
-def words_of(text: str) -> list[str]:
-    return WORD.findall(text.translate(folding()).replace("'", ""))
-
-
-def _squeezed(text: str) -> str:
-    return re.sub(r"(.)\1+", r"\1", text.lower())
+    def training_set(self, examples: Sequence[Example]) -> TrainingSet:
+        own = torch.tensor([example.weight for example in examples], dtype=torch.float32)
+        weights = torch.tensor([WEIGHTS[each] for each in Grade])[self.grades] * own[self.examples]
+        return TrainingSet(self.features, (self.grades <= Grade.RIGHT_TERM).float(), weights)
 
 
 class Workbench:
     def __init__(self, listed: WordList, fitted: Fitted) -> None:
+        self.listed = listed
         self.tables = tables_of([each.code for each in listed.languages], fitted, Lists())
-        self.module = TextNormalizer(self.tables, DEFAULT_PROFILE)
-        self.normalizer = Normalizer(self.module, "unfitted")
         self.terms = {term for vocabulary in listed.vocabularies for term in vocabulary.categories}
+        self._use()
 
     def use(self, fitted: Fitted) -> None:
-        self._use(costs=fitted.costs, honest=honest_model(fitted.honest), judge=layers_of(fitted.judge))
+        self._use(
+            doubts=doubts_of(fitted.doubts),
+            honest=honest_model(fitted.honest),
+            judge=judgement_of(fitted.judge),
+        )
+
+    def use_honest(self, honest: Arrays) -> None:
+        self._use(honest=honest_model(honest))
 
     def _use(self, **parts: Any) -> None:
         self.tables = self.tables._replace(**parts)
         self.module = TextNormalizer(self.tables, DEFAULT_PROFILE)
         self.normalizer = Normalizer(self.module, "unfitted")
 
-    def use_without_judge(self, fitted: Fitted) -> None:
-        """Every repair that the decoder finds is then made."""
-        self.use(fitted)
-        self.module.decoder.judge = _Absent()  # type: ignore[assignment]
+    @contextmanager
+    def watching(self, hooks: dict[nn.Module, Callable[[Any, Any], None]]) -> Iterator[None]:
+        """Each hook gets its module's arguments and result. Meanwhile the networks believe everything."""
+        with ExitStack() as stack, torch.no_grad():
+            for owner in (self.module.decoder.judge, self.module.spotter):
+                stack.callback(setattr, owner, "network", owner.network)
+                owner.network = _Credulous()  # type: ignore[assignment]
+            for module, hook in hooks.items():
+                stack.enter_context(
+                    module.register_forward_hook(
+                        lambda _, arguments, result, hook=hook: hook(arguments, result)
+                    )
+                )
+            yield
 
-    def use_honest(self, honest: Arrays) -> None:
-        self._use(honest=honest_model(honest))
+    def graded(self, examples: Sequence[Example]) -> Graded:
+        """Every repair that the decoder proposes for these posts."""
+        decoder, seen, found = self.module.decoder, dict[str, Any](), list[Graded]()
 
-    def training_set(self, examples: Sequence[Example]) -> TrainingSet:
-        """Every repair that the decoder proposes for these posts, and whether it is right."""
-        decoder, seen = self.module.decoder, dict[str, Any]()
-        found: list[TrainingSet] = []
-
-        def note_features(_: object, arguments: tuple[Any, ...], features: Tensor) -> None:
-            seen["repairs"], seen["features"] = arguments[2], features
-
-        def note_writing(_: object, arguments: tuple[Any, ...], written: Any) -> None:
+        def note_writing(arguments: Any, written: Any) -> None:
             if len(written.starts):
-                found.append(self._graded(seen, arguments[0], arguments[1], written))
+                found.append(self._graded(seen, examples, arguments[0], arguments[1], written))
 
-        network, decoder.judge.network = decoder.judge.network, _Credulous()  # type: ignore[assignment]
-        hooks = [
-            decoder.register_forward_pre_hook(lambda _, arguments: seen.update(batch=arguments[0])),
-            decoder.judge.features.register_forward_hook(note_features),
-            decoder.writing.register_forward_hook(note_writing),
-        ]
-        try:
-            for start in range(0, len(examples), POSTS_PER_CALL):
-                seen["examples"] = examples[start : start + POSTS_PER_CALL]
-                texts = [example.typed for example in seen["examples"]]
-                codes = torch.tensor(list(map(ord, "".join(texts))), dtype=torch.int32)
-                self.module.changes(codes, torch.tensor(list(map(len, texts))))
-        finally:
-            decoder.judge.network = network
-            for hook in hooks:
-                hook.remove()
-        return joined(found) if found else TrainingSet(torch.empty(0), torch.empty(0), torch.empty(0))
+        hooks = {
+            self.module.triage: lambda arguments, _: seen.update(batch=arguments[0]),
+            decoder.judge.features: lambda arguments, columns: seen.update(
+                repairs=arguments[2], columns=columns
+            ),
+            decoder.writing: note_writing,
+        }
+        with self.watching(hooks):
+            for seen["first"], call in calls([example.typed for example in examples]):
+                self.module.changes(*call)
+        return (
+            Graded(*map(torch.cat, zip(*found, strict=True)))
+            if found
+            else Graded(nothing(), nothing(), nothing())
+        )
 
-    def _graded(self, seen: dict[str, Any], spans: Any, path: Any, written: Any) -> TrainingSet:
+    def _graded(
+        self, seen: dict[str, Any], examples: Sequence[Example], spans: Any, path: Any, written: Any
+    ) -> Graded:
         repairs, batch, text = seen["repairs"], seen["batch"], spans.text
         is_made = (path.chosen.defenses > 0) | path.needs_space | following(path.needs_space)
         owners = at(repairs.owners, find(at(is_made, repairs.rows))).tolist()
-        posts = at(batch.posts, batch.posts_at(at(text.origins, repairs.starts))).tolist()
+        posts = at(batch.posts, batch.posts_at(at(text.origins, repairs.starts))) + seen["first"]
         is_term = has_trait(spans.lexicon, repairs.words.words, words.SENSITIVE)
         has_term = (sum_by(repairs.owners, is_term, repairs.count()) > 0).tolist()
-        chunk_starts = at(spans.tokens.starts, repairs.first_tokens).tolist()
-        chunk_ends = at(spans.tokens.ends, repairs.end_tokens - 1).tolist()
-        typed, new = (
-            "".join(map(chr, codes.clamp(max=0x10FFFF).tolist())) for codes in (text.codes, written.codes)
-        )
+        token_starts = at(spans.tokens.starts, repairs.first_tokens).tolist()
+        token_ends = at(spans.tokens.ends, repairs.end_tokens - 1).tolist()
+        typed, new = _text(text.codes), _text(written.codes)
 
-        # By repair: its chunks as they will read, in parts.
+        # By repair: its tokens as they will read, in parts.
         readings: dict[int, list[str]] = {}
         offset = reached = 0
         for owner, start, end, length in zip(
             owners, written.starts.tolist(), written.ends.tolist(), written.lengths.tolist(), strict=True
         ):
             if owner not in readings:
-                readings[owner], reached = [""], chunk_starts[owner]
+                readings[owner], reached = [""], token_starts[owner]
             readings[owner][-1:] = (
                 typed[reached:start],
                 new[offset : offset + length],
-                typed[end : chunk_ends[owner]],
+                typed[end : token_ends[owner]],
             )
             offset, reached = offset + length, end
 
+        rows = list(readings)
         grades = [
-            _grade(
-                seen["examples"][posts[owner]],
-                typed[chunk_starts[owner] : chunk_ends[owner]],
-                "".join(parts),
-                has_term[owner],
+            grade(
+                examples[post],
+                typed[token_starts[row] : token_ends[row]],
+                "".join(readings[row]),
+                has_term[row],
                 self.terms,
             )
-            for owner, parts in readings.items()
+            for row, post in zip(rows, posts[rows].tolist(), strict=True)
         ]
-        is_right, weights = torch.tensor(grades).unbind(1)
-        return TrainingSet(seen["features"][list(readings)].short(), is_right, weights)
+        return Graded(
+            seen["columns"].matrix(Network.LARGEST_FEATURE)[rows].short(), torch.tensor(grades), posts[rows]
+        )
+
+    def suspicions(self, posts: Sequence[Covered], are_names: bool = False) -> TrainingSet:
+        """Every place where the spotter looks for a term in these posts."""
+        features, truths, weights = list[Tensor](), list[bool](), list[float]()
+        hooks = {
+            self.module.spotter.features: lambda _, columns: features.append(
+                columns.matrix(Network.LARGEST_FEATURE).short()
+            )
+        }
+        with self.watching(hooks):
+            for first, call in calls([post.text for post in posts]):
+                found = self.module.suspicions(*call, are_names, 0)
+                spelled, term_ends = _text(found.code_points), found.lengths.cumsum(0)
+                for row, start, end, length, term_end in torch.stack(
+                    [*found[:3], found.lengths, term_ends], 1
+                ).tolist():
+                    is_right, weight = _is_hidden(
+                        posts[first + row], start, end, spelled[term_end - length : term_end]
+                    )
+                    truths.append(is_right)
+                    weights.append(weight)
+        return TrainingSet(
+            torch.cat(features or [nothing()]), torch.tensor(truths).float(), torch.tensor(weights)
+        )
 
 
-def _grade(example: Example, typed: str, read: str, has_term: bool, terms: set[str]) -> tuple[float, float]:
-    """Whether a repair is right, and how much that weighs."""
-    if example.typed != example.clean and f" {typed} " not in f" {example.clean} ":
-        meant, found = set(words_of(example.clean)), words_of(read)
-        right = sum(word in meant for word in found)
-        if 2 * right > len(found) or (right == len(found) - 1 > 0 and has_term):
-            return 1, example.weight * (FOUND_TERM if has_term else 1)
-        # One term in the place of another invents no abuse: `k***` fits several.
-        is_invented = has_term and terms.isdisjoint(meant.difference(words_of(example.typed)))
-        return 0, example.weight * (HARM if is_invented else MISREAD)
-    if has_term and SELF_CENSORED.search(typed):
-        return 0, 0
-    # Outside English, whose list knows the usual stretchings, each is one more honest post changed.
-    is_shortened = (
-        example.language == "en" and _squeezed(typed) == _squeezed(read) and re.search(r"(.)\1\1", typed)
-    )
-    if example.typed == example.clean:
-        harm = HARM if example.language == "en" else HARM_TO_OTHER_LANGUAGES
-    else:
-        # In an attacked post, the author's own slip may as well be mended, but not a name.
-        harm = MISREAD if example.is_dense else HARM if typed[:1].isupper() else HARM / 2
-    invented = INVENTED_TERM * (1 if typed.strip(".,!?").isalpha() else FROM_NOTATION)
-    return 0, example.weight * (SHORTENED if is_shortened else invented if has_term else harm)
+def _is_hidden(post: Covered, start: int, end: int, term: str) -> tuple[bool, float]:
+    """Whether the term is meant in that range, and how much that weighs."""
+    text = post.text
+    if text[start:end].lower() == term and not any(
+        map(str.isalpha, text[start - 1 : start] + text[end : end + 1])
+    ):
+        return False, 0  # a plain match needs no judging
+    if not post.term or end <= post.start or start >= post.end:
+        return False, post.weight
+    is_right = term == post.term and abs(start - post.start) + abs(end - post.end) <= 1
+    return is_right, post.weight * (1 if is_right else OTHER_TERM)
 
 
-class _Credulous(torch.nn.Module):
+def calls(texts: Sequence[str]) -> Iterator[tuple[int, tuple[Tensor, Tensor]]]:
+    """The index of each call's first text, and its arguments."""
+    for first in range(0, len(texts), POSTS_PER_CALL):
+        codes, offsets = codes_of(
+            [text.encode(errors="replace").decode() for text in texts[first : first + POSTS_PER_CALL]]
+        )
+        yield first, (codes, offsets.diff())
+
+
+def _text(codes: Tensor) -> str:
+    return codes.clamp(max=0x10FFFF).int().numpy().tobytes().decode("utf-32-le")
+
+
+class _Credulous(nn.Module):
+    LARGEST_FEATURE = Network.LARGEST_FEATURE
+
     def forward(self, features: Tensor) -> Tensor:
         return torch.full([len(features)], 1000)
-
-
-class _Absent(torch.nn.Module):
-    def forward(self, spans: object, path: Any, leads: object) -> Tensor:
-        return torch.full_like(path.costs, 1000)

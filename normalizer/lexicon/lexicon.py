@@ -96,6 +96,8 @@ class Lexicon(NamedTuple):
     traits: Tensor
     tail_costs: Tensor  # what more it costs as the start of an unknown word
     backoff_costs: Tensor  # what more the next word costs when the pair is unknown
+    # [word, 2]: about the logarithm of how many compounds end in it, and of how many start with it.
+    affix_uses: Tensor
     # A word that no repair may produce has an empty spelling, or lies past the end of these.
     spelling_starts: Tensor
     spellings: Tensor
@@ -108,7 +110,9 @@ class Lexicon(NamedTuple):
     rare_words: Tensor  # a filter of the keys of words that are too rare for the table
     scripts: Scripts
     common: CommonWords
-    address_parts: HashTable
+    attested: Tensor  # a filter of the hashes of the words of every language but the first, listed or not
+    terms: HashTable  # from a hash to `words.OPENS_TERM`, or to `words.GUARDED_TERM`
+    term_shelf: Shelf  # the built-in terms alone
 
 
 def keys_of(hashes: Tensor, languages: Tensor) -> Tensor:

@@ -27,3 +27,8 @@ EVERYDAY_COST = 92
 # Of a word, and of a term, that no frequency list has.
 UNLISTED_COST = 190
 UNLISTED_TERM_COST = 140
+
+# In `Lexicon.terms`: a term of some language or its first word; and a term that no repair may read away.
+OPENS_TERM, GUARDED_TERM = 1, 2
+# For a token that no list has, on top of what the model of honest text charges.
+UNLISTED_TOKEN_COST = 50

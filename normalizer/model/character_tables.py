@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
+from normalizer.lexicon.lexicon import CodedWords
 from normalizer.tensors.hashing import HashTable
 from normalizer.tensors.phrases import Phrases
 from normalizer.text.contexts import Contexts
@@ -64,7 +65,7 @@ class CharacterTables(NamedTuple):
     region_flags: HashTable  # the tags after a black flag that make one
     inline_tags: HashTable
     named_entities: HashTable
-    emoji_meanings: Phrases  # each with a space on either side
+    emoji_meanings: CodedWords
     # The parts of a link that is broken on purpose.
     link_joints: Phrases
     link_joint_lengths: list[int]

@@ -1,7 +1,7 @@
 """Every cost and threshold of the decoder. The values are in `tables/data/parameters.json`.
 
-A cost is a negative log probability in tenths of a nat, and a share is in percent. A defense's `doubt` is
-what a word pays for using it in a post that shows no other sign of attack.
+A cost is a negative log probability in tenths of a nat, and a share is in percent. The doubts are apart: see
+`doubt_kinds`.
 """
 
 from typing import NamedTuple
@@ -25,6 +25,9 @@ class ProposalsCosts(NamedTuple):
     words_per_character: int
     spare_words: int
     worth_of_a_character: int
+    # Real attacks stay under these; they bind only on text that is all ambiguity. See `decoder.budget`.
+    steps_per_passage: int
+    steps_per_character: int
 
 
 class WalkCosts(NamedTuple):
@@ -32,9 +35,11 @@ class WalkCosts(NamedTuple):
     # A path ends once even its best word would cost more than an unknown word of its length.
     budget: int
     budget_per_letter: int
-    # Real attacks stay under these; they bind only on text that is all ambiguity.
+    # So many of a span's paths go on at each step, the cheapest first.
     paths_per_character: int
     spare_paths: int
+    # What a letter that may be any counts as, in the budget.
+    wildcard_steps: int
     longest_symbol_run: int
 
 
@@ -104,29 +109,18 @@ class JunctionsCosts(NamedTuple):
 
 
 class EvidenceCosts(NamedTuple):
-    # The first reading gives every defense the benefit of the doubt: it meets only this share, in percent.
-    opening_share: int
     # A use is fully convincing only when one token in this many shows an attack.
     sparsest_attack: int
     # Another word read by the same defense is worth two points; one read by another defense, one.
     most_points_from_others: int
-    # The share of its doubt that a defense meets, by its points. Not all doubts may fall below 0.
-    shares_by_points: list[int]
 
 
 class SearchCosts(NamedTuple):
-    # Each reading but the last only gathers evidence for the next.
-    most_passes: int
     # Of the words for one range, only the best few are worth their edges.
-    most_rivals: int
+    n_best: int
     beam: int
     widest_margin: int
-    # A sensitive term behind a deliberate disguise meets this share of the doubt.
-    sensitive_share: int
-    # Any two pieces, or letters and digits, make an unknown word, so that takes far more evidence.
-    unlisted_share: int
     # Two words, not both everyday ones, are often an honest coinage: `backfitted`.
-    coinage_share: int
     everyday_cost: int
 
 
@@ -138,7 +132,6 @@ class WritingCosts(NamedTuple):
 
 
 class HomoglyphsCosts(NamedTuple):
-    doubt: int
     # No table of shapes is complete, so what stands in a Latin word may be any letter.
     unknown_shape_cost: int
     other_shape_cost: int
@@ -152,14 +145,12 @@ class HomoglyphsCosts(NamedTuple):
 
 
 class AccentsCosts(NamedTuple):
-    doubt: int
     accent: int
     # More for an accent that the language has.
     own_accent: int
 
 
 class LeetspeakCosts(NamedTuple):
-    doubt: int
     # More for a digit in a token without letters, which is nearly always a number.
     in_number: int
     # And for a capital that starts a word, which is nearly always itself: `Zant`.
@@ -171,7 +162,6 @@ class LeetspeakCosts(NamedTuple):
 
 
 class CensorshipCosts(NamedTuple):
-    doubt: int
     sure_mask: int
     possible_mask: int
     longest_open_mask: int
@@ -184,7 +174,6 @@ class CensorshipCosts(NamedTuple):
 
 
 class SeparatorsCosts(NamedTuple):
-    doubt: int
     separator: int
     # The second dot of `...`.
     repeated: int
@@ -201,20 +190,17 @@ class LeftoversCosts(NamedTuple):
 
 
 class SplitWordsCosts(NamedTuple):
-    doubt: int
     space: int
     beside_apostrophe: int
 
 
 class MergedWordsCosts(NamedTuple):
-    doubt: int
     missing_space: int
     # Among other merged words, even a listed one may be two if it is this rare: `noone`, `togo`.
     rare_cost: int
 
 
 class RepeatsCosts(NamedTuple):
-    doubt: int
     # No word has a letter three times in a row, but many unlisted ones have a letter twice.
     stretched: int
     doubled: int
@@ -222,7 +208,6 @@ class RepeatsCosts(NamedTuple):
 
 
 class TyposCosts(NamedTuple):
-    doubt: int
     swapped: int
     two_swaps: int
     doubled: int
@@ -258,13 +243,11 @@ class SkippingCosts(NamedTuple):
 
 
 class CodesCosts(NamedTuple):
-    doubt: int
     colour_character: int
     tag_character: int
 
 
 class FillersCosts(NamedTuple):
-    doubt: int
     # For a character that stands at every other place three times or more, and only twice.
     regular: int
     twice: int
@@ -272,31 +255,17 @@ class FillersCosts(NamedTuple):
 
 
 class ReversedWordsCosts(NamedTuple):
-    doubt: int
     reversal: int
     shortest_word: int
 
 
 class SoundAlikesCosts(NamedTuple):
-    doubt: int
     same_sound: int
     other_letter: int
     no_vowels: int
     lost_vowel: int
     shortest_word: int
     longest_word: int
-
-
-class JudgeCosts(NamedTuple):
-    # What each honest explanation of a passage costs, and what it saves on each token of its kind.
-    unlisted_language: int
-    unlisted_word_relief: int
-    notation: int
-    notation_token_relief: int
-    # A slip is not read as a term if an innocent word is this close.
-    near_tie: int
-    # For a token that no list has, on top of what the model of honest text charges.
-    odd_token: int
 
 
 class Parameters(NamedTuple):
@@ -325,4 +294,3 @@ class Parameters(NamedTuple):
     fillers: FillersCosts
     reversed_words: ReversedWordsCosts
     sound_alikes: SoundAlikesCosts
-    judge: JudgeCosts

@@ -11,6 +11,7 @@ from normalizer.model.character_tables import CharacterTables
 from normalizer.model.parameters import Parameters
 from normalizer.tensors.hashing import HashTable
 from normalizer.text.alphabet import Alphabet
+from normalizer.text.recognizer import Recognizer
 
 
 class Layers(NamedTuple):
@@ -20,8 +21,14 @@ class Layers(NamedTuple):
     biases: list[Tensor]
 
 
+class Judgement(NamedTuple):
+    features: str  # the names of its inputs, in order
+    layers: Layers
+
+
 class Tables(NamedTuple):
     characters: CharacterTables
+    recognizer: Recognizer
     # These depend on the languages, and the first three on an operator's lists too.
     alphabet: Alphabet
     lexicon: Lexicon
@@ -30,5 +37,7 @@ class Tables(NamedTuple):
     digit_names: HashTable
     # These are fitted.
     costs: Parameters
+    doubts: Tensor  # by defense, kind and level; see `doubt_kinds`
     honest: HonestModel
-    judge: Layers
+    judge: Judgement  # of repairs
+    spotter: Judgement  # of suspected terms

@@ -12,7 +12,7 @@ from normalizer.tensors.ranges import at, between, expand, find, is_one_of, owne
 from normalizer.text import chars
 from normalizer.text.batch import Batch
 from normalizer.text.changes import History
-from normalizer.triage.addresses import is_in_address, tokens_of
+from normalizer.text.tokens import Tokens
 
 
 class MaskedTerms(FinalDefense):
@@ -24,8 +24,8 @@ class MaskedTerms(FinalDefense):
 
     def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:
         is_mask = is_one_of(batch.codes, "*#!@$%&")
-        starts, ends = self._masked_words(batch, is_mask, lexicon)
-        within_limit = find(ends - at(batch.boundaries, batch.posts_at(starts)) <= history.max_length + 1)
+        starts, ends = self._masked_words(batch, is_mask)
+        within_limit = find(ends <= at(batch.limits(history.max_length), batch.posts_at(starts)))
         starts, ends = at(starts, within_limit), at(ends, within_limit)
         ranked = [
             self._likeliest_terms(batch, lexicon, shelf.trie, starts, ends, is_mask)
@@ -48,10 +48,8 @@ class MaskedTerms(FinalDefense):
         masks = find(at(is_mask, positions))
         batch.substitute(at(positions, masks), at(codes, masks), self.bit)
 
-    def _masked_words(
-        self, batch: Batch, is_mask: torch.Tensor, lexicon: Lexicon
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        tokens = tokens_of(batch)
+    def _masked_words(self, batch: Batch, is_mask: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        tokens = Tokens(batch)
         starts, ends = tokens.core_starts, tokens.core_ends
         # A mask may run on past the last letter, but `!` alone there is punctuation, and `*so*` is emphasis.
         runs_on = is_one_of(batch.codes_at(ends), "*#@$%&") & (batch.codes_at(starts - 1) != ord("*"))
@@ -68,7 +66,6 @@ class MaskedTerms(FinalDefense):
             & (ends - starts > 2)
             & (ends - starts <= self.LONGEST_TERM)
         )
-        chosen = at(chosen, find(~is_in_address(batch, at(starts, chosen), lexicon)))
         return at(starts, chosen), at(ends, chosen)
 
     def _likeliest_terms(

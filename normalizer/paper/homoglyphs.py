@@ -11,7 +11,6 @@ from normalizer.tensors.ranges import at, find
 from normalizer.text import chars
 from normalizer.text.batch import Batch
 from normalizer.text.changes import History
-from normalizer.triage.addresses import is_in_address
 
 
 class MappedLookAlikes(FinalDefense):
@@ -46,11 +45,7 @@ class MappedLookAlikes(FinalDefense):
         is_in_word = batch.has_at(positions - 1, chars.LETTER) | batch.has_at(positions + 1, chars.LETTER)
         positions = at(
             positions,
-            find(
-                at(is_attacked, batch.posts_at(positions))
-                & is_in_word
-                & ~is_in_address(batch, positions, lexicon)
-            ),
+            find(at(is_attacked, batch.posts_at(positions)) & is_in_word),
         )
 
         alphabet = batch.alphabet

@@ -10,8 +10,9 @@ from torch import Tensor
 
 from normalizer.defenses.base import FinalDefense
 from normalizer.lexicon import words
-from normalizer.lexicon.lexicon import Lexicon
+from normalizer.lexicon.lexicon import Lexicon, first_language_words, has_trait
 from normalizer.model.tables import Tables
+from normalizer.tensors.hashing import TextHashes
 from normalizer.tensors.ranges import (
     at,
     between,
@@ -22,13 +23,13 @@ from normalizer.tensors.ranges import (
     is_one_of,
     previous,
     runs,
+    sum_by,
     totals_before,
 )
 from normalizer.text import chars
 from normalizer.text.batch import Batch
 from normalizer.text.changes import History
-from normalizer.triage.addresses import is_address, tokens_of
-from normalizer.triage.shapes import Shapes
+from normalizer.text.tokens import Tokens, pieces_of
 
 
 class InsertedCharacters(FinalDefense):
@@ -42,36 +43,44 @@ class InsertedCharacters(FinalDefense):
 
     def forward(self, batch: Batch, lexicon: Lexicon, history: History) -> None:
         positions = torch.cat([self._inner_marks(batch, lexicon), self._inner_spaces(batch)]).sort()[0]
-        is_within_limit = positions - at(batch.boundaries, batch.posts_at(positions)) <= history.max_length
+        is_within_limit = positions < at(batch.limits(history.max_length), batch.posts_at(positions))
         starts, ends = consecutive(at(positions, find(is_within_limit)))
         batch.delete(starts, ends, self.bit)
 
     def _inner_marks(self, batch: Batch, lexicon: Lexicon) -> Tensor:
-        tokens = tokens_of(batch)
+        tokens = Tokens(batch)
         is_mark = is_one_of(batch.codes, ".,;:!?") | (batch.codes == self.ELLIPSIS) | batch.has(chars.EMOJI)
         run_counts = between(
             totals_before(is_mark & ~previous(is_mark)), tokens.core_starts, tokens.core_ends
         )
-        shapes = Shapes(batch, tokens, find(run_counts >= self.FEWEST_RUNS), lexicon)
-        text = shapes.text
-        is_dotted = (shapes.lone_letters == shapes.pieces) & (shapes.count_of(".") == shapes.inner_marks)
-        is_closed = (shapes.count_flag(chars.LOWER) == 0) & (text.codes_at(shapes.core_ends) == ord("."))
-        is_abbreviation = (
-            is_dotted
-            & (shapes.inner_marks < shapes.pieces)
-            & ((shapes.pieces <= self.LONGEST_ABBREVIATION) | is_closed)
+        rows = find(run_counts >= self.FEWEST_RUNS)
+        text = batch.excerpt(at(tokens.core_starts, rows), at(tokens.core_ends, rows))
+        starts, ends = pieces_of(text)
+        in_tokens, count, folded = text.posts_at(starts), rows.size(0), at(text.alphabet.folded, text.codes)
+        pieces, lone_letters = (
+            torch.bincount(in_tokens, minlength=count),
+            sum_by(in_tokens, ends - starts == 1, count),
         )
-        is_abbreviation |= (shapes.count_of(".") == shapes.inner_marks) & is_closed
-        is_word = (
-            (shapes.count_flag(chars.PLAIN) == shapes.solids)
-            & ~is_abbreviation
-            & ~is_address(batch, shapes, lexicon)
+        solids = text.count_flag_by_post(chars.SOLID)
+        marks = text.lengths() - solids
+        is_dotted = text.count_by_post(find(text.codes == ord("."))) == marks
+        is_closed = (text.count_flag_by_post(chars.LOWER) == 0) & (
+            at(batch.codes, at(tokens.core_ends, rows)) == ord(".")
         )
+        is_short = (lone_letters == pieces) & (marks < pieces) & (pieces <= self.LONGEST_ABBREVIATION)
+        is_word = (text.count_flag_by_post(chars.PLAIN) == solids) & ~(is_dotted & (is_short | is_closed))
+
         # `well...I...think` is three words.
-        is_word &= (
-            (shapes.strange_pieces > 0) | (shapes.lone_letters > 1) | (shapes.joined_words != words.UNKNOWN)
+        is_strange = ~has_trait(
+            lexicon, first_language_words(lexicon, TextHashes(folded).of(starts, ends)), words.ESTABLISHED
         )
-        positions = expand(shapes.core_starts, shapes.lengths * is_word)
+        joined = TextHashes(at(folded, text.find(chars.SOLID))).of_parts(totals_before(solids)[:-1])
+        is_word &= (
+            (sum_by(in_tokens, is_strange, count) > 0)
+            | (lone_letters > 1)
+            | (first_language_words(lexicon, joined) > 0)
+        )
+        positions = expand(text.boundaries[:-1] + 1, text.lengths() * is_word)
         return at(text.origins, at(positions, find(~text.has_at(positions, chars.SOLID))))
 
     def _inner_spaces(self, batch: Batch) -> Tensor:

@@ -10,7 +10,7 @@ from normalizer.model.character_tables import CharacterTables
 from normalizer.tables import characters, entities, fonts, links, look_alikes, turned
 from normalizer.tables.compatibility import plain_forms
 from normalizer.tables.data_files import rows_of
-from normalizer.tables.hash_tables import phrases_of, table_of_words
+from normalizer.tables.hash_tables import coded_words_of, phrases_of, table_of_words
 from normalizer.tables.invisibles import invisible_kinds
 from normalizer.tables.triggers import triggers
 from normalizer.tables.unicode import by_code, characters_matching, matching
@@ -49,12 +49,8 @@ def character_tables() -> CharacterTables:
         ),
         inline_tags=entities.inline_tags(),
         named_entities=entities.named_entities(),
-        emoji_meanings=phrases_of(
-            {
-                sequence: f" {word} "
-                for word, *sequences in rows_of("emoji_meanings.txt")
-                for sequence in sequences
-            }
+        emoji_meanings=coded_words_of(
+            {sequence: word for word, *sequences in rows_of("emoji_meanings.txt") for sequence in sequences}
         ),
         link_joints=phrases_of(links.JOINTS),
         link_joint_lengths=sorted(set(map(len, links.JOINTS))),

@@ -39,7 +39,6 @@ CLASSES = {
     chars.OPENER: rf"[\p{{Ps}}>¿¡{EITHER_SIDE}--[{{]]",
     chars.CLOSER: rf"[\p{{Pe}}\p{{Terminal_Punctuation}}°²³ªº{EITHER_SIDE}--[}}]]",
     chars.INVISIBLE: INVISIBLE,
-    chars.ADDRESS_SIGN: "[:@#,;?<>]",
     chars.OTHER_ALPHABET: r"[[\p{Cyrillic}\p{Greek}]&&\p{L}]",
 }
 # Marks of a script that are written above Arabic letters and the like belong to their words.
@@ -83,7 +82,8 @@ def alphabet_of(letters: str) -> Alphabet:
     return Alphabet(
         flags=flags(),
         folded=folded,
-        word_codes=folded * has(flags(), chars.SOLID | chars.APOSTROPHE),
+        # A dollar sign is so often a letter that it may be all of a word but its first.
+        word_codes=folded * (has(flags(), chars.SOLID | chars.APOSTROPHE) | (folded == ord("$"))),
         letters=by_code(numbers, torch.int16, size),
         nearest_letters=by_code(nearest | basic, torch.uint8, size),
         lower_codes=torch.tensor([0, *map(ord, letters[: chars.APOSTROPHE_LETTER])], dtype=torch.int32),

@@ -13,7 +13,7 @@ from normalizer.lexicon.honest import ngrams
 from normalizer.lexicon.honest_symbols import LETTERS
 from normalizer.lexicon.lexicon import CommonWords
 from normalizer.lexicon.word_tables import LetterModels
-from normalizer.tables.hash_tables import hashes_of, table_of
+from normalizer.tables.hash_tables import filter_of, hashes_of, table_of
 from normalizer.tables.vocabulary import word_costs
 from normalizer.tables.word_list import WordList
 from normalizer.tensors.ranges import expand
@@ -37,7 +37,8 @@ SAMPLE_WORDS = 100_000
 MOST_LETTER_COST = 40
 
 
-def common_words(listed: WordList) -> CommonWords:
+def common_words(listed: WordList) -> tuple[CommonWords, Tensor]:
+    """Also gives `Lexicon.attested`."""
     codes = [language.code for language in listed.languages]
     others = [code for code in dict.fromkeys([*known_codes(), *OTHER_LANGUAGES.split()]) if code not in codes]
     if len(codes + others) > MOST_LANGUAGES:
@@ -74,7 +75,7 @@ def common_words(listed: WordList) -> CommonWords:
         table_of(hashes_of(texts), torch.arange(1, len(texts) + 1)),
         least.to(torch.uint8),
         extra.to(torch.uint8),
-    )
+    ), filter_of(torch.cat([hashes_of(list(costs)) for costs in lists[1:]]))
 
 
 def letter_models(listed: WordList, alphabet: Alphabet) -> LetterModels:

@@ -1,11 +1,9 @@
-"""The names in markup and in addresses."""
+"""The names in markup."""
 
-from collections import Counter
 from html.entities import html5
 
 import torch
 
-from normalizer.lexicon import address_kinds
 from normalizer.tables.hash_tables import hashes_of, table_of, table_of_words
 from normalizer.tensors.hashing import HashTable
 
@@ -14,19 +12,6 @@ INLINE_TAGS = (
     "a abbr b bdi bdo big cite code del em font i ins kbd mark s small span strike strong sub sup tt u "
     "var wbr"
 )
-OTHER_TAGS = "blockquote body br div h1 h2 h3 h4 h5 h6 head hr html img li ol p pre table td th tr ul"
-# Only endings that are no word or common word ending: `wel.co.me` is no address.
-NAME_ENDINGS = (
-    "com org net edu gov info biz io uk eu tv fm xyz html htm php pdf txt csv json xml yaml yml jpg jpeg png "
-    "gif svg wav zip gz exe dll apk py js css cpp docx xlsx pptx"
-)
-
-
-def address_parts() -> HashTable:
-    parts: Counter[str] = Counter({"www": address_kinds.WEB_PREFIX})
-    parts.update(dict.fromkeys(NAME_ENDINGS.split(), address_kinds.ENDING))
-    parts.update(dict.fromkeys(f"{INLINE_TAGS} {OTHER_TAGS}".split(), address_kinds.TAG))
-    return table_of(hashes_of(list(parts)), torch.tensor(list(parts.values())))
 
 
 def inline_tags() -> HashTable:

@@ -8,7 +8,7 @@ from normalizer.lexicon.lexicon import Scripts, keys_of
 from normalizer.lexicon.sounds import sound_keys
 from normalizer.tables.hash_tables import index_of
 from normalizer.tables.spellings import Spellings
-from normalizer.tensors.hashing import TextHashes
+from normalizer.tensors.hashing import TextHashes, concatenated
 from normalizer.tensors.index import Index
 from normalizer.tensors.pairs import first_keys
 from normalizer.tensors.ranges import following, has, last_true, near, previous, single, spread, totals_before
@@ -66,8 +66,8 @@ def _short_masks(terms: Spellings) -> Entries:
     rows, masks = spread(terms.starts[:-1] + 1, (terms.starts.diff() - 3).clamp(min=0))
     starts, ends, hashes = terms.starts[rows], terms.starts[rows + 1], TextHashes(terms.codes)
     asterisk = TextHashes(single(ord("*"))).of(single(0), single(1))
-    heads = hashes.concatenated(hashes.of(starts, masks), masks - starts, asterisk)
-    masked = hashes.concatenated(heads, masks - starts + 1, hashes.of(masks + 2, ends))
+    heads = concatenated(hashes.of(starts, masks), masks - starts, asterisk)
+    masked = concatenated(heads, masks - starts + 1, hashes.of(masks + 2, ends))
     return _first_few(keys_of(masked, terms.languages[rows]), terms.ids[rows], 1)
 
 
@@ -76,7 +76,7 @@ def _remainders(targets: Spellings, scripts: Scripts) -> Entries:
     rows, gaps = spread(targets.starts[:-1], targets.starts.diff() + 1)
     starts, ends, languages = targets.starts[rows], targets.starts[rows + 1], targets.languages[rows]
     heads, tails = hashes.of(starts, gaps), hashes.of(torch.minimum(gaps + 1, ends), ends)
-    keys = keys_of(hashes.concatenated(heads, gaps - starts, tails), languages)
+    keys = keys_of(concatenated(heads, gaps - starts, tails), languages)
 
     letters = near(targets.letters, gaps) * (gaps < ends)
     is_double = (letters == previous(letters)) | (letters == following(letters))

@@ -20,6 +20,8 @@ SLOTS_PER_KEY = 2.2
 MOST_EVICTIONS = 500
 ROWS_PER_SLOT = 2
 KEYS_PER_CELL = 2
+# Selectors and skin tones.
+STYLES = re.compile("[\ufe00-\ufe0f\U0001f3fb-\U0001f3ff]")
 
 
 def codes_of(texts: Sequence[str]) -> tuple[Tensor, Tensor]:
@@ -81,8 +83,9 @@ def phrases_of(replacements: Mapping[str, str]) -> Phrases:
 
 
 def coded_words_of(meanings: Mapping[str, str]) -> CodedWords:
+    meanings = {STYLES.sub("", alias): f" {meaning} " for alias, meaning in meanings.items()}
     capitals = [ord(letter.upper()[0]) for letter in "".join(meanings.values())]
-    most_words = max((len(re.split("[ '-]", alias)) for alias in meanings), default=0)
+    most_words = max((len(re.findall(r"[^\W_]+|[^\s'-]", alias)) for alias in meanings), default=0)
     return CodedWords(phrases_of(meanings), torch.tensor(capitals, dtype=torch.int32), most_words)
 
 

@@ -7,24 +7,25 @@ import torch
 from torch import Tensor
 
 from normalizer.lexicon import words
-from normalizer.lexicon.lexicon import Forms, Lexicon
+from normalizer.lexicon.lexicon import Forms, Lexicon, keys_of
 from normalizer.lexicon.word_tables import WordTables
 from normalizer.tables import leet
 from normalizer.tables.characters import alphabet_of, folding
 from normalizer.tables.common_words import common_words, letter_models
 from normalizer.tables.english import SUSPECT_PENALTY
-from normalizer.tables.entities import address_parts
 from normalizer.tables.hash_tables import coded_words_of, hashes_of, table_of, table_of_words
 from normalizer.tables.scripts import scripts_of
 from normalizer.tables.shelves import shelf_of
 from normalizer.tables.sounds import disguised_terms
+from normalizer.tables.spellings import Spellings
+from normalizer.tables.terms import terms_of
 from normalizer.tables.vocabulary import UNKNOWN_WORD_COST
 from normalizer.tables.word_list import WordList
 from normalizer.tables.word_pairs import WordPairs
 from normalizer.tensors import hash_constants
-from normalizer.tensors.hashing import slot_of
+from normalizer.tensors.hashing import HashTable, TextHashes, look_up, slot_of
 from normalizer.tensors.pairs import first_keys, second_keys, slots_and_fingerprints
-from normalizer.tensors.ranges import filled, find, following, has, marked, owners, previous, sum_by
+from normalizer.tensors.ranges import filled, find, following, has, marked, owners, previous, spread, sum_by
 from normalizer.text.alphabet import Alphabet
 
 # Numbers keep the company that this word keeps.
@@ -47,11 +48,12 @@ def word_tables(listed: WordList) -> WordTables:
         for digit, forms in enumerate(language.digits.split())
         for name in forms.split("/")
     }
-    term_lists = [dict(sorted(vocabulary.categories.items())) for vocabulary in listed.vocabularies]
+    term_lists = json.dumps([*(dict(sorted(each.categories.items())) for each in listed.vocabularies), {}])
+    lexicon = _lexicon(listed, alphabet)
     return WordTables(
         alphabet,
-        _lexicon(listed, alphabet),
-        json.dumps([*term_lists, {}]),
+        lexicon._replace(terms=terms_of(lexicon, term_lists)),
+        term_lists,
         letter_models(listed, alphabet),
         table_of(hashes_of(list(digits)), torch.tensor(list(digits.values()), dtype=torch.int64)),
     )
@@ -89,26 +91,43 @@ def _lexicon(listed: WordList, alphabet: Alphabet) -> Lexicon:
     least_costs = torch.full([LEAST_COST_SLOTS], 255).scatter_reduce_(
         0, slot_of(listed.keys[established], LEAST_COST_SLOTS), costs[established].long(), "amin"
     )
+    languages, forms = torch.arange(len(listed.languages)), _forms(listed)
+    common, attested = common_words(listed)
+    table = table_of(listed.keys[words.FIRST_ORDINARY :], torch.arange(words.FIRST_ORDINARY, len(costs)))
     return Lexicon(
-        table=table_of(listed.keys[words.FIRST_ORDINARY :], torch.arange(words.FIRST_ORDINARY, len(costs))),
+        table=table,
         own_words=table_of_words([]),
         built_in_count=len(costs),
         costs=costs,
         traits=traits,
         tail_costs=tail_costs,
         backoff_costs=backoff_costs,
+        affix_uses=_affix_uses(spelled, table, traits),
         spelling_starts=starts.int(),
         spellings=listed.spellings.to(torch.uint8),
-        shelves=[shelf_of(spelled, scripts, torch.arange(len(listed.languages)), _forms(listed))],
+        shelves=[shelf_of(spelled, scripts, languages, forms)],
         aliases=coded_words_of({}),
         pairs=pairs,
         letter_pair_costs=letter_pair_costs,
         least_costs=least_costs.byte(),
         rare_words=listed.rare_words,
         scripts=scripts,
-        common=common_words(listed),
-        address_parts=address_parts(),
+        common=common,
+        attested=attested,
+        terms=table_of_words([]),
+        term_shelf=shelf_of(spelled.where(has(spelled.traits, words.SENSITIVE)), scripts, languages, forms),
     )
+
+
+def _affix_uses(spelled: Spellings, table: HashTable, traits: Tensor) -> Tensor:
+    """It has one row more than there are writable words, which stands for all others."""
+    rows, cuts = spread(spelled.starts[:-1] + 2, (spelled.starts.diff() - 3).clamp(min=0))
+    hashes, languages, count = TextHashes(spelled.codes), spelled.languages[rows], int(spelled.ids[-1]) + 1
+    heads = look_up(table, keys_of(hashes.of(spelled.starts[rows], cuts), languages))
+    tails = look_up(table, keys_of(hashes.of(cuts, spelled.starts[rows + 1]), languages))
+    is_compound = has(traits[heads] & traits[tails], words.STANDALONE) & (torch.maximum(heads, tails) < count)
+    uses = torch.stack([torch.bincount(part[is_compound], minlength=count + 1) for part in (tails, heads)], 1)
+    return (4 * uses.double().log1p()).round().byte()
 
 
 def _spelling_model(listed: WordList) -> tuple[Tensor, Tensor]:

@@ -19,6 +19,7 @@ from normalizer.tables.characters import folding
 from normalizer.tables.hash_tables import coded_words_of, codes_of, hashes_of, table_of
 from normalizer.tables.shelves import shelf_of
 from normalizer.tables.spellings import Spellings
+from normalizer.tables.terms import terms_of
 from normalizer.tensors.hashing import look_up, slot_of
 from normalizer.tensors.ranges import find, has, owners, sum_by, totals_before
 from normalizer.text import chars
@@ -54,12 +55,14 @@ def with_lists(
         {term: category for term, category in each.items() if term not in phrases}
         for each in json.loads(term_lists)[:-1]
     ]
+    term_lists = json.dumps([*built_in, lists.terms])
+    lexicon = lexicon._replace(terms=terms_of(lexicon, term_lists))
     return (
         alphabet._replace(flags=flags),
         lexicon._replace(
             aliases=coded_words_of(aliases), scripts=lexicon.scripts._replace(flags=own_flags.view(-1))
         ),
-        json.dumps([*built_in, lists.terms]),
+        term_lists,
     )
 
 

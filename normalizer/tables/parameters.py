@@ -1,4 +1,4 @@
-"""The file of parameters: the decoder's costs, the model of honest text and the judge's weights."""
+"""The file of parameters: the decoder's costs, the model of honest text and the networks' weights."""
 
 import base64
 import io
@@ -11,22 +11,33 @@ from typing import Any, NamedTuple, get_type_hints
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
 
+from normalizer.catalog import DEFENSES, MOST_DEFENSES
 from normalizer.errors import ModelError
+from normalizer.model import doubt_kinds
 from normalizer.model.parameters import Parameters
-from normalizer.model.tables import Layers
+from normalizer.model.tables import Judgement, Layers
 from normalizer.placing import File, put_in_place
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = Path(__file__).parent / "data" / "parameters.json"
 
 Arrays = dict[str, NDArray[Any]]
 
 
+class Trained(NamedTuple):
+    features: list[str]
+    arrays: Arrays
+
+
 class Fitted(NamedTuple):
+    corpora: dict[str, str]  # the digest of each that the shipped parameters were fitted on
     costs: Parameters
+    doubts: dict[str, list[int]]  # by a defense's name and a kind of word: for each level of evidence
     honest: Arrays
-    judge: Arrays
+    judge: Trained
+    spotter: Trained
 
 
 def costs_from(sections: dict[str, Any]) -> Parameters:
@@ -37,6 +48,22 @@ def layers_of(arrays: Arrays) -> Layers:
     return Layers(
         *([torch.tensor(arrays[f"{name}_{layer}"]) for layer in range(3)] for name in Layers._fields)
     )
+
+
+def judgement_of(trained: Trained) -> Judgement:
+    return Judgement(" ".join(trained.features), layers_of(trained.arrays))
+
+
+def doubt_row(name: str) -> int:
+    defense, kind = name.split()
+    return DEFENSES.index(defense) * doubt_kinds.KINDS + doubt_kinds.NAMES.index(kind)
+
+
+def doubts_of(rows: dict[str, list[int]]) -> Tensor:
+    """A defense that has no rows yet meets no doubt."""
+    table = torch.zeros([MOST_DEFENSES * doubt_kinds.KINDS, doubt_kinds.LEVELS], dtype=torch.int64)
+    table[list(map(doubt_row, rows))] = torch.tensor(list(rows.values()))
+    return table.view(-1)
 
 
 def load_parameters(path: Path | str | None = None) -> Fitted:
@@ -60,22 +87,59 @@ def _read(path: Path) -> bytes:
 def parse_parameters(content: bytes | str, name: str = "the model's fit") -> Fitted:
     try:
         fields = json.loads(content)
+        if fields["format_version"] == 1:
+            # Its judge read other features. What it knew of a platform is in its model of honest text.
+            return _with_habits(load_parameters(), _unpacked(fields["honest"]))
         if fields["format_version"] != FORMAT_VERSION:
             raise ModelError(
                 f"{name} has format version {fields['format_version']!r}, "
-                f"and this release reads version {FORMAT_VERSION}"
+                f"and this release reads versions 1 and {FORMAT_VERSION}"
             )
-        return Fitted(costs_from(fields["costs"]), _unpacked(fields["honest"]), _unpacked(fields["judge"]))
+        judge, spotter = (
+            Trained(fields[name]["features"].split(), _unpacked(fields[name]["weights"]))
+            for name in ("judge", "spotter")
+        )
+        doubts = {name: list(map(int, row.split())) for name, row in fields["doubts"].items()}
+        doubts_of(doubts)
+        return Fitted(
+            fields["corpora"],
+            costs_from(fields["costs"]),
+            doubts,
+            _unpacked(fields["honest"]),
+            judge,
+            spotter,
+        )
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise ModelError(f"{name} is corrupt or is not a file of parameters made by `atn fit`") from error
+
+
+def _with_habits(shipped: Fitted, earlier: Arrays) -> Fitted:
+    habits: dict[int, int] = {}
+    for honest in (shipped.honest, earlier):
+        for key, cost in zip(honest["token_hashes"].tolist(), honest["token_costs"].tolist(), strict=True):
+            habits[key] = min(cost, habits.get(key, cost))
+    return shipped._replace(honest=earlier | habit_arrays(habits))
+
+
+def habit_arrays(habits: dict[int, int]) -> Arrays:
+    keys = sorted(habits)
+    return {
+        "token_hashes": np.array(keys, np.int64),
+        "token_costs": np.array([habits[key] for key in keys], np.uint8),
+    }
 
 
 def save_parameters(fitted: Fitted, path: Path, made_from: Iterable[File] = ()) -> None:
     fields = {
         "format_version": FORMAT_VERSION,
+        "corpora": fitted.corpora,
         "costs": {name: section._asdict() for name, section in fitted.costs._asdict().items()},
+        "doubts": {name: " ".join(map(str, row)) for name, row in fitted.doubts.items()},
         "honest": _packed(fitted.honest),
-        "judge": _packed(fitted.judge),
+        **{
+            name: {"features": " ".join(trained.features), "weights": _packed(trained.arrays)}
+            for name, trained in (("judge", fitted.judge), ("spotter", fitted.spotter))
+        },
     }
     with put_in_place(path, made_from) as file:
         file.write(json.dumps(fields, indent=1).encode() + b"\n")

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from normalizer.tensors import hash_constants
-from normalizer.tensors.ranges import at, between, single
+from normalizer.tensors.ranges import at, between, near, single
 
 
 def first_powers(base: int) -> Tensor:
@@ -38,9 +38,6 @@ class TextHashes:
         totals = torch.cat([at(self.totals, starts), self.totals[-1:]])
         return totals.diff().mul_(at(self.inverses, starts))
 
-    def concatenated(self, first_hashes: Tensor, first_lengths: Tensor, second_hashes: Tensor) -> Tensor:
-        return at(self.powers, first_lengths).mul_(second_hashes).add_(first_hashes)
-
 
 def slot_of(scrambled_keys: Tensor, size: int) -> Tensor:
     """Places in a plain table, taken from the best mixed end of each key."""
@@ -69,3 +66,8 @@ def look_up(table: HashTable, keys: Tensor) -> Tensor:
     values = torch.minimum(firsts, seconds)
     too_large = 1 << hash_constants.VALUE_BITS
     return values.clamp_max_(too_large).bitwise_and_(too_large - 1)
+
+
+def concatenated(first_hashes: Tensor, first_lengths: Tensor, second_hashes: Tensor) -> Tensor:
+    """The hashes of two stretches in a row, of which the first is no longer than any word."""
+    return near(first_powers(hash_constants.BASE), first_lengths).mul_(second_hashes).add_(first_hashes)

@@ -123,6 +123,14 @@ def spread(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
     return rows, at((starts + lengths).sub_(ends), rows).add_(indexes_below(rows.size(0)))
 
 
+def covered(starts: Tensor, ends: Tensor) -> Tensor:
+    """In order, each index that is in any of the ranges, however they overlap."""
+    starts, order = starts.sort()
+    ends = at(ends, order).cummax(0)[0]
+    starts = torch.maximum(starts, previous(ends))
+    return spread(starts, (ends - starts).clamp_min_(0))[1]
+
+
 def members(first_rows: Tensor, groups: Tensor) -> tuple[Tensor, Tensor]:
     """`spread` over the rows of these groups, in a table whose groups start at `first_rows`."""
     firsts = at(first_rows, groups).long()

@@ -13,8 +13,8 @@ from normalizer.tensors.ranges import (
     int32,
     interleave,
     near,
-    nothing,
     owners,
+    previous,
     single,
     totals_before,
 )
@@ -27,7 +27,7 @@ class Batch:
 
     `codes`, `flags` and `origins` are indexed by position. An origin is the position that a character,
     or the one it replaced, had before any edit. `log` gathers rows of (first origin, end origin, defenses,
-    doubt), where a doubt is what the judge's confidence lacks to 1, in thousandths.
+    uncertainty), where that is what the judge's confidence lacks to 1, in thousandths.
     """
 
     def __init__(
@@ -45,9 +45,6 @@ class Batch:
         self.origins = origins
         self.boundaries = find(has(self.flags, chars.BOUNDARY)) if boundaries is None else boundaries
         self.log = log
-        # The positions of `chars.LANDMARK`, once they have been looked for and until the next edit.
-        self.landmarks = nothing()
-        self.knows_landmarks = False
         # By post: its index in the call.
         self.posts = torch.arange(self.boundaries.size(0) - 1)
 
@@ -60,20 +57,22 @@ class Batch:
     def lengths(self) -> Tensor:
         return self.boundaries.diff() - 1
 
+    def limits(self, max_length: int) -> Tensor:
+        """By post: the position past so many characters, or else its end. A run of blanks counts as one."""
+        ends = self.boundaries[1:]
+        if self.size() <= max_length or int(self.lengths().max()) <= max_length:
+            return ends
+        is_blank = self.has(chars.SPACE) & ~self.has(chars.BOUNDARY)
+        counted = (~(is_blank & previous(is_blank))).cumsum(0)
+        return torch.minimum(
+            torch.searchsorted(counted, at(counted, self.boundaries[:-1]) + max_length + 1), ends
+        )
+
     def has(self, flags: int) -> Tensor:
         return has(self.flags, flags)
 
     def find(self, flags: int) -> Tensor:
-        if (flags & chars.LANDMARK) != flags:
-            return find(self.has(flags))
-        landmarks = self._landmarks()
-        return at(landmarks, find(has(at(self.flags, landmarks), flags)))
-
-    def _landmarks(self) -> Tensor:
-        if not self.knows_landmarks:
-            self.landmarks = find(self.has(chars.LANDMARK))
-            self.knows_landmarks = True
-        return self.landmarks
+        return find(self.has(flags))
 
     def has_at(self, positions: Tensor, flags: int) -> Tensor:
         return has(near(self.flags, positions), flags)
@@ -111,6 +110,20 @@ class Batch:
         )
         return Batch(self.alphabet, codes, positions, log, boundaries, flags)
 
+    def snapshot(self) -> "Batch":
+        """As it is now, whatever is done to this one later."""
+        log: list[Tensor] = []
+        copy = Batch(
+            self.alphabet, self.codes.clone(), self.origins, log, self.boundaries, self.flags.clone()
+        )
+        copy.posts = self.posts
+        return copy
+
+    def blanked(self, positions: Tensor) -> "Batch":
+        """For reading only: the same characters, with these taken for spaces."""
+        flags = self.flags.index_fill(0, positions, chars.SPACE)
+        return Batch(self.alphabet, self.codes, self.origins, self.log, self.boundaries, flags)
+
     def posts_excerpt(self, posts: Tensor) -> "Batch":
         return self.excerpt(at(self.boundaries, posts) + 1, at(self.boundaries, posts + 1))
 
@@ -129,7 +142,6 @@ class Batch:
         """
         vacated = expand(at(self.boundaries, posts) + 1, at(self.lengths(), posts))
         shift = self.size() - 1
-        self.landmarks = torch.cat([self._landmarks(), edited._landmarks() + shift])
         self.boundaries = torch.cat([self.boundaries, edited.boundaries[1:] + shift])
         self.codes = torch.cat([self.codes, edited.codes[1:]]).index_fill_(0, vacated, ord(" "))
         self.flags = torch.cat([self.flags, edited.flags[1:]]).index_fill_(0, vacated, chars.SPACE)
@@ -152,26 +164,34 @@ class Batch:
         self.repair(starts, ends, codes, lengths, defenses, torch.zeros_like(starts))
 
     def repair(
-        self, starts: Tensor, ends: Tensor, codes: Tensor, lengths: Tensor, defenses: Tensor, doubts: Tensor
+        self,
+        starts: Tensor,
+        ends: Tensor,
+        codes: Tensor,
+        lengths: Tensor,
+        defenses: Tensor,
+        uncertainties: Tensor,
     ) -> None:
         """Gives each range `lengths` of the new `codes`. Ranges are sorted, apart, and not empty."""
         if starts.size(0) == 0:
             return
-        self._record(starts, ends, defenses, doubts)
+        self._record(starts, ends, defenses, uncertainties)
+        self.splice(starts, ends, codes, at(at(self.origins, starts), owners(lengths)), lengths)
+
+    def splice(self, starts: Tensor, ends: Tensor, codes: Tensor, origins: Tensor, lengths: Tensor) -> None:
+        """Leaves the log as it is."""
         kept_starts = torch.cat([single(0), ends])
         kept_lengths = torch.cat([starts, starts.new_full([1], self.size())]) - kept_starts
         new_starts = totals_before(lengths) + self.size()
         new_lengths = torch.cat([lengths, single(0)])
         sources = expand(interleave(kept_starts, new_starts), interleave(kept_lengths, new_lengths))
 
-        new_origins = at(at(self.origins, starts), owners(lengths))
-        self.origins = at(torch.cat([self.origins, new_origins]), sources)
+        self.origins = at(torch.cat([self.origins, origins]), sources)
         self.codes = at(torch.cat([self.codes, codes.int()]), sources)
         self.flags = at(self.alphabet.flags, self.codes)
         self.boundaries = find(self.has(chars.BOUNDARY))
 
-    def _record(self, starts: Tensor, ends: Tensor, defenses: Tensor, doubts: Tensor) -> None:
-        self.knows_landmarks = False
+    def _record(self, starts: Tensor, ends: Tensor, defenses: Tensor, uncertainties: Tensor) -> None:
         end_origins = torch.maximum(at(self.origins, ends), at(self.origins, ends - 1) + 1)
         self.log.append(
             torch.stack(
@@ -179,7 +199,7 @@ class Batch:
                     at(self.origins, starts),
                     end_origins,
                     defenses,
-                    doubts,
+                    uncertainties,
                 ],
                 1,
             )

@@ -18,7 +18,7 @@ class Changes(NamedTuple):
     # By character of those posts' new text.
     code_points: Tensor
     origins: Tensor  # the offset in the original post
-    # Rows of (post, start, end, defenses, doubt), with offsets in the original post. They may overlap.
+    # Rows of (post, start, end, defenses, uncertainty), with offsets in the original post. They may overlap.
     edits: Tensor
 
 

@@ -37,8 +37,4 @@ TWIN = 1 << 22  # of another script, and drawn exactly like a plain letter
 SCRIPT_MARK = 1 << 25  # a combining mark of one script, such as a Hebrew point
 OTHER_ALPHABET = 1 << 26  # a letter of a script that has twins of Latin letters
 
-ADDRESS_SIGN = 1 << 24  # it makes or ends a link, an e-mail address or a handle
-
 SOLID = LETTER | DIGIT | MARK
-# Rare in ordinary text, and looked for in every post.
-LANDMARK = ADDRESS_SIGN | UPPER

@@ -15,9 +15,8 @@ from normalizer.text.batch import Batch
 class Tokens:
     """`(don't!)` is one token, with the core `don't`. A token of symbols has an empty core at its start."""
 
-    def __init__(self, batch: Batch, cuts: Tensor) -> None:
-        """`cuts` are positions to take for whitespace."""
-        self.starts, self.ends = runs(~batch.has(chars.SPACE).index_fill_(0, cuts, True))
+    def __init__(self, batch: Batch) -> None:
+        self.starts, self.ends = runs(~batch.has(chars.SPACE))
         self.core_starts = self.starts.clone()
         self.core_ends = self.ends.clone()
 
@@ -40,9 +39,13 @@ class Tokens:
         self.core_starts.scatter_(0, ragged, core_starts)
         self.core_ends.scatter_(0, ragged, core_ends)
 
-    def keep(self, rows: Tensor) -> None:
-        self.starts, self.ends = at(self.starts, rows), at(self.ends, rows)
-        self.core_starts, self.core_ends = at(self.core_starts, rows), at(self.core_ends, rows)
-
     def count(self) -> int:
         return self.starts.size(0)
+
+
+def pieces_of(text: Batch) -> tuple[Tensor, Tensor]:
+    """The runs of letters and the runs of digits: `x-100b` has the pieces `x`, `100` and `b`."""
+    is_solid, is_digit = text.has(chars.SOLID), text.has(chars.DIGIT)
+    changes = find(is_solid.diff() | is_digit.diff()) + 1
+    opening = find(at(is_solid, changes))
+    return at(changes, opening), at(changes, opening + 1)

@@ -7,11 +7,11 @@ from torch import Tensor, nn
 
 from normalizer.lexicon import words
 from normalizer.lexicon.lexicon import Lexicon, has_trait, keys_of, words_in
-from normalizer.tensors.hashing import TextHashes, slot_of
+from normalizer.tensors.hashing import concatenated, slot_of
 from normalizer.tensors.ranges import at, find, following, near
 
 
-class Words(NamedTuple):
+class Row(NamedTuple):
     """In the order of the text."""
 
     hashes: Tensor
@@ -32,11 +32,9 @@ class Fragments(nn.Module):
     # Longer parts of a word in three or more show up as unfamiliar by themselves.
     LONGEST_TWO_PARTS: Final[int] = 6
 
-    def forward(
-        self, row: Words, text: TextHashes, languages: Tensor | None, lexicon: Lexicon
-    ) -> tuple[Tensor, Tensor]:
+    def forward(self, row: Row, languages: Tensor | None, lexicon: Lexicon) -> tuple[Tensor, Tensor]:
         """The words that surely look like parts, and the short, rare ones beside another such."""
-        parts = self._joining(row, text, languages, lexicon)
+        parts = self._joining(row, languages, lexicon)
         is_short = row.lengths <= 2
         firsts = find(is_short & following(is_short) & row.has_next)
         if firsts.size(0) == 0:
@@ -47,18 +45,18 @@ class Fragments(nn.Module):
         rare = at(firsts, find(are_rare))
         return torch.cat([parts, spelled, spelled + 1, spelled + 2]), torch.cat([rare, rare + 1])
 
-    def _joining(self, row: Words, text: TextHashes, languages: Tensor | None, lexicon: Lexicon) -> Tensor:
+    def _joining(self, row: Row, languages: Tensor | None, lexicon: Lexicon) -> Tensor:
         hashes, lengths, costs, has_next = row
         firsts = find((costs + following(costs) >= self.LEAST_PAIR_COST) & has_next)
         seconds, first_lengths = firsts + 1, at(lengths, firsts)
-        joined = text.concatenated(at(hashes, firsts), first_lengths, at(hashes, seconds))
+        joined = concatenated(at(hashes, firsts), first_lengths, at(hashes, seconds))
         limits = at(costs, firsts) + at(costs, seconds) - self.LEAST_GAIN
         joined_lengths = first_lengths + at(lengths, seconds)
 
         short = find((joined_lengths <= self.LONGEST_TWO_PARTS) & at(has_next, seconds))
         thirds = at(firsts, short) + 2
         keys = torch.cat(
-            [joined, text.concatenated(at(joined, short), at(joined_lengths, short), at(hashes, thirds))]
+            [joined, concatenated(at(joined, short), at(joined_lengths, short), at(hashes, thirds))]
         )
         limits = torch.cat([limits, at(limits, short) + at(costs, thirds) - self.FURTHER_GAIN])
         firsts, lasts = torch.cat([firsts, thirds - 2]), torch.cat([seconds, thirds])

@@ -39,7 +39,7 @@ class Languages(nn.Module):
     MOST_CONTEXT: Final[int] = 70
     # A second language is tried if it is this close; the first language, if it is this close.
     MARGIN: Final[int] = 30
-    FIRST_MARGIN: Final[int] = 140
+    FIRST_MARGIN: Final[int] = 80
     # Spans this long that still leave two languages level are a flood, which a second reading would double.
     LONGEST_CONTEST: Final[int] = 240
 

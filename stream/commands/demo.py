@@ -8,6 +8,7 @@ import typer
 
 from stream.commands.support.options import ModelOption
 from stream.events import parse_text_fields, read_output
+from stream.events.outputs import parse_output
 from stream.hosting.loading import model_path
 from stream.terminal import stderr, stdout
 
@@ -34,11 +35,12 @@ def demo(
     # Ending by an exception stops the worker and deletes the topics, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
-    model = model_path(model)
+    # A file of an earlier release may have no matches.
+    with_matches, model = model is None, model_path(model)
     place = topics.on_cluster(load_settings(brokers=brokers)) if brokers else topics.on_embedded_broker()
     with place as stage:
         display.step("Broker", stage.connection.brokers + ("" if brokers else ", embedded"))
-        with DemoWorker(stage, model, on_cluster=bool(brokers)) as worker:
+        with DemoWorker(stage, model, on_cluster=bool(brokers), with_matches=with_matches) as worker:
             display.step("Worker", f"atn worker, process {worker.pid}")
             display.step("Topics", f"{stage.input_topic} -> {stage.output_topic}")
             posts.send(stage, samples.POSTS)
@@ -46,4 +48,5 @@ def demo(
                 outputs = posts.receive(stage, len(samples.POSTS), worker.require_running)
             fields = parse_text_fields("text")
             display.show_readings([reading for output in outputs for reading in read_output(output, fields)])
+            display.show_suspicions(list(map(parse_output, outputs)))
             stdout.print(f"All {len(outputs)} posts came back. Try your own: atn explain 'y0ur t3xt'")

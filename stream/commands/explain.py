@@ -7,7 +7,7 @@ import typer
 from rich.table import Column, Table
 from rich.text import Text
 
-from normalizer import Result
+from normalizer import Match, Result
 from stream.commands.support import options
 from stream.commands.support.kafka_options import ConfigOption, MinConfidenceOption
 from stream.highlight import READ_STYLE, TYPED_STYLE, highlight
@@ -23,6 +23,8 @@ def explain(
     enable: options.EnableOption = None,
     max_length: options.MaxLengthOption = None,
     min_confidence: MinConfidenceOption = None,
+    lists: options.ListsOption = None,
+    matches: options.MatchesOption = None,
 ) -> None:
     """Show each edit to a text, the defenses that made it, and its confidence."""
     text = " ".join(words)
@@ -34,15 +36,46 @@ def explain(
         enable=enable,
         max_length=max_length,
         min_confidence=min_confidence,
+        lists=lists,
+        include_matches=matches,
     )
-    (result,) = options.load_model(settings)([text])
+    normalizer = options.load_model(settings)
+    (result,) = normalizer([text])
     edits = result.edits
     for label, line in zip(("typed  ", "read   "), highlight(text, edits), strict=True):
         stdout.print(Text.assemble((label, "dim"), line), soft_wrap=True)
     stdout.print()
     stdout.print(_table(text, result) if edits else "No defense changes this text.")
     if result.too_long:
-        stdout.print("It is too long for word repair to reach its end; see --max-length.")
+        stdout.print("It is too long or too crowded for word repair to read it all; see --max-length.")
+    if settings.include_matches:
+        (found,) = normalizer.matches([text], {0: result} if result.changed else {})
+        stdout.print()
+        stdout.print(_matches(text, found) if found else "It holds no listed term.")
+
+
+def _matches(text: str, found: tuple[Match, ...]) -> Table:
+    table = Table(
+        "position",
+        "typed",
+        "term",
+        "category",
+        "how",
+        "confidence",
+        box=None,
+        pad_edge=False,
+        header_style="dim",
+    )
+    for term, category, start, end, how, confidence in found:
+        table.add_row(
+            f"{start}:{end}",
+            _quoted(text[start:end]),
+            _quoted(term),
+            Text(category),
+            how,
+            f"{confidence:.3f}",
+        )
+    return table
 
 
 def _table(text: str, result: Result) -> Table:

@@ -1,10 +1,12 @@
 """Shows output events beside the posts that they came from."""
 
+from typing import Any
+
 from rich.text import Text
 
 from stream.events import Reading
 from stream.highlight import highlight
-from stream.terminal import stdout
+from stream.terminal import printable, stdout
 
 
 def step(label: str, detail: str) -> None:
@@ -28,6 +30,16 @@ def show_readings(readings: list[Reading]) -> None:
         if reading.normalized == reading.original:
             _line(("    =  ", "dim"), highlight(reading.original, ())[0])
     stdout.print()
+
+
+def show_suspicions(events: list[dict[str, Any]]) -> None:
+    for event in events:
+        for match in event["normalization"].get("matches", ()):
+            if match["how"] == "suspected":
+                found = printable("   suspected: {term} ({category}, {confidence:.2f})".format(**match))
+                stdout.print("Left as typed, and reported as a match\n", style="bold")
+                _line(("    ?  ", "dim"), highlight(event["text"], ())[0], (found, "cyan"))
+                stdout.print()
 
 
 def _line(*parts: Text | tuple[str, str]) -> None:

@@ -20,4 +20,7 @@ HONEST = (
     "Ça va très bien, merci 👍",
 )
 
-POSTS = DISGUISED + HONEST
+# A handle is never rewritten, but the term in it is reported.
+COVERED = ("follow @ur_1diot for more",)
+
+POSTS = DISGUISED + HONEST + COVERED

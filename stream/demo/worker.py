@@ -14,11 +14,11 @@ from stream.kafka.connection import ConnectionSettings, variable
 # A worker drains within 20 seconds of SIGTERM.
 STOP_SECONDS = 25
 # Of the user's own settings, the demo heeds these and the connection's. The rest are for real topics.
-MODEL_FIELDS = ("model", "profile", "disable", "enable", "max_length", "min_confidence")
+MODEL_FIELDS = ("model", "lists", "profile", "disable", "enable", "max_length", "min_confidence")
 
 
 class DemoWorker:
-    def __init__(self, stage: Stage, model: Path, on_cluster: bool) -> None:
+    def __init__(self, stage: Stage, model: Path, on_cluster: bool, with_matches: bool) -> None:
         heeded = {
             variable(field)
             for field in (*MODEL_FIELDS, *(ConnectionSettings.model_fields if on_cluster else ()))
@@ -36,6 +36,7 @@ class DemoWorker:
             "ATN_GROUP_ID": stage.group,
             "ATN_MODEL": str(model),
             "ATN_INCLUDE_EDITS": "true",
+            "ATN_INCLUDE_MATCHES": str(with_matches),
             "ATN_HTTP_PORT": "0",
             "ATN_LOG_FORMAT": "text",
         }

@@ -65,6 +65,24 @@ def test_invisible_padding_does_not_make_a_post_too_long(standard):
     assert (result.text, result.too_long) == ("you idiot", False)
 
 
+@pytest.mark.parametrize("blank", [" ", "\n", " \t"])
+def test_runs_of_blanks_count_toward_no_limit(standard, blank):
+    padding = blank * 150_000
+    [result] = standard([f"hello{padding}you are an 1d10t{padding}"])
+    assert (result.text, result.too_long) == (f"hello{padding}you are an idiot{padding}", False)
+
+
+def test_post_that_spends_its_budget_keeps_the_cheap_repairs_and_says_so(standard):
+    flood = "**1e " * 90
+    spent, ordinary = standard([f"you are an 1d10t {flood}", "you are an 1d10t, f*** you, I will k*** y0u"])
+    assert spent.text.startswith("you are an idiot ")
+    assert (spent.too_long, ordinary.too_long) == (True, False)
+
+
+def test_ordinary_attacks_never_meet_the_budget(standard):
+    assert not any(result.too_long for result in standard(traffic.texts(3000, attacked_share=1)))
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -2,9 +2,13 @@ import pytest
 import torch
 
 from benchmarks import traffic
-from normalizer import Normalizer, OptionError
+from normalizer import ModelError, Normalizer, OptionError
+from normalizer.build.parts import tables_of
 from normalizer.decoder.judge import Network
+from normalizer.feature_check import checked_module
 from normalizer.fitting.judging import Trainee
+from normalizer.languages import known_codes
+from normalizer.lists import Lists
 from normalizer.tables.parameters import layers_of, load_parameters
 
 
@@ -30,8 +34,29 @@ def test_threshold_out_of_range_is_refused(threshold):
 
 
 def test_whole_number_network_agrees_with_the_one_that_was_trained():
-    arrays = load_parameters().judge
+    arrays = load_parameters().judge.arrays
     trainee = Trainee.from_arrays(arrays)
     features = torch.randint(0, 4, [500, len(trainee.means)], generator=torch.Generator().manual_seed(0))
     chances = trainee(trainee.inputs(features)).sigmoid()
     assert (Network(layers_of(arrays))(features) / 1000 - chances).abs().max() < 0.03
+
+
+def test_term_takes_more_confidence_than_an_ordinary_word():
+    texts = traffic.texts(1500, attacked_share=1)
+    normalizer = Normalizer.load(min_confidence=0.9)
+    results = normalizer.changes(texts)
+    repaired = [
+        match.confidence
+        for each in normalizer.matches(texts, results)
+        for match in each
+        if match.how == "repaired"
+    ]
+    ordinary = [confidence for result in results.values() for confidence in result.confidences]
+    assert min(ordinary) < 0.92 and sorted(repaired)[len(repaired) // 20] > 0.94
+
+
+def test_weights_for_other_features_are_refused():
+    fitted = load_parameters()
+    renamed = fitted.judge._replace(features=["moon_phase", *fitted.judge.features[1:]])
+    with pytest.raises(ModelError, match=r"the judge was fitted on other features .* fit again"):
+        checked_module(tables_of(known_codes(), fitted._replace(judge=renamed), Lists()), "standard")

@@ -13,8 +13,10 @@ import torch
 
 from normalizer import Edit, ModelError, Normalizer, OptionError, Result
 from normalizer.build import build_model
+from normalizer.build.compiler import make_module
 from normalizer.cache import default_model
 from normalizer.catalog import DEFENSES, PROFILES
+from normalizer.recipe import Recipe
 
 RELEASED_DEFENSES = (
     "markup direction tag_characters invisible fonts stacked_marks upside_down homoglyphs accents leetspeak "
@@ -82,3 +84,14 @@ def test_plain_torch_calls():
         [1 << 9, 0],
         [False, False],
     )
+
+
+def test_parameters_of_format_1_still_spare_their_platforms_words():
+    """`atn fit` wrote the file at 7e54d3d, from made-up posts. Of its habits, only theirs were kept."""
+    content = Path(__file__).with_name("parameters-format-1.json").read_text()
+    fitted = Normalizer(make_module(Recipe(parameters=content)), "fitted")
+    posts = [
+        f"selling my old {item} today" for item in ["Sw0rd", "Sh1eld", "P0tion", "Arm0r", "Dr4gon", "Cr0wn"]
+    ]
+    assert (len(Normalizer.load().changes(posts)) > 3, fitted.changes(posts)) == (True, {})
+    assert fitted(["you are an 1d10t"])[0].text == "you are an idiot"

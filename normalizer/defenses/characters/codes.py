@@ -88,7 +88,7 @@ class TypedCodes(SkipDefense):
     costs: CodesCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("codes", tables.costs.codes.doubt)
+        super().__init__("codes")
         self.costs = tables.costs.codes
 
     def forward(self, spans: Spans) -> Skips:

@@ -28,7 +28,6 @@ from normalizer.tensors.ranges import (
 from normalizer.text import chars
 from normalizer.text.batch import Batch
 from normalizer.text.changes import History
-from normalizer.triage.addresses import is_in_address
 
 
 class Digits(FinalDefense):
@@ -63,9 +62,7 @@ class Digits(FinalDefense):
         )
         numbers = (~continues).cumsum(0) - 1
         is_chosen = at(sum_by(numbers, counts, starts.size(0)) >= self.FEWEST_DIGITS, numbers)
-        is_chosen &= in_group_with(numbers, ~is_plain, starts.size(0)) & ~is_in_address(
-            batch, starts, lexicon
-        )
+        is_chosen &= in_group_with(numbers, ~is_plain, starts.size(0))
         is_chosen = ~in_group_with(numbers, ~is_chosen, starts.size(0))
 
         rows, positions = spread(starts, counts * is_chosen)

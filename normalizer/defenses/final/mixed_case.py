@@ -32,8 +32,7 @@ from normalizer.tensors.ranges import (
 from normalizer.text import chars
 from normalizer.text.batch import Batch
 from normalizer.text.changes import History, fired
-from normalizer.triage.addresses import is_in_address
-from normalizer.triage.signs import odd_capitals
+from normalizer.triage.first_look import odd_capitals
 
 
 class MixedCase(FinalDefense):
@@ -69,10 +68,7 @@ class MixedCase(FinalDefense):
         has_inner_capital = capitals > at(is_upper, starts).long()
         if not holds_anywhere(word_ids * (has_inner_capital & (smalls > 0))):
             return
-        rows = find(has_inner_capital)
-        is_free = (~has_trait(lexicon, word_ids, words.KEPT)).index_fill_(
-            0, at(rows, find(is_in_address(text, at(starts, rows), lexicon))), False
-        )
+        is_free = ~has_trait(lexicon, word_ids, words.KEPT)
         is_free &= ~is_one_of(text.codes_at(starts - 1), "/\\_=") & ~is_one_of(text.codes_at(ends), "/\\_=")
         is_mixed = is_free & (smalls > 0) & has_inner_capital
 

@@ -22,7 +22,7 @@ class Accents(WordDefense):
     costs: AccentsCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("accents", tables.costs.accents.doubt)
+        super().__init__("accents")
         self.costs = tables.costs.accents
         self.bare_letters = tables.characters.bare_letters
 

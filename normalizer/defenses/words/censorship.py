@@ -36,7 +36,7 @@ class Censorship(WordDefense):
     costs: CensorshipCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("censorship", tables.costs.censorship.doubt)
+        super().__init__("censorship")
         self.costs = tables.costs.censorship
 
     def forward(self, spans: Spans) -> Readings:
@@ -102,7 +102,7 @@ class ShortMasks(GuessDefense):
     hides_taboo = True
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("censorship", tables.costs.censorship.doubt)
+        super().__init__("censorship")
         self.mask_cost = 2 * tables.costs.censorship.sure_mask
 
     def forward(self, spans: Spans) -> Candidates:

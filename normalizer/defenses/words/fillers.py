@@ -20,7 +20,7 @@ class Fillers(SkipDefense):
     costs: FillersCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("fillers", tables.costs.fillers.doubt)
+        super().__init__("fillers")
         self.costs = tables.costs.fillers
 
     def forward(self, spans: Spans) -> Skips:
@@ -39,9 +39,6 @@ class Fillers(SkipDefense):
         positions = find(recurs | previous(previous(recurs)) | is_counted)
         pairs = windows(recurs, positions - 4, 7)[:, ::2]
         is_regular = (pairs[:, 1:] & pairs[:, :-1]).any(1)
-        is_digit = at(is_digit, positions)
         prices = torch.where(at(is_counted, positions), self.costs.digit_in_row, self.costs.twice)
         prices.masked_fill_(is_regular, self.costs.regular)
-        # Endings repeat their letters, and other languages' lists lack many of them: `çektiririm`.
-        kept = find(is_regular | is_digit | (at(spans.languages, positions) == 0))
-        return Skips(at(positions, kept), at(prices, kept), filled(kept, self.bit))
+        return Skips(positions, prices, filled(positions, self.bit))

@@ -37,9 +37,8 @@ class Homoglyphs(WordDefense):
     costs: HomoglyphsCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("homoglyphs", tables.costs.homoglyphs.doubt)
+        super().__init__("homoglyphs")
         self.costs = tables.costs.homoglyphs
-        self.operators = torch.tensor([ord(sign) for sign in "−×÷±≤≥≈≠→°"], dtype=torch.int32)
         self.first_shapes, self.shape_letters = (
             tables.characters.first_shapes,
             tables.characters.shape_letters,
@@ -57,7 +56,7 @@ class Homoglyphs(WordDefense):
 
     def forward(self, spans: Spans) -> Readings:
         text = spans.text
-        positions = find(text.has(chars.LETTER | chars.SYMBOL) & ~text.has(chars.PLAIN))
+        positions = find(text.has(chars.LETTER | chars.SYMBOL) & ~text.has(chars.PLAIN | chars.SCRIPT_MARK))
         if positions.size(0) == 0:
             return no_readings()
         plain_before = totals_before(text.has(chars.OWN_SCRIPT | chars.TWIN))
@@ -100,7 +99,6 @@ class Homoglyphs(WordDefense):
         is_certain = text.has_at(positions, chars.TWIN) | is_known & (
             at(text.codes, positions) <= self.LAST_EVERYDAY_CODE
         )
-        is_certain |= torch.isin(at(text.codes, positions), self.operators)
         guessed = find(is_among_plain & ~is_certain & (is_inside | ~text.has_at(positions, chars.EMOJI)))
         starts = at(positions, guessed)
         prices = torch.where(

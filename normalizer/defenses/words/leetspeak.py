@@ -23,6 +23,7 @@ from normalizer.tensors.ranges import (
     following,
     holds_anywhere,
     joined_columns,
+    marked,
     members,
     near,
     previous,
@@ -33,12 +34,14 @@ from normalizer.text.batch import Batch
 
 
 class Leetspeak(WordDefense):
-    NO_LETTER: Final[int] = 200
+    # No letter is this common. A sign that is, and comes this often in a span, stands between the letters.
+    RAREST_SEPARATOR: Final[int] = 6
+    FEWEST_SEPARATORS: Final[int] = 12
 
     costs: LeetspeakCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("leetspeak", tables.costs.leetspeak.doubt)
+        super().__init__("leetspeak")
         self.costs = tables.costs.leetspeak
         self.form_costs = torch.tensor(
             [self.costs.usual_form, self.costs.occasional_form, self.costs.letters_form]
@@ -49,7 +52,20 @@ class Leetspeak(WordDefense):
         starts, ends, letters, kinds, languages = joined_columns(found)
         prices = at(self.form_costs, kinds) + at(self._surcharges(spans), starts)
         readings = letter_readings(starts, ends, letters, prices, self.bit)
-        return select_readings(readings, find((languages >> at(spans.languages, starts)) & 1))
+        is_usable = (languages >> at(spans.languages, starts)) & 1
+        if starts.size(0) >= self.FEWEST_SEPARATORS:
+            is_usable *= ~at(self._is_separator(spans), starts)
+        return select_readings(readings, find(is_usable))
+
+    def _is_separator(self, spans: Spans) -> Tensor:
+        """By position."""
+        text, signs = spans.text, find(~spans.text.has(chars.SOLID | chars.SPACE))
+        in_spans = at(spans.span_indexes, signs)
+        _, kinds, counts = torch.unique(
+            (in_spans << 21) + at(text.codes, signs), return_inverse=True, return_counts=True
+        )
+        least = (at(text.lengths(), in_spans) // self.RAREST_SEPARATOR).clamp_min_(self.FEWEST_SEPARATORS)
+        return marked(at(signs, find(at(counts, kinds) >= least)), text.size())
 
     def _forms_in(self, text: Batch, forms: Forms) -> list[Tensor]:
         """Their starts and ends, and then the columns of `forms.rows`."""
@@ -80,9 +96,4 @@ class Leetspeak(WordDefense):
             return surcharges
         is_number = between(totals_before(~is_digit), tokens.core_starts, tokens.core_ends) == 0
         in_numbers = expand(tokens.core_starts, (tokens.core_ends - tokens.core_starts) * is_number)
-        # `Na2!` is a move and `n5!` a factorial, though `naz!` is a disguise.
-        is_exclaimed = (text.codes == ord("!")) & previous(is_digit) & ~following(text.has(chars.SOLID))
-        is_equals = text.codes == ord("=")
-        is_operand = is_digit & (previous(is_equals) | following(is_equals))
-        surcharges.masked_fill_(is_exclaimed | is_operand, self.NO_LETTER)
         return surcharges.index_fill_(0, in_numbers, self.costs.in_number)

@@ -11,19 +11,17 @@ from normalizer.lexicon import words
 from normalizer.lexicon.lexicon import cost_of, has_trait
 from normalizer.model.parameters import MergedWordsCosts
 from normalizer.model.tables import Tables
-from normalizer.tensors.ranges import at, expand, find, marked, previous
-from normalizer.text import chars
+from normalizer.tensors.ranges import at, expand, find, marked
 
 
 class MergedWords(CutDefense):
     is_spelling = True
-    doubts_listed_words = True
     keeps_letters = True
 
     costs: MergedWordsCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("merged_words", tables.costs.merged_words.doubt)
+        super().__init__("merged_words")
         self.costs = tables.costs.merged_words
         self.missing_space = self.costs.missing_space
 
@@ -37,8 +35,4 @@ class MergedWords(CutDefense):
         pieces = find(is_doubtful & spans.piece_has_own_script)
         starts = at(spans.piece_starts, pieces)
         inside = expand(starts, at(spans.piece_ends, pieces) - starts)
-        return marked(inside, spans.text.size()) | spans.opens_hump & self._follows_digit(spans)
-
-    def _follows_digit(self, spans: Spans) -> Tensor:
-        """In `1d10tHere`, the listed word `tHere` is an accident."""
-        return previous(previous(spans.text.has(chars.DIGIT)))
+        return marked(inside, spans.text.size()) | spans.opens_hump

@@ -20,7 +20,7 @@ class Repeats(WordDefense):
     costs: RepeatsCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("repeats", tables.costs.repeats.doubt)
+        super().__init__("repeats")
         self.costs = tables.costs.repeats
 
     def forward(self, spans: Spans) -> Readings:

@@ -24,7 +24,7 @@ class ReversedWords(GuessDefense):
     costs: ReversedWordsCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("reversed_words", tables.costs.reversed_words.doubt)
+        super().__init__("reversed_words")
         self.costs = tables.costs.reversed_words
 
     def forward(self, spans: Spans) -> Candidates:

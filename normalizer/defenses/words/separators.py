@@ -33,7 +33,7 @@ class Separators(SkipDefense):
     costs: SeparatorsCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("separators", tables.costs.separators.doubt)
+        super().__init__("separators")
         self.costs = tables.costs.separators
 
     def forward(self, spans: Spans) -> Skips:

@@ -6,7 +6,7 @@ Left alone: listed words.
 
 import torch
 
-from normalizer.decoder.readings import Candidates, no_candidates, select_candidates
+from normalizer.decoder.readings import Candidates, no_candidates
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import GuessDefense
 from normalizer.lexicon import guess_kinds, words
@@ -25,14 +25,12 @@ class SoundAlikes(GuessDefense):
     costs: SoundAlikesCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("sound_alikes", tables.costs.sound_alikes.doubt)
+        super().__init__("sound_alikes")
         self.costs = tables.costs.sound_alikes
-        self.stressed = torch.tensor([ord(letter) for letter in "áíóú"], dtype=torch.int32)
 
     def forward(self, spans: Spans) -> Candidates:
         lexicon, starts, ends = spans.lexicon, spans.piece_starts, spans.piece_ends
-        # Whoever troubles to type `í` is not spelling by ear: `jodíos` is no `judeus`.
-        is_letter = spans.text.has(chars.PLAIN) & ~spans.opens_hump & ~torch.isin(spans.folded, self.stressed)
+        is_letter = spans.text.has(chars.PLAIN) & ~spans.opens_hump
         lengths = between(totals_before(is_letter), starts, ends)
         is_strange = ~has_trait(lexicon, spans.piece_words, words.ESTABLISHED) & (lengths == ends - starts)
         pieces = find(
@@ -58,10 +56,10 @@ class SoundAlikes(GuessDefense):
             self.costs.same_sound + self.costs.other_letter * (unlike + extra),
             self.costs.no_vowels + self.costs.lost_vowel * extra,
         )
-        # With both ends changed, it is another word: `zhittya` is no disguise.
-        is_other = at(spans.letters, starts) != at(lexicon.spellings, firsts)
-        lasts = at(lexicon.spelling_starts, word_ids + 1) - 1
-        is_other &= at(spans.letters, starts + lengths - 1) != at(lexicon.spellings, lasts)
-        prices += unfavoured_cost(lexicon, word_ids)
-        found = Candidates(starts, starts + lengths, word_ids, prices, filled(starts, self.bit))
-        return select_candidates(found, find(~is_other))
+        return Candidates(
+            starts,
+            starts + lengths,
+            word_ids,
+            prices + unfavoured_cost(lexicon, word_ids),
+            filled(starts, self.bit),
+        )

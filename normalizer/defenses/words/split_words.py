@@ -16,14 +16,13 @@ from normalizer.text import chars
 
 class SplitWords(SkipDefense):
     is_spelling = True
-    doubts_listed_words = True
     keeps_letters = True
     kin = "separators"
 
     costs: SplitWordsCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("split_words", tables.costs.split_words.doubt)
+        super().__init__("split_words")
         self.costs = tables.costs.split_words
 
     def forward(self, spans: Spans) -> Skips:

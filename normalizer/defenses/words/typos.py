@@ -17,6 +17,7 @@ from normalizer.lexicon import costs, guess_kinds, words
 from normalizer.lexicon.lexicon import cost_of, guesses, unfavoured_cost
 from normalizer.model.parameters import TyposCosts
 from normalizer.model.tables import Tables
+from normalizer.tensors.hashing import concatenated
 from normalizer.tensors.pairs import first_keys
 from normalizer.tensors.ranges import (
     at,
@@ -34,13 +35,12 @@ from normalizer.text import chars
 
 class Typos(GuessDefense):
     is_spelling = True
-    doubts_listed_words = True
     kin = "sound_alikes"
 
     costs: TyposCosts
 
     def __init__(self, tables: Tables) -> None:
-        super().__init__("typos", tables.costs.typos.doubt)
+        super().__init__("typos")
         self.costs = tables.costs.typos
         self.wrong_key_costs = torch.tensor(
             [
@@ -66,7 +66,7 @@ class Typos(GuessDefense):
         typed_rows, gaps = spread(starts, lengths + 1)
         probe_starts, probe_ends = at(starts, typed_rows), at(ends, typed_rows)
         tails = spans.hashes.of(torch.minimum(gaps + 1, probe_ends), probe_ends)
-        hashes = spans.hashes.concatenated(spans.hashes.of(probe_starts, gaps), gaps - probe_starts, tails)
+        hashes = concatenated(spans.hashes.of(probe_starts, gaps), gaps - probe_starts, tails)
         probes, losses = guesses(
             spans.shelves, guess_kinds.REMAINDER, hashes, at(spans.languages, probe_starts)
         )
@@ -162,8 +162,9 @@ class Typos(GuessDefense):
         is_key = is_one_of(text.codes, "@#$%^&*()_+")
         leads, trails = at(is_key, tokens.core_starts - 1), at(is_key, tokens.core_ends)
         wider = find((leads | trails) & (tokens.core_ends > tokens.core_starts))
-        is_hyphen = text.codes == ord("-")
-        parts = find(at(is_hyphen, spans.piece_starts - 1) | at(is_hyphen, spans.piece_ends))
+        # Nothing shields a term, so where only terms are sought, any mark parts two words.
+        is_joint = ~text.has(chars.LETTER | chars.SPACE) if spans.seeks_terms else text.codes == ord("-")
+        parts = find(at(is_joint, spans.piece_starts - 1) | at(is_joint, spans.piece_ends))
         return (
             torch.cat(
                 [
@@ -198,9 +199,6 @@ class Typos(GuessDefense):
         is_both = is_extra & is_missing
         is_swap = is_both & (distances == 1) & (at(spans.letters, gaps) == lost_letters)
         prices += 1000 * (is_both & (ends - starts < self.costs.shortest_for_two_slips))
-        # Other languages inflect more than their lists show, so a last letter more or less is no slip there.
-        is_ending = ~is_both & (torch.where(is_extra, gaps + 1, starts + lost_offsets) == ends)
-        prices += 1000 * (is_ending & ~(is_extra & is_double) & (at(spans.languages, starts) > 0))
         letters, table = at(spans.letters, gaps), spans.lexicon.scripts.wrong_keys
         keys = torch.where(letters > 0, 128 + letters, typed.clamp(max=128))
         wrong_keys = at(

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from normalizer.tables.hash_tables import codes_of, hashes_of, table_of_words
 from normalizer.tensors.hash_constants import STORED_POWERS
-from normalizer.tensors.hashing import TextHashes, look_up
+from normalizer.tensors.hashing import TextHashes, concatenated, look_up
 from normalizer.tensors.ranges import consecutive, expand, indexes_below, owners, set_bits, spread
 
 seeded = settings(derandomize=True, deadline=None, database=None)
@@ -55,7 +55,7 @@ def test_hash_of_a_stretch_does_not_depend_on_where_it_stands(padding, first, se
     codes, offsets = codes_of([padding, first, padding, second])
     hashes = TextHashes(codes)
     parts = hashes.of(offsets[:-1], offsets[1:])
-    assert hashes.concatenated(parts[1:2], longs([len(first)]), parts[3:]) == hashes_of([first + second])
+    assert concatenated(parts[1:2], longs([len(first)]), parts[3:]) == hashes_of([first + second])
 
 
 @pytest.mark.parametrize(

@@ -21,11 +21,31 @@ def test_a_fit_learns_a_platforms_words_and_still_reads_disguises(tmp_path):
     honest, parameters, model = tmp_path / "posts.jsonl", tmp_path / "parameters.json", tmp_path / "model.pt"
     honest.write_text("".join(json.dumps({"body": post}) + "\r\n" for post in posts), encoding="utf-16")
 
-    result = invoke("fit", "--honest", honest, "--output", parameters, "--text-fields", "body")
+    honest.chmod(0o600)
+    verdicts = [f"my {item} broke today,my {item} broke today" for item in ITEMS] + [
+        "go unalive them,go kill them"
+    ]
+    (corrections := tmp_path / "verdicts.csv").write_text(
+        "\r\n".join(["text,reading", *verdicts]), encoding="utf-8-sig"
+    )
+
+    result = invoke(
+        "fit",
+        "--honest",
+        honest,
+        "--corrections",
+        corrections,
+        "--output",
+        parameters,
+        "--text-fields",
+        "body",
+    )
     before, after = map(int, re.findall(r"(\d+) changed", result.stdout))
     assert (result.exit_code, "On 120 of your posts" in result.stdout) == (0, True)
     assert before > 60 > 6 > after
-    assert not any(item.lower() in parameters.read_text().lower() for item in ["Sh1eld", "Dr4gon"])
+    assert "Of 1 corrections that the fit did not see, 1 were wrong before and 0 after" in result.stdout
+    assert re.findall(r"(\w+\.txt) +(.*)", result.stdout) == [("aliases.txt", "unalive = kill")]
+    assert parameters.stat().st_mode & 0o777 == 0o600
 
     invoke("build", "--parameters", parameters, "--languages", "en", "--output", model)
     results = Normalizer.load(model)(["selling my old Sh1eld today", "you are an 1d10t", "eres un 3stúp1d0"])
@@ -46,3 +66,10 @@ def test_a_file_that_cannot_be_read_or_written_is_named(tmp_path):
         invoke("fit", "--honest", tmp_path / "absent.jsonl", "--output", tmp_path / "out.json")
     with pytest.raises(OutputError, match=r"cannot write .*nowhere"):
         invoke("fit", "--honest", tmp_path / "absent.jsonl", "--output", tmp_path / "nowhere" / "out.json")
+
+
+def test_a_correction_without_its_reading_is_named_before_any_work(tmp_path):
+    (tmp_path / "verdicts.jsonl").write_text('{"text": "a", "reading": "a"}\n{"text": "b"}\n')
+    arguments = "--honest", tmp_path / "absent.jsonl", "--corrections", tmp_path / "verdicts.jsonl"
+    with pytest.raises(StreamError, match=r"verdicts\.jsonl, line 2: .* `reading`"):
+        invoke("fit", *arguments, "--output", tmp_path / "out.json")

@@ -8,33 +8,21 @@ from torch import Tensor, nn
 from normalizer.lexicon import words
 from normalizer.lexicon.lexicon import Lexicon, first_language_words
 from normalizer.tensors.hashing import TextHashes
-from normalizer.tensors.ranges import at, filled, find, following, has, is_one_of, marked, near, runs
+from normalizer.tensors.ranges import at, find, following, has, is_one_of, marked, near, runs
 from normalizer.text import chars
 from normalizer.text.batch import Batch
-from normalizer.triage.fragments import Fragments, Words
-from normalizer.triage.plain_addresses import is_in_plain_address
+from normalizer.triage.fragments import Fragments, Row
 
 
-class Signs(NamedTuple):
-    """What may be a disguise. One of two points is worth a look alone; one of one point needs company."""
+class Words(NamedTuple):
+    """The runs of letters and digits. Two points are worth a look; one needs company."""
 
-    positions: Tensor
-    points: Tensor
-    is_wording: Tensor  # it holds only if the text is in the model's first language
-    is_capital: Tensor  # an odd one, which has no points: it is no reason to decode a word
-    is_shielded: Tensor  # it stands in a plain address
-
-
-def moved(signs: Signs, rows: Tensor, shifts: Tensor) -> Signs:
-    """Some of the signs, for a batch in which their posts stand so much further on."""
-    positions, points, is_wording, is_capital, is_shielded = signs
-    return Signs(
-        at(positions, rows) + shifts,
-        at(points, rows),
-        at(is_wording, rows),
-        at(is_capital, rows),
-        at(is_shielded, rows),
-    )
+    starts: Tensor
+    ends: Tensor
+    hashes: Tensor
+    ids: Tensor  # in the model's first language
+    wording: Tensor  # points for being unfamiliar or a fragment in that language
+    marks: Tensor  # points for what touches it, in any language
 
 
 def odd_capitals(batch: Batch) -> Tensor:
@@ -56,46 +44,40 @@ class FirstLook(nn.Module):
         super().__init__()
         self.fragments = Fragments()
 
-    def forward(self, batch: Batch, lexicon: Lexicon) -> Signs:
-        codes = at(batch.alphabet.word_codes, batch.codes)
+    def forward(self, batch: Batch, blanks: Tensor, capitals: Tensor, lexicon: Lexicon) -> Words:
+        """`batch` takes the positions `blanks` for spaces, and has these `odd_capitals`."""
+        # At a word's edge, an apostrophe is a quote.
+        quotes = batch.find(chars.APOSTROPHE)
+        quotes = at(
+            quotes,
+            find(
+                ~has(at(batch.flags, quotes - 1), chars.SOLID)
+                | ~has(at(batch.flags, quotes + 1), chars.SOLID)
+            ),
+        )
+        codes = at(batch.alphabet.word_codes, batch.codes).index_fill_(0, torch.cat([blanks, quotes]), 0)
         starts, ends = runs(codes.to(torch.bool))
-        text = TextHashes(codes)
-        hashes = text.of_parts(starts)
+        hashes = TextHashes(codes).of_parts(starts)
         word_ids = first_language_words(lexicon, hashes)
         has_next = ~marked(torch.searchsorted(starts, batch.boundaries), starts.size(0) + 1)[1:]
-        row = Words(hashes, ends - starts, at(lexicon.costs, word_ids), has_next)
+        row = Row(hashes, ends - starts, at(lexicon.costs, word_ids), has_next)
 
         traits = at(lexicon.traits, word_ids)
         strangers = find((traits & (words.ESTABLISHED | words.CLITIC)) != words.ESTABLISHED)
-        traits, stranger_starts = at(traits, strangers), at(starts, strangers)
+        traits, before = at(traits, strangers), at(starts, strangers) - 1
         # The `t` of `don ' t` has come off, but any other lone letter is just that.
-        is_loose = batch.has_at(batch.stepped(stranger_starts, -2), chars.APOSTROPHE)
-        stranger_points = torch.where(
-            has(traits, words.CLITIC), 2 * is_loose, 2 - has(traits, words.MERE_SLIP).long()
-        )
-        parts, rarities = self.fragments(row, text, None, lexicon)
+        is_loose = has(at(batch.flags, before) | at(batch.flags, batch.stepped(before, -1)), chars.APOSTROPHE)
+        points = torch.where(has(traits, words.CLITIC), 2 * is_loose, 2 - has(traits, words.MERE_SLIP).long())
+        parts, rarities = self.fragments(row, None, lexicon)
+        wording = torch.zeros_like(starts).index_fill_(0, rarities, 1).index_add_(0, strangers, points)
         ragged, ragged_points = self._marks(batch, starts, ends, row)
-        # `@$$` is a word without any letter.
-        signs = batch.find(chars.ADDRESS_SIGN)
-        signs = at(
-            signs, find((at(batch.codes, signs) == ord("@")) & (at(batch.codes, signs + 1) == ord("$")))
-        )
+        marks = torch.zeros_like(starts).scatter_(0, ragged, ragged_points)
+        # In an odd place, a capital I may be an l.
+        strokes = at(capitals, find(at(batch.codes, capitals) == ord("I")))
+        marks.index_fill_(0, torch.searchsorted(ends, strokes, right=True), 2)
+        return Words(starts, ends, hashes, word_ids, wording.index_fill_(0, parts, 2), marks)
 
-        wording = at(starts, torch.cat([strangers, parts, rarities]))
-        positions = torch.cat([wording, at(starts, ragged), signs])
-        points = torch.cat(
-            [stranger_points, filled(parts, 2), filled(rarities, 1), ragged_points, filled(signs, 2)]
-        )
-        rows = find(points)
-        capitals = odd_capitals(batch)
-        is_wording = torch.cat([rows < wording.size(0), torch.zeros_like(capitals, dtype=torch.bool)])
-        positions = torch.cat([at(positions, rows), capitals])
-        points = torch.cat([at(points, rows), torch.zeros_like(capitals)])
-        return Signs(
-            positions, points, is_wording, points == 0, is_in_plain_address(batch, positions, lexicon)
-        )
-
-    def _marks(self, batch: Batch, starts: Tensor, ends: Tensor, row: Words) -> tuple[Tensor, Tensor]:
+    def _marks(self, batch: Batch, starts: Tensor, ends: Tensor, row: Row) -> tuple[Tensor, Tensor]:
         """The words that a mark touches, and how oddly."""
         before, after = at(batch.flags, starts - 1), at(batch.flags, ends)
         ragged = find(~has(before & after, chars.SPACE))

@@ -1,0 +1,139 @@
+"""Trains the doubts over the lattice, by an averaged structured perceptron.
+
+Each post's cheapest path is compared with the cheapest one that has as few wrong words as its lattice allows.
+The doubts that only the first meets go up, and those that only the second meets go down.
+"""
+
+from collections.abc import Sequence
+from random import Random
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from normalizer.decoder.lattice import Lattice
+from normalizer.decoder.search import Choices, Search
+from normalizer.fitting.examples import Example
+from normalizer.fitting.grading import words_of
+from normalizer.fitting.workbench import Workbench, calls
+from normalizer.lexicon import words
+from normalizer.model import doubt_kinds
+from normalizer.tables.hash_tables import hashes_of
+from normalizer.tables.parameters import doubt_row
+from normalizer.tensors.hashing import TextHashes
+from normalizer.tensors.ranges import at, between, covered, marked, totals_before
+from normalizer.text import chars
+
+EPOCHS = 12
+# The most that a doubt moves in one step, and the uses in a step at which it moves half as far.
+RATE, HALF_SPEED_USES = 3.0, 2
+# A needless repair weighs less than a missed one: the judge can turn it down, but can make none itself.
+NEEDLESS = 0.5
+# What each wrong letter costs the second path, which is more than any word.
+WRONG_LETTER = 400
+POST_SALT = 0x1F83D9ABFB41BD6B
+
+
+class Problem(NamedTuple):
+    lattice: Lattice
+    choices: Choices
+    doubts_met: Tensor
+    # By candidate.
+    ranges: tuple[Tensor, Tensor]
+    wrong_letters: Tensor
+
+
+def fit_doubts(
+    bench: Workbench, doubts: dict[str, list[int]], examples: Sequence[Example]
+) -> dict[str, list[int]]:
+    search, problems, rng = bench.module.decoder.search, _problems(bench, examples), Random(0)
+    starting = search.doubts
+    weights, total, steps = starting.double(), torch.zeros(len(starting), dtype=torch.float64), 0
+    for _ in range(EPOCHS):
+        for problem in rng.sample(problems, len(problems)):
+            search.doubts = weights.round().long()
+            penalties = WRONG_LETTER * at(problem.wrong_letters, problem.lattice.targets)
+            hoped = problem.choices._replace(edge_costs=problem.choices.edge_costs + penalties)
+            (made, _), (needed, is_mendable) = (
+                _uses(search, problem, problem.choices),
+                _uses(search, problem, hoped),
+            )
+            errors = (NEEDLESS * (made & ~needed) - 1.0 * (needed & ~made)) * is_mendable
+            surplus = _shared(torch.bincount(problem.doubts_met, errors.double(), len(weights)))
+            weights += RATE * surplus / (surplus.abs() + HALF_SPEED_USES)
+            # Evidence can favour a listed word, but never an unlisted one.
+            weights.view(-1, doubt_kinds.KINDS, doubt_kinds.LEVELS)[:, doubt_kinds.UNLISTED].clamp_(min=0)
+            total, steps = total + weights, steps + 1
+    search.doubts = starting
+    table = (total / steps).round().long().view(-1, doubt_kinds.LEVELS)
+    return {name: table[doubt_row(name)].tolist() for name in doubts}
+
+
+def _uses(search: Search, problem: Problem, choices: Choices) -> tuple[Tensor, Tensor]:
+    """By use of a defense: whether it is on a cheapest path, and whether that is right over all its range.
+
+    Where no path is right, one wrong reading is no lesson against another.
+    """
+    lattice, (starts, ends) = problem.lattice, problem.ranges
+    edges, _, _ = search.cheapest(lattice, choices, problem.doubts_met)
+    is_chosen = marked(at(lattice.targets, edges), lattice.first_entry)
+    is_wrong = is_chosen & (problem.wrong_letters > 0)
+    wrong_before = totals_before(marked(covered(starts[is_wrong], ends[is_wrong]), int(ends.max())))
+    firsts = torch.cat([choices.users, lattice.sources[choices.merges]])
+    lasts = torch.cat([choices.users, lattice.targets[choices.merges]])
+    is_used = torch.cat([is_chosen[choices.users], marked(edges, len(lattice.targets))[choices.merges]])
+    return is_used, between(wrong_before, starts[firsts], ends[lasts]) == 0
+
+
+def _shared(surplus: Tensor) -> Tensor:
+    """Each level of evidence also learns from those near it."""
+    levels = torch.arange(doubt_kinds.LEVELS)
+    nearness = 0.6 ** (levels - levels.unsqueeze(1)).abs().double()
+    # The first reading decides only which level the second meets, so its doubts are not trained.
+    nearness[:, doubt_kinds.OPENING] = 0
+    return (surplus.view(-1, doubt_kinds.LEVELS) @ (nearness / nearness.sum(1, keepdim=True))).view(-1)
+
+
+def _problems(bench: Workbench, examples: Sequence[Example]) -> list[Problem]:
+    search, seen, problems = bench.module.decoder.search, dict[str, Any](), []
+    word_hashes = hashes_of(
+        [text.replace("'", "") for text in bench.listed.texts[: bench.listed.writable_count]]
+    )
+    meant = [(post, word) for post, example in enumerate(examples) for word in words_of(example.clean)]
+    right_keys = hashes_of([word for _, word in meant]) + POST_SALT * torch.tensor(
+        [post for post, _ in meant]
+    )
+
+    def note_points(_: Any, points: Tensor) -> None:
+        spans, candidates, lattice, _ = seen["junctions"]
+        starts, ends, word_ids, _, defenses = candidates
+        batch, text = seen["batch"], spans.text
+        posts = at(batch.posts, batch.posts_at(at(text.origins, starts))) + seen["first"]
+        is_typed = (defenses == 0) | (word_ids < words.FIRST_ORDINARY)
+        typed = TextHashes(spans.folded[text.has(chars.SOLID)])
+        solids = totals_before(text.has(chars.SOLID))
+        hashes = torch.where(
+            is_typed, typed.of(solids[starts], solids[ends]), word_hashes[word_ids * ~is_typed]
+        )
+        is_wrong = ~torch.isin(hashes + POST_SALT * posts, right_keys)
+        choices = search.choices(spans, candidates, lattice, bench.module.enabled)
+        doubts_met = choices.doubt_rows + at(points, choices.slots)
+        problems.append(
+            Problem(
+                lattice,
+                choices,
+                doubts_met,
+                (starts, ends),
+                is_wrong * between(solids, starts, ends),
+            )
+        )
+
+    hooks = {
+        bench.module.triage: lambda arguments, _: seen.update(batch=arguments[0]),
+        search.junctions: lambda arguments, _: seen.update(junctions=arguments),
+        search.evidence: note_points,
+    }
+    with bench.watching(hooks):
+        for seen["first"], call in calls([example.typed for example in examples]):
+            bench.module.changes(*call)
+    return problems

@@ -1,0 +1,1 @@
+"""Finds listed terms whatever covers them, for `Normalizer.matches`."""

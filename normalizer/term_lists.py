@@ -1,0 +1,70 @@
+"""A model's terms as text: which one stands at a place, and in which category."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+
+LETTERS = regex.compile(r"[\p{L}\p{M}]+")
+# What may stand between the words of a phrase.
+JOINT = r"[^\p{L}\p{M}\p{N}]{0,3}"
+# Its last letter is doubled before an ending: `slapped`, but `rated` is no form of `rat`.
+SHORT_SYLLABLE = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
+
+
+class Listed(NamedTuple):
+    term: str
+    category: str
+    language: int  # -1 for an operator's, which holds in any
+
+
+def folded(text: str) -> str:
+    return text.replace("İ", "i").casefold().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+
+
+def forms_of(term: str) -> list[str]:
+    """With the regular English endings, for the first language's terms and an operator's."""
+    if not term.isascii() or len(term) < 3 or term.endswith(("ed", "ing", "in")):
+        return [term]
+    stem = term + term[-1] if SHORT_SYLLABLE.fullmatch(term) else term.removesuffix("e")
+    plural = re.sub(r"(?<=[^aeiou])y$", "ie", term) + ("es" if term.endswith(("s", "x", "ch", "sh")) else "s")
+    return [term, plural, re.sub(r"(?<=[^aeiou])y$", "i", stem) + "ed", stem + "ing"]
+
+
+def every_form(term_lists: str) -> Iterator[tuple[str, Listed]]:
+    """`term_lists` is JSON: each language's terms with their categories, and last the operator's."""
+    *built_in, own = json.loads(term_lists)
+    for language, terms in [(-1, own), *enumerate(built_in)]:
+        for term, category in terms.items():
+            for form in forms_of(term) if language <= 0 else [term]:
+                if form == term or form not in terms:
+                    yield form, Listed(term, category, language)
+
+
+class TermLists:
+    def __init__(self, term_lists: str) -> None:
+        self._by_form: dict[str, list[Listed]] = defaultdict(list)
+        self._phrases: dict[str, list[tuple[list[str], Listed]]] = defaultdict(list)
+        for form, listed in every_form(term_lists):
+            first, *rest = LETTERS.findall(folded(form))
+            self._by_form[folded(form)].append(listed)
+            if rest:
+                self._phrases[first].append((rest, listed))
+        self.most_words = max(len(LETTERS.findall(form)) for form in self._by_form)
+
+    def named(self, text: str) -> list[Listed]:
+        """An operator's comes first."""
+        return self._by_form.get(folded(text), [])
+
+    def starting_at(self, text: str, start: int, end: int) -> Iterator[tuple[Listed, int]]:
+        """The terms whose first word is that range, each with its end."""
+        word = folded(text[start:end])
+        for listed in self._by_form.get(word, ()):
+            yield listed, end
+        for rest, listed in self._phrases.get(word, ()):
+            pattern = "".join(JOINT + regex.escape(each) for each in rest) + r"(?-i:(?![\p{Ll}\p{M}]))"
+            if found := regex.compile(pattern, regex.IGNORECASE | regex.FULLCASE).match(text, end):
+                yield listed, found.end()
