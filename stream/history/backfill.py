@@ -70,14 +70,15 @@ class Backfill:
         for fetch, position in progress.log.fetches(partition, progress.left[partition], self._batch_size):
             began = time.monotonic()
             posts = self._living_posts(fetch, partition, successors)
-            # 1. Write, and wait for the brokers.
-            letters = self._forwarder.forward(posts).dead_letters
-            self.tally.written += len(posts.records) - len(letters)
-            self.tally.unreadable.update(cause.reason for cause in letters.values())
-            # 2. Undo what a deletion or an edit has overtaken meanwhile.
-            self._restore_endings(posts, progress.log, successors)
-            # 3. Only now is the batch done with.
-            progress.advance(partition, position)
+            with self._forwarder.uninterrupted():
+                # 1. Write, and wait for the brokers.
+                letters = self._forwarder.forward(posts).dead_letters
+                self.tally.written += len(posts.records) - len(letters)
+                self.tally.unreadable.update(cause.reason for cause in letters.values())
+                # 2. Undo what a deletion or an edit has overtaken meanwhile.
+                self._restore_endings(posts, progress.log, successors)
+                # 3. Only now is the batch done with.
+                progress.advance(partition, position)
             self.tally.done = done_before + len(range(busy.start, min(position, busy.stop)))
             yield
             if self._rate is not None:

@@ -1,7 +1,9 @@
 """The worker's pipeline as a plain call, for a backfill."""
 
 import asyncio
-from collections.abc import Coroutine
+import signal
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from aiokafka.errors import KafkaError
@@ -31,6 +33,7 @@ class Forwarder:
         self._metrics = Metrics(self._health)
         self.model = ModelFile(process.chosen_model(settings), settings, self._metrics)
         runtime.tune_for_batches()
+        self._watchdog = Watchdog(self._health)
         self._runner = asyncio.Runner()
         self._producer: Producer | None = None
 
@@ -41,8 +44,27 @@ class Forwarder:
                 await producer.start()
             return Pipeline(self._settings, self.model, producer, self._health, self._metrics, backfill)
 
-        Watchdog(self._health).start()
-        self._pipeline = self._finish(start())
+        self._watchdog.start()
+        with self.uninterrupted():
+            self._pipeline = self._finish(start())
+
+    @contextmanager
+    def uninterrupted(self) -> Iterator[None]:
+        """SIGINT and SIGTERM raise KeyboardInterrupt after the block, which has a worker's time to end."""
+        received = []
+
+        def note(number: int, _frame: object) -> None:
+            received.append(number)
+            self._watchdog.exit_within(process.EXIT_SECONDS)
+
+        usual = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield
+        finally:
+            for number, handler in usual.items():
+                signal.signal(number, handler)
+        if received:
+            raise KeyboardInterrupt
 
     def forward(self, fetch: Fetch) -> Shipment:
         """Returns once the brokers have confirmed every output."""

@@ -112,7 +112,9 @@ def test_no_post_comes_back_that_was_deleted_or_replaced_since(real_kafka, start
         assert [event["text"] for event in rig.events()] == texts
 
 
-def test_a_post_that_is_deleted_while_the_model_reads_it_stays_deleted(real_kafka, start, tmp_path):
+def test_a_post_that_is_deleted_while_the_model_reads_it_stays_deleted_through_a_stop(
+    real_kafka, start, tmp_path
+):
     with Rig(real_kafka, partitions=1) as rig:
         (gate := tmp_path / "gate").touch()
         rig.send({"text": "first"}, key="bystander")
@@ -121,8 +123,10 @@ def test_a_post_that_is_deleted_while_the_model_reads_it_stays_deleted(real_kafk
         backfill.wait_until(lambda: written(rig) == 1, "the first post")
         time.sleep(0.5)
         rig.send(None, key="post")
+        # A stop must not come between the copy and its undoing.
+        backfill.process.terminate()
         gate.unlink()
-        finish(backfill)
+        assert backfill.wait() == 1
         assert [record.value() is None for record in rig.read(rig.output)] == [False, False, True]
 
 
@@ -142,7 +146,7 @@ def test_a_stopped_backfill_goes_on_with_its_span_in_every_topic_at_its_rate(rea
         assert "Going on" in finish(start(*command, input_topic=",".join(topics)))
 
         assert time.monotonic() - began > left / 100 > 0
-        assert_just_the_expected(rig, repeats=25)
+        assert_just_the_expected(rig, repeats=0)
 
 
 def assert_just_the_expected(rig, repeats):
