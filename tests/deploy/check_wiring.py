@@ -6,6 +6,7 @@
 import json
 import re
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -13,13 +14,13 @@ import typer
 import yaml
 
 from stream.cli import app
-from stream.hosting.version import installed_version
 from stream.kafka.connection import variable
 from stream.settings import Settings
 from tests.support.kafka_install import POM
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
+VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
 DRAIN_SECONDS = 20
 DEFAULTS = Settings.model_construct()
 VARIABLES = {variable(field) for field in Settings.model_fields}
@@ -120,7 +121,7 @@ def test_pods_run_this_release_with_lists_that_change_under_them(folder, name):
     manifests = built_from(folder)
     pod = manifests["Deployment", name]["spec"]["template"]["spec"]
     (container,) = pod["containers"]
-    assert container["image"] == f"registry.example.com/adversarial-text-normalizer:{installed_version()}"
+    assert container["image"] == f"registry.example.com/adversarial-text-normalizer:{VERSION}"
     (settings,) = (each["data"] for (kind, _), each in manifests.items() if kind == "ConfigMap")
     # A mount with a subPath would never see a change.
     assert {"name": "lists", "mountPath": settings["ATN_LISTS"], "readOnly": True} in container[
