@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from normalizer import Normalizer
+from normalizer import Normalizer, WordListError
 from normalizer.cache import default_model
 from normalizer.placing import OutputError
 from normalizer.textfiles import TextFileError
@@ -244,6 +244,16 @@ class TestRealModel:
         assert [(term["term"], term["start"], term["end"]) for term in hidden["revealed"]] == [
             ("idiot", 4, 9)
         ]
+
+    def test_lists_apply_and_a_mistake_in_one_is_named(self, tmp_path):
+        (tmp_path / "aliases.txt").write_text("glorb = cocaine\n")
+        assert (
+            invoke("normalize", "--plain", input="buy gl0rb", ATN_LISTS=str(tmp_path)).stdout
+            == "buy cocaine\n"
+        )
+        (tmp_path / "aliases.txt").write_text("glorb = cocaine\nsnorb =")
+        with pytest.raises(WordListError, match=r"aliases\.txt, line 2"):
+            invoke("normalize", "--plain", "--lists", tmp_path, input="buy gl0rb")
 
     def test_jobs_keep_the_order(self):
         lines = [f"post {number} is here" for number in range(30_000)]
