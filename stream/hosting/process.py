@@ -41,9 +41,11 @@ def begin(settings: HostSettings) -> None:
 
 
 def chosen_model(settings: HostSettings) -> Path:
+    if settings.model is not None:
+        return settings.model
     from normalizer.cache import default_model
 
-    return settings.model or default_model()
+    return default_model()
 
 
 @contextmanager
