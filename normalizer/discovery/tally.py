@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from normalizer.discovery.spellings import EDGES, Spelling, is_honest
 from normalizer.discovery.units import units_of
-from normalizer.result import Edit
+from normalizer.errors import ModelError
+from normalizer.result import Edit, Result
 
 if TYPE_CHECKING:
     from normalizer import Normalizer
@@ -75,10 +76,18 @@ class Tally:
 
     def add(self, texts: list[str]) -> None:
         results = self._normalizer.changes(texts)
-        signals = self._normalizer.signals(texts, results)
-        for index, text in enumerate(texts):
-            listed = [(term.start, term.end) for term in signals[index].revealed]
+        for index, (text, listed) in enumerate(zip(texts, self._listed(texts, results), strict=True)):
             self._add_post(text, results[index].edits if index in results else (), listed)
+
+    def _listed(self, texts: list[str], results: dict[int, Result]) -> list[list[tuple[int, int]]]:
+        """The places of the terms that the model already knows."""
+        try:
+            matches = self._normalizer.matches(texts, results)
+        except ModelError:
+            # An older model file reports only the terms that it has revealed.
+            signals = self._normalizer.signals(texts, results)
+            return [[(term.start, term.end) for term in each.revealed] for each in signals]
+        return [[(term.start, term.end) for term in each if term.how != "suspected"] for each in matches]
 
     def _add_post(self, text: str, edits: Sequence[Edit], listed: list[tuple[int, int]]) -> None:
         found: dict[str, tuple[int, int, Spelling | None]] = {}

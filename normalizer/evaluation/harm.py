@@ -33,12 +33,18 @@ class Harm:
     posts: int = 0
     changed: int = 0
     gained_term: int = 0
+    # Posts with a suspected match. None leaves them uncounted, which is faster and suits any model file.
+    suspected: int | None = None
     worst: list[Harmed] = field(default_factory=list)
 
-    def add(self, normalizer: "Normalizer", texts: Sequence[str]) -> None:
+    def add(self, normalizer: "Normalizer", texts: Sequence[str], names: bool = False) -> None:
+        changes = normalizer.changes(texts, names=True) if names else normalizer.changes(texts)
+        if self.suspected is not None:
+            matches = normalizer.matches(texts, changes, names=names)
+            self.suspected += sum(any(match.how == "suspected" for match in found) for found in matches)
         results = {
             index: result
-            for index, result in normalizer.changes(texts).items()
+            for index, result in changes.items()
             if _squeezed(result.text) != _squeezed(texts[index])
         }
         signals = normalizer.signals(texts, results)
@@ -54,6 +60,10 @@ class Harm:
     @property
     def percent_changed(self) -> float:
         return 100 * self.changed / max(self.posts, 1)
+
+    @property
+    def percent_suspected(self) -> float:
+        return 100 * (self.suspected or 0) / max(self.posts, 1)
 
     @property
     def gained_in_ten_thousand(self) -> float:

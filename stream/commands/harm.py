@@ -6,12 +6,13 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
+from normalizer import ModelError
 from normalizer.evaluation.harm import Harm
 from stream.commands.support import options
 from stream.commands.support.kafka_options import ConfigOption, MinConfidenceOption
 from stream.errors import StreamError
 from stream.highlight import highlight
-from stream.terminal import counted, stdout
+from stream.terminal import complain, counted, stdout
 
 
 def harm(
@@ -37,7 +38,7 @@ def harm(
     max_length: options.MaxLengthOption = None,
     min_confidence: MinConfidenceOption = None,
 ) -> None:
-    """Count the honest posts that change and those that gain a sensitive term, and show the worst."""
+    """Count the honest posts that change, gain a term or have a suspected match, and show the worst."""
     from stream.commands.support.posts import open_posts
 
     settings = options.load_without_kafka(
@@ -55,11 +56,18 @@ def harm(
         max_length=max_length,
         min_confidence=min_confidence,
     )
-    found = Harm(most_examples=show)
     with open_posts(file, settings, plain, format) as posts:
         normalizer = options.load_model(settings)
-        for texts in posts.texts():
+        found = Harm(most_examples=show)
+        try:
+            normalizer.matches([])
+            found.suspected = 0
+        except ModelError as error:
+            complain(f"suspected matches are not counted: {error}")
+        for texts, names in posts.texts_and_names():
             found.add(normalizer, texts)
+            if names:
+                found.add(normalizer, names, names=True)
     status = posts.reader.sum_up()
     if not found.posts:
         raise StreamError("there are no posts to measure")
@@ -68,6 +76,8 @@ def harm(
         for label, line in zip(("typed  ", "read   "), highlight(post.text, post.edits), strict=True):
             stdout.print(Text.assemble((label, "dim"), line), soft_wrap=True)
         stdout.print()
+    if found.suspected is not None:
+        stdout.print(f"{found.suspected:,} with a suspected match ({found.percent_suspected:.2f}%)")
     stdout.print(
         f"{counted(found.posts, 'post')}: {found.changed:,} changed ({found.percent_changed:.2f}%), "
         f"{found.gained_term:,} gain a term ({found.gained_in_ten_thousand:.1f} in 10,000)",

@@ -7,7 +7,7 @@ from itertools import accumulate
 import pytest
 from wordfreq import top_n_list
 
-from normalizer import Edit, Result
+from normalizer import Edit, Match, Result
 from normalizer.discovery import Tally, rank
 from normalizer.discovery.spellings import spelling_of
 from normalizer.discovery.surprise import surprise
@@ -24,7 +24,7 @@ SPELLINGS = [
 
 
 class Reader:
-    """Reads what it is told to, and lists no term."""
+    """Reads what it is told to, and lists only `znort`."""
 
     def __init__(self, **readings):
         self._readings = readings
@@ -36,8 +36,8 @@ class Reader:
         }
         return {index: Result(found[index], ("fonts",), False, lambda i=index: edits[i]) for index in found}
 
-    def signals(self, texts, results):
-        return [type("Signals", (), {"revealed": ()})] * len(texts)
+    def matches(self, texts, results):
+        return [(Match("znort", "custom", 0, 5, "plain", 1.0),) * text.startswith("znort") for text in texts]
 
 
 def tally(texts, reader=None, **options):
@@ -92,6 +92,11 @@ def test_a_baseline_leaves_what_is_newly_frequent_even_if_it_is_spelled_plainly(
     (found,) = rank(today, baseline=tally(SPELLINGS * 28 + ["znarfle"] * 2 + ["hello"] * 2))
     assert (found.reading, found.posts, found.expected) == ("znarfle", 30, 1)
     assert "znarfle" not in [each.reading for each in rank(today)]
+
+
+def test_a_listed_term_is_no_news_even_if_it_is_spelled_plainly():
+    found = rank(tally(["znort", "znarfle", "hello"] * 30), tally(["hello"] * 90))
+    assert [each.reading for each in found] == ["znarfle"]
 
 
 def test_nicknames_jargon_and_words_of_other_languages_are_no_candidates():

@@ -15,7 +15,18 @@ def test_changes_are_counted_and_a_gained_term_is_shown_first():
 
 def test_the_threshold_and_the_number_shown_can_be_set():
     shown = invoke("harm", "--plain", "--min-confidence", 1, "--show", 0, input=POSTS).stdout
-    assert shown == "4 posts: 0 changed (0.00%), 0 gain a term (0.0 in 10,000)\n"
+    assert shown.splitlines()[1:] == ["4 posts: 0 changed (0.00%), 0 gain a term (0.0 in 10,000)"]
+
+
+def test_a_word_that_is_left_as_typed_may_still_be_suspected():
+    shown = invoke("harm", "--plain", "--min-confidence", 1, input="good morning\nyou 1d10t\n").stdout
+    assert shown.startswith("1 with a suspected match (50.00%)\n2 posts: 0 changed")
+
+
+def test_names_are_measured_as_names():
+    post = '{"text": "good morning", "user": "h3llo"}'
+    assert "2 posts: 1 changed" in invoke("harm", "--text-fields", "text,user", input=post).stdout
+    assert "2 posts: 0 changed" in invoke("harm", "--name-fields", "user", input=post).stdout
 
 
 def test_no_posts_is_an_error():

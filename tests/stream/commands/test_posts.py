@@ -25,6 +25,9 @@ class Model(MatchingModel):
     def signals(self, texts, results=None):
         return [Signals()] * len(texts)
 
+    def matches(self, texts, results=None, *, names=False):
+        return [()] * len(texts)
+
 
 @pytest.fixture(autouse=True)
 def model(monkeypatch, tmp_path):
