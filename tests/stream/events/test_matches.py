@@ -4,10 +4,11 @@ from itertools import pairwise
 
 import pytest
 
-from normalizer import Match, ModelError, OptionError
+from normalizer import Match, ModelError, Normalizer, OptionError
 from stream.events import EventSettings, Transformer
 from tests.support.events import VALIDATOR, MatchingModel, ToyModel, transform
 from tests.support.markup import SPLINTERS
+from tests.support.platforms import PLATFORMS
 
 
 def found(event, model=None, **settings):
@@ -149,3 +150,38 @@ def test_a_plain_term_is_found_once_whatever_markup_is_around_it(kind):
         assert [(match["start"], match["how"]) for match in matches] == [(source.index("idiot"), "plain")], (
             source
         )
+
+
+@pytest.fixture(scope="module")
+def normalizer():
+    return Normalizer.load()
+
+
+@pytest.mark.parametrize(
+    ("setting", "source", "expected"),
+    [
+        ("text_fields", "you idiot, you 1d10t", [("idiot", "plain"), ("1d10t", "repaired")]),
+        ("text_fields", "a classic from Scunthorpe", []),
+        ("markdown_fields", "😀 you `1d10t`", [("1d10t", "suspected")]),
+        ("markdown_fields", "you **1d**10t", [("1d**10t", "repaired")]),
+        ("markdown_fields", "[see](https://example.com/idiot)", [("idiot", "plain")]),
+        (
+            "html_fields",
+            '<img alt="you 1d10t"><p>you <code>idiot</code>',
+            [("1d10t", "suspected"), ("idiot", "plain")],
+        ),
+        ("name_fields", "TomIdiot99", [("Idiot", "plain")]),
+    ],
+)
+def test_the_real_model_through_each_kind_of_field(setting, source, expected, normalizer):
+    assert [match[1:] for match in found({"text": source}, normalizer, **{setting: "text"})] == expected
+
+
+@pytest.mark.parametrize("name", PLATFORMS)
+def test_the_markup_of_real_platforms_holds_no_match_of_its_own(name, normalizer, monkeypatch):
+    variables, event, _ = PLATFORMS[name]
+    for variable, value in variables.items():
+        monkeypatch.setenv(variable, value)
+    matches = transform(event, normalizer, include_matches=True)["normalization"]["matches"]
+    assert "idiot" in {match["term"] for match in matches}
+    assert not {"lookalike_link", "hidden_text"} & {match["category"] for match in matches}
