@@ -27,7 +27,9 @@ def lists(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def service(lists):
-    with Service(text_fields="text,tags[]", markdown_fields="body", lists=lists) as running:
+    with Service(
+        text_fields="text,tags[]", markdown_fields="body", lists=lists, include_matches=True
+    ) as running:
         yield running.wait_ready()
         assert running.terminate() == 0
 
@@ -39,7 +41,9 @@ def begin(service, name):
 
 def assert_answers_a_small_request(service):
     started = time.monotonic()
-    assert service.post({"text": "you are an 1d10t"})[1]["normalized_text"] == "you are an idiot"
+    _, event = service.post({"text": "you are an 1d10t"})
+    assert event["normalized_text"] == "you are an idiot"
+    assert [(match["term"], match["start"]) for match in event["normalization"]["matches"]] == [("idiot", 11)]
     assert time.monotonic() - started < PROMISED_SECONDS
 
 

@@ -7,6 +7,7 @@ import random
 import select
 import socket
 import time
+import tomllib
 import zlib
 
 import pytest
@@ -22,6 +23,7 @@ from tests.support.events import SCHEMA
 from tests.support.kafka import HOST
 from tests.support.service import MATCHING_STUB, STUB, Service, finish
 from tests.support.stub_worker import RAISES, WAITS_WHILE
+from tests.support.worker import ROOT
 
 POST = {"id": 7, "text": "an 1d10t"}
 REPORT = {"changed": True, "defenses": ["leetspeak"], "model": "00000000"}
@@ -290,6 +292,10 @@ def test_so_is_a_request_behind_a_queue_that_does_not_move(service, tmp_path):
 def described_answers(service):
     """A validator of what the service says that it answers."""
     description = json.loads(service.get("/openapi.json")[1])
+    assert (
+        description["info"]["version"]
+        == tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    )
     validate(description, base_uri=f"http://{HOST}:{service.port}/openapi.json")
     documents = {"openapi.json": description | {"$schema": SCHEMA["$schema"]}, "event.schema.json": SCHEMA}
     registry = Registry().with_resources(
