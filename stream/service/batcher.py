@@ -16,6 +16,8 @@ SMALL_BODY_BYTES = 8 << 10
 # Past either of these, a request is better sent elsewhere than kept waiting.
 MOST_WAITING_BYTES = 8 << 20
 LONGEST_WAIT_SECONDS = 1.0
+# Slow is not stalled: a call may take this much longer for each byte that its requests have left.
+MODEL_SECONDS_PER_BYTE = 0.0001
 
 Advance = Callable[[Sequence[Job]], None]
 
@@ -76,7 +78,8 @@ class _Lane:
 
     async def _work(self) -> None:
         while turns := self._next_turns():
-            with self._health.waiting_for(self._name):
+            allowance = MODEL_SECONDS_PER_BYTE * sum(turn.job.bytes_left for turn in turns)
+            with self._health.waiting_for(self._name, allowance):
                 await asyncio.get_running_loop().run_in_executor(
                     self._thread, self._advance_safely, [turn.job for turn in turns]
                 )

@@ -73,6 +73,7 @@ def test_a_change_of_the_lists_is_taken_up_and_a_bad_one_is_not(service, lists):
 
 
 @pytest.mark.chaos
+@pytest.mark.timeout(900)
 def test_floods_costly_requests_and_new_lists_stay_below_the_manifests_limit(service, lists):
     deployment = next(yaml.safe_load_all((ROOT / "deploy/kubernetes/service/service.yaml").read_text()))
     limit = deployment["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]["memory"]
@@ -84,5 +85,7 @@ def test_floods_costly_requests_and_new_lists_stay_below_the_manifests_limit(ser
         costly = begin(service, name)
         service.wait_read()
         assert_answers_a_small_request(service)
+        # The test's own limit bounds the wait.
+        costly.sock.settimeout(None)
         assert finish(costly)[0] == 200
     assert peak_megabytes(service.process.pid) * 1e6 < int(limit.removesuffix("Mi")) << 20
