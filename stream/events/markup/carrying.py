@@ -106,6 +106,19 @@ def word_around(text: str, edit: Edit) -> tuple[int, int]:
     )
 
 
+def words(text: str, repairs: Iterable[Repair]) -> list[tuple[int, int, list[Repair]]]:
+    """The start and the end of each edited word, with its repairs."""
+    found: list[tuple[int, int, list[Repair]]] = []
+    for repair in repairs:
+        start, end = word_around(text, repair.edit)
+        group: list[Repair] = []
+        if found and start < found[-1][1]:
+            start, _, group = found.pop()
+        group.append(repair)
+        found.append((start, end, group))
+    return found
+
+
 def escapes(view: View, beside: Iterable[Repair], made: Sequence[Repair]) -> Iterator[tuple[Edit, float]]:
     """Escapes the signs in the edited words: without its invisible character, `<\\u200bb>` is a tag."""
     starts = [repair.edit.start for repair in made]

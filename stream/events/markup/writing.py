@@ -4,13 +4,14 @@ The output is parsed again, and is used only if it has the same outline and show
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 from normalizer import Edit, Result
 from stream.events.markup.browser import CHARACTERS_PER_STEP
-from stream.events.markup.carrying import Repair, escapes, in_source, repair_of, word_around
+from stream.events.markup.carrying import Repair, escapes, in_source, repair_of, word_around, words
 from stream.events.markup.outline import letters_of, outline_of
 from stream.events.markup.pieces import apply
 from stream.events.markup.view import View
@@ -72,31 +73,47 @@ class _Writer:
 
     def _add_what_fits(self, repairs: list[Repair]) -> bool:
         """One repair that cannot be made must not shield the others. False if the budget ran out."""
-        by_risk: list[list[Repair]] = [[], [], [], []]
-        for repair in repairs:
-            by_risk[self._risk(repair.edit)].append(repair)
-        self._view.browser.steps += 2 * STEPS_PER_EDIT * len(repairs)
+        by_risk: list[list[Repair]] = [[], [], []]
+        for risk, repair in self._risks(repairs):
+            by_risk[risk].append(repair)
+        rest = [repair for group in by_risk for repair in group]
+        if 0 < len(rest) < len(repairs) and self._has_steps() and self._add(rest):
+            return True
         # The last is tried first.
-        pending = [group for group in reversed(by_risk[:-1]) if group]
+        pending = [group for group in reversed(by_risk) if group]
         if pending and len(pending[-1]) < len(repairs) and self._add(pending[-1]):
             pending.pop()
-        while pending and self._view.browser.steps < self._last_step:
+        while pending and self._has_steps():
             group = pending.pop()
             if not (self._add(group) or self._add(group, with_escapes=True)) and len(group) > 1:
                 pending += (group[len(group) // 2 :], group[: len(group) // 2])
         return not pending
 
-    def _risk(self, edit: Edit) -> int:
-        """From 0, for letters in a word without signs, to 3, for what is sure to make a link or a mention."""
+    def _has_steps(self) -> bool:
+        return self._view.browser.steps < self._last_step
+
+    def _risks(self, repairs: list[Repair]) -> Iterator[tuple[int, Repair]]:
+        """From 0, for letters in a word without signs, to 2. What makes a link or a mention is left out."""
+        view, text = self._view, self._view.text
+        for start, end, group in words(text, repairs):
+            view.browser.steps += STEPS_PER_EDIT * len(group)
+            edits = [repair.edit for repair in group]
+            has_signs = bool(view.SIGNS.search(_word(text, start, end, edits)))
+            is_live = has_signs and self._makes_live(start, end, edits)
+            for repair in group:
+                edit = repair.edit
+                beside = text[max(0, edit.start - 1) : edit.start] + text[edit.end : edit.end + 1]
+                is_among_letters = (edit.replacement or beside).isalnum()
+                if not is_live or (
+                    is_among_letters and not self._makes_live(*word_around(text, edit), [edit])
+                ):
+                    yield has_signs + (not is_among_letters), repair
+
+    def _makes_live(self, start: int, end: int, edits: list[Edit]) -> bool:
         view = self._view
-        start, end = word_around(view.text, edit)
-        before, after = view.text[start : edit.start], view.text[edit.end : end]
-        word = before + edit.replacement + after
-        has_signs = bool(view.SIGNS.search(word))
-        if has_signs and not view.live_parts(word, "") <= view.live_parts(view.text[start:end], ""):
-            return 3
-        is_among_letters = (edit.replacement or before[-1:] + after[:1]).isalnum()
-        return has_signs + (not is_among_letters)
+        return not view.live_parts(_word(view.text, start, end, edits), "") <= view.live_parts(
+            view.text[start:end], ""
+        )
 
     def _add(self, repairs: list[Repair], with_escapes: bool = False) -> bool:
         view = self._view
@@ -139,6 +156,12 @@ class _Writer:
         markup, text = outline_of(page, view.browser)
         view.browser.steps += STEPS_PER_PARSE + len(text) // CHARACTERS_PER_STEP
         return _Fixed(markup, text, view.live_parts(text, source))
+
+
+def _word(text: str, start: int, end: int, edits: list[Edit]) -> str:
+    return apply(
+        text[start:end], [Edit(edit.start - start, edit.end - start, edit.replacement, ()) for edit in edits]
+    )
 
 
 def _result(text: str, made: list[tuple[Edit, float]], too_long: bool) -> Result:

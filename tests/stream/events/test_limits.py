@@ -5,6 +5,7 @@ import tracemalloc
 
 import pytest
 
+from benchmarks import traffic
 from normalizer import Normalizer
 from stream.events import Reason, Transformer
 from stream.events.limits import LONGEST_TEXT, MOST_TEXTS, MOST_VALUES
@@ -104,6 +105,13 @@ def test_one_repair_that_would_make_a_link_does_not_multiply_the_work():
     text, skipped, steps = run("markdown", "*ａｂ* " * 198 + "ｈｔｔｐ：／／ａｂ", normalizer)
     assert (text, skipped) == ("*ab* " * 198 + "ｈｔｔｐ：／／ａｂ", None)
     assert steps < 2 * without
+
+
+@pytest.mark.parametrize("kind", ["html", "markdown"])
+def test_ordinary_attacked_posts_are_within_the_budget(kind):
+    transformer = Transformer(Normalizer.load(), **{f"{kind}_fields": "text"})
+    batch = transformer(traffic.events(600, attacked_share=1))
+    assert (batch.skipped, len(batch.changed) > 500) == ({}, True)
 
 
 @pytest.mark.parametrize("times", [100, 3000])
