@@ -7,14 +7,16 @@ import pytest
 from aiokafka import AIOKafkaClient, errors
 from aiokafka.protocol.commit import OffsetFetchRequest
 from aiokafka.protocol.produce import ProduceRequest
+from aiokafka.protocol.transaction import EndTxnRequest
 
 from stream.settings import Settings
-from stream.worker.records import Destination, Refusal
+from stream.worker.records import Destination, Refusal, empty_batch
 from stream.worker.transport import protocol
 from stream.worker.transport.failures import explain
 from stream.worker.transport.producer import Producer
+from stream.worker.transport.transactions import TransactionalProducer
 from tests.support.kafka_install import class_path
-from tests.support.member import first_record, settings_of
+from tests.support.member import first_record, joined, settings_of
 
 CORRUPT, NOT_LEADER, TOO_LARGE, OUT_OF_SEQUENCE, UNKNOWN_PRODUCER, UNSUPPORTED_CODEC = 2, 6, 10, 45, 59, 76
 REPLICA_NOT_AVAILABLE, NETWORK_EXCEPTION, FENCED_LEADER_EPOCH, UNKNOWN_TOPIC_ID = 9, 13, 74, 100
@@ -154,3 +156,37 @@ def test_no_request_is_larger_than_a_managed_service_takes(real_kafka, make_rig,
     assert asyncio.run(scenario()) == [(3, Refusal.TOO_LARGE)]
     assert rig.ends(rig.output) == {0: 1, 1: 1, 2: 1, 3: 0}
     assert {(len(request.encode()) < limit, request.timeout) for request in requests} == {(True, 61_000)}
+
+
+def test_a_new_owner_waits_for_an_offset_that_is_in_an_open_transaction(rig, monkeypatch):
+    rig.send_numbered(10)
+    settings = settings_of(rig, exactly_once=True, transaction_timeout=600)
+    send, is_pending, was_held = AIOKafkaClient.send, asyncio.Event(), asyncio.Event()
+
+    async def send_in_turn(client, node, request, **options):
+        if isinstance(request, EndTxnRequest):
+            is_pending.set()
+            await was_held.wait()
+        response = await send(client, node, request, **options)
+        if isinstance(request, protocol.StableOffsetFetchRequest):
+            was_held.set()
+        return response
+
+    async def scenario():
+        producer = TransactionalProducer(settings)
+        await producer.start()
+        commit = asyncio.create_task(
+            producer.commit({(rig.input, 0): (7, "")}, protocol.Membership(-1, "", None))
+        )
+        await is_pending.wait()
+        async with joined(settings) as member:
+            while not (fetch := await member.next_fetch(empty_batch(100))).records:
+                pass
+        was_held.set()
+        await commit
+        await producer.stop()
+        return fetch.records[0].offset
+
+    monkeypatch.setattr(AIOKafkaClient, "send", send_in_turn)
+
+    assert asyncio.run(scenario()) == 7

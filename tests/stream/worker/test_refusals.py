@@ -15,7 +15,7 @@ def reasons_in(letters):
     return [dict(letter.headers())["atn.error.reason"] for letter in letters]
 
 
-@pytest.mark.parametrize("exactly_once", [False, True])
+@pytest.mark.parametrize("exactly_once", [False, pytest.param(True, marks=pytest.mark.chaos)])
 def test_what_is_too_large_gives_up_one_thing_at_a_time(real_kafka, make_rig, exactly_once):
     limits = {"output": {"max.message.bytes": str(LIMIT)}, "dead": {"max.message.bytes": str(2 * LIMIT)}}
     rig = make_rig(real_kafka, partitions=1, configs=limits, exactly_once=exactly_once)

@@ -62,7 +62,6 @@ def test_a_kill_between_the_writes_and_the_commit(rig, scale, report):
         pytest.param(*scale.values, before, timeout, marks=scale.marks, id=f"{scale.id}-{before}-{timeout}")
         for scale, before, timeout in [
             (QUICK_ONCE, "AddOffsetsToTxnRequest", OUTLASTS_THE_TEST),
-            (QUICK_ONCE, "EndTxnRequest", OUTLASTS_THE_TEST),
             (CHAOS_ONCE, "AddOffsetsToTxnRequest", OUTLASTS_THE_TEST),
             (CHAOS_ONCE, "EndTxnRequest", OUTLASTS_THE_TEST),
             (CHAOS_ONCE, "EndTxnRequest", 10),
@@ -112,7 +111,7 @@ def test_answers_that_are_lost(rig, scale, report):
     assert worker.metric("atn_transactions_total", outcome="committed") > 5 and aborts(worker) == 0
 
 
-@always
+@only_in_chaos
 def test_a_transaction_that_times_out_is_sent_again_with_no_rebalance(rig, scale, report):
     with rig.traffic(scale.rate, scale.records):
         [worker] = start_busy(rig, session_timeout=OUTLASTS_THE_TEST, transaction_timeout=2)
@@ -156,6 +155,7 @@ def test_a_million_records_under_random_kills(real_kafka, make_rig, scale, repor
     report(rig, f"{kills} kills at random moments", rig.catch_up(600))
 
 
+@pytest.mark.chaos
 def test_a_topic_that_is_made_again_and_a_second_input(real_kafka, make_rig):
     rig = make_rig(real_kafka, partitions=1, exactly_once=True)
     first, second = rig.input, real_kafka.create_topic(unique_name("comments"), 1)
