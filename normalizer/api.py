@@ -3,6 +3,7 @@
 import copy
 import json
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -26,12 +27,14 @@ from normalizer.errors import ModelError, OptionError
 from normalizer.languages import FIRST_LANGUAGE, language
 from normalizer.lexicon.lexicon import Lexicon
 from normalizer.lists import read_folder
-from normalizer.matches import LEAST_SUSPICION, Matches, Suspicion, Word
+from normalizer.matches import LEAST_SUSPICION, Matches, Suspicion, Word, syllable_match
 from normalizer.model.flat import named
+from normalizer.model.syllable_tables import SyllableTables, Words
 from normalizer.recipe import id_of, id_with_lists
-from normalizer.result import Match, Result, Signals
+from normalizer.result import Match, Result, Revealed, Signals
 from normalizer.signals import revealed, sightings, signals_of
 from normalizer.tables.own_lists import with_lists
+from normalizer.tables.syllables.words import own_words
 from normalizer.term_lists import TermLists
 from normalizer.text.alphabet import Alphabet
 
@@ -43,6 +46,10 @@ CHARACTERS_PER_SMALL_CALL = 300_000
 # A text may be in any language that fits it nearly as well as the best: as well but for two foreign words.
 LANGUAGE_MARGIN = 90
 MOST_EDITS_READ_TWICE = 3
+# From Thai on, but for the blocks of punctuation and emoji.
+MAY_BE_SYLLABLE = re.compile(
+    "[\u0e00-\u1fff\u2e80-\ufdff\ufe10-\U0001efff\U0001f200-\U0001f2ff\U00020000-\U0003ffff]"
+)
 IMPORTING_PROCESS = os.getpid()
 
 
@@ -144,6 +151,9 @@ class Normalizer:
         module.alphabet, module.lexicon, module.term_lists = with_lists(
             named(Alphabet, module.alphabet), named(Lexicon, module.lexicon), module.term_lists, lists
         )
+        module.own_syllables = own_words(
+            named(SyllableTables, module.syllables.tables), module.term_lists, lists
+        )
         options = tuple((dict(source.options) | {"lists": Path(folder).absolute()}).items())
         return self._of(source._replace(options=options), module, id_with_lists(base_id, lists))
 
@@ -196,6 +206,9 @@ class Normalizer:
         ):
             if term := revealed(self._terms, sighting, languages):
                 terms[index].append(term)
+        for index, matches in self._syllable_matches(texts, results, results).items():
+            more = (Revealed(*match[:4]) for match in matches if match.how == "repaired")
+            terms[index] = sorted({*terms[index], *more}, key=attrgetter("start", "end", "term"))
         signals = [Signals()] * len(texts)
         for index, result in results.items():
             signals[index] = signals_of(result, terms[index])
@@ -231,12 +244,46 @@ class Normalizer:
                 for each in suspicions
             ]
         )
+        for index, more in self._syllable_matches(texts, range(len(texts)), results).items():
+            found.add_unless_found(index, more)
         for index, deceptions in deceptions_in(texts).items():
             found.by_post[index] += deceptions
         matches: list[tuple[Match, ...]] = [()] * len(texts)
         for index, own in found.by_post.items():
             matches[index] = tuple(sorted(own, key=attrgetter("start", "end")))
         return matches
+
+    def _syllable_matches(
+        self, texts: Sequence[str], indexes: Iterable[int], results: Mapping[int, Result]
+    ) -> dict[int, list[Match]]:
+        chosen = [
+            index for index in indexes if not texts[index].isascii() and MAY_BE_SYLLABLE.search(texts[index])
+        ]
+        found = defaultdict(list)
+        if chosen and hasattr(self._module, "syllable_terms"):
+            for first, (posts, columns) in _in_calls(
+                self._module.syllable_terms, [texts[index] for index in chosen], LEAST_SUSPICION
+            ):
+                for post, start, end, term, confidence, is_sure in zip(
+                    *(column.tolist() for column in (posts, *columns)), strict=True
+                ):
+                    index, listed = chosen[first + post], self._syllable_terms[term]
+                    found[index].append(
+                        syllable_match(listed, start, end, confidence, is_sure, results.get(index))
+                    )
+        return found
+
+    @cached_property
+    def _syllable_terms(self) -> dict[int, list[str]]:
+        listed, own = (
+            named(SyllableTables, self._module.syllables.tables).words,
+            named(Words, self._module.own_syllables),
+        )
+        return {
+            sign * int(number): term
+            for sign, words in ((1, listed), (-1, own))
+            for number, term in json.loads(words.terms).items()
+        }
 
     def _suspicions(self, texts: list[str], names: bool) -> Iterator[Suspicion]:
         for first, (*columns, lengths, codes) in _in_calls(

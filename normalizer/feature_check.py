@@ -2,6 +2,7 @@
 
 import copy
 import json
+from functools import partial
 from typing import Any
 
 import torch
@@ -29,6 +30,13 @@ def feature_names(module: TextNormalizer) -> dict[str, list[str]]:
         "judge": (module.decoder.judge.features, lambda: probe.changes(*text)),
         "spotter": (module.spotter.features, lambda: probe.suspicions(*text, False, 0)),
     }
+
+    # A model may have no language that is written in syllables.
+    for word in [
+        each for each, _ in json.loads(module.syllables.tables.words.terms).values() if len(each) == 2
+    ][:1]:
+        parted = torch.tensor(list(map(ord, "@@".join(word))), dtype=torch.int32), torch.tensor([4])
+        runs["syllable_judge"] = (module.syllables.features, partial(probe.changes, *parted))
 
     def stop(_: object, arguments: Any, columns: Columns) -> None:
         raise _Seen(" ".join(columns.names).split())

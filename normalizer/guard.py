@@ -97,7 +97,7 @@ class Guard(nn.Module):
         is_broken = (
             self._changes_address(repairs, lexicon)
             | self._hides_term(repairs, lexicon)
-            | self._swallows_script(repairs)
+            | self._swallows_script(repairs) & repairs.made_by(self.kept_from_terms)
         )
         if holds_anywhere(is_broken):
             is_broken &= repairs.made_by(self.guarded) & ~repairs.made_by(self.reordering)

@@ -12,6 +12,8 @@ from typing import get_origin
 from normalizer.errors import ModelError, OptionError
 
 FOLDER = Path(__file__).parent / "tables" / "data" / "languages"
+# Those of `normalizer.syllables`.
+SYLLABLE_FOLDER = FOLDER.with_name("syllables")
 # A post that could be in any language is taken to be in a model's first one.
 FIRST_LANGUAGE = "en"
 # A letter's number is one byte, of which a to z, the apostrophe and "no letter" take 28.
@@ -55,14 +57,28 @@ class Language:
 
 
 def known_codes() -> list[str]:
+    """Of the languages that are written in an alphabet."""
     return sorted(
         (path.stem for path in FOLDER.glob("*.toml")), key=lambda code: (code != FIRST_LANGUAGE, code)
     )
 
 
+def syllabic_codes() -> list[str]:
+    return sorted(path.stem for path in SYLLABLE_FOLDER.glob("*.toml"))
+
+
+def all_codes() -> list[str]:
+    return [*known_codes(), *syllabic_codes()]
+
+
+def alphabetic(codes: Iterable[str]) -> list[str]:
+    """A model always has one such language, since posts in every script hold some Latin words."""
+    return [code for code in codes if code not in syllabic_codes()] or [FIRST_LANGUAGE]
+
+
 def check_codes(codes: Iterable[str] | None) -> list[str]:
     """The codes in the order in which a model holds them; all of them for None."""
-    known = known_codes()
+    known = all_codes()
     if codes is None:
         return known
     listed = codes.split(",") if isinstance(codes, str) else codes

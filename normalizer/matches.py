@@ -1,8 +1,10 @@
 """Joins what the model's searches found into each post's matches."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Literal, NamedTuple
 
 import regex
 
@@ -89,6 +91,10 @@ class Matches:
                 taken.update(dict.fromkeys(range(start, end), len(self._texts[post])))
                 self.by_post[post].append(Match(*listed[:2], start, end, "suspected", confidence / 1000))
 
+    def add_unless_found(self, post: int, matches: Iterable[Match]) -> None:
+        found = {(match.term, match.start) for match in self.by_post.get(post, ())}
+        self.by_post[post] += [match for match in matches if (match.term, match.start) not in found]
+
     def _terms_at(self, text: str, word: Word) -> Iterator[tuple[Listed, int, float]]:
         """For each end, the term of the likeliest language."""
         best: dict[int, tuple[int, Listed]] = {}
@@ -104,6 +110,19 @@ class Matches:
         if post not in self._places:
             self._places[post] = Places(result.edits, result.confidences)
         return self._places[post].exactly(self._texts[post], result.text, start, end)
+
+
+def syllable_match(
+    listed: Sequence[str], start: int, end: int, confidence: int, is_sure: bool, result: Result | None
+) -> Match:
+    """Of a term that the stage for syllables has seen. A sure one may have been left as typed."""
+    edits = result.edits if result else ()
+    first = bisect_right(edits, start, key=attrgetter("end"))
+    if first < len(edits) and edits[first].start < end:
+        how: Literal["plain", "repaired", "suspected"] = "repaired" if is_sure else "suspected"
+    else:
+        how = "plain" if confidence == 1000 else "suspected"
+    return Match(listed[0], listed[1], start, end, how, confidence / 1000)
 
 
 def _is_cut_unseen(text: str, start: int, end: int) -> bool:

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+import torch
 from torch import Tensor, nn
 
 from normalizer import torchscript
@@ -23,7 +24,9 @@ from normalizer.guard import Guard
 from normalizer.lexicon.lexicon import Lexicon
 from normalizer.matching.plain import PlainSearch, PlainTerms
 from normalizer.matching.spotter import Spotter, Suspicions
+from normalizer.model.syllable_tables import Words
 from normalizer.model.tables import Tables
+from normalizer.syllables.stage import Sightings, Syllables
 from normalizer.tensors.ranges import at, find, marked, nothing
 from normalizer.text.alphabet import Alphabet
 from normalizer.text.batch import Batch, batch_of
@@ -47,6 +50,7 @@ class TextNormalizer(nn.Module):
 
     alphabet: Alphabet
     lexicon: Lexicon
+    own_syllables: Words
 
     def __init__(self, tables: Tables, profile: str) -> None:
         super().__init__()
@@ -62,6 +66,8 @@ class TextNormalizer(nn.Module):
         self.alphabet = tables.alphabet
         self.lexicon = tables.lexicon
         self.characters = CharacterStage(tables.characters.triggers, of_kind(defenses, CharacterDefense))
+        self.own_syllables = tables.own_syllables
+        self.syllables = Syllables(tables.syllables, tables.syllable_judge)
         self.triage = Triage(tables)
         self.decoder = Decoder(tables, defenses)
         self.decoder_switches = sum(defense.switch for defense in of_kind(defenses, WordDefense))
@@ -81,6 +87,9 @@ class TextNormalizer(nn.Module):
         batch, first_boundaries = self.read_characters(code_points, lengths)
         limits = batch.limits(self.max_length)
         is_too_long = marked(at(batch.posts, find(limits < batch.boundaries[1:])), lengths.size(0) + 1)
+        # Chinese, Korean and the like have a decoder of their own, which picks its posts itself.
+        if self.read_syllables(batch, first_boundaries):
+            limits = batch.limits(self.max_length)
         # 2. Let ordinary posts go.
         batch, doubtful, was_disguised = self.keep_doubtful(batch, first_boundaries, limits)
         if batch.post_count() > 0:
@@ -134,6 +143,17 @@ class TextNormalizer(nn.Module):
         )
         return found
 
+    @torchscript.export
+    def syllable_terms(self, code_points: Tensor, lengths: Tensor, least: int) -> tuple[Tensor, Sightings]:
+        """The post of each term in Han, Hangul and the like, and the terms with their places as typed."""
+        batch, first_boundaries = self.read_characters(code_points, lengths)
+        starts, ends, terms, confidences, is_sure = self.syllables.sightings(
+            batch, self.own_syllables, self._syllable_defenses(), self.min_confidence, self.max_length, least
+        )
+        posts = torch.searchsorted(first_boundaries, starts) - 1
+        offsets = at(first_boundaries, posts) + 1
+        return posts, Sightings(starts - offsets, ends - offsets, terms, confidences, is_sure)
+
     def read_characters(self, code_points: Tensor, lengths: Tensor) -> tuple[Batch, Tensor]:
         batch = batch_of(self.alphabet, code_points, lengths)
         # This stage edits copies of the posts, so these tensors stay as they are.
@@ -141,6 +161,23 @@ class TextNormalizer(nn.Module):
         self.characters(batch, self.lexicon, self.enabled, self.switches[self.profile])
         self.guard(batch, typed, 1, typed.boundaries, self.lexicon)
         return batch, typed.boundaries
+
+    def read_syllables(self, batch: Batch, first_boundaries: Tensor) -> bool:
+        """Whether it edited the batch."""
+        # This stage only splices, which leaves these tensors as they are.
+        before = Batch(self.alphabet, batch.codes, batch.origins, batch.log, batch.boundaries, batch.flags)
+        before.posts, first_entry = batch.posts, len(batch.log)
+        self.syllables(
+            batch, self.own_syllables, self._syllable_defenses(), self.min_confidence, self.max_length
+        )
+        has_edited = len(batch.log) > first_entry
+        self.guard(batch, before, first_entry, first_boundaries, self.lexicon)
+        return has_edited
+
+    def _syllable_defenses(self) -> int:
+        """A profile without the decoder still reads aliases."""
+        decodes = self.switches[self.profile] & self.decoder_switches != 0
+        return self.enabled if decodes else self.enabled & self.syllables.ALIASES
 
     def keep_doubtful(
         self, batch: Batch, first_boundaries: Tensor, limits: Tensor

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from normalizer.catalog import DEFAULT_PROFILE
-from normalizer.languages import known_codes
+from normalizer.languages import all_codes
 from normalizer.lists import Lists
 
 ID_DIGITS = 8
@@ -14,7 +14,7 @@ ID_DIGITS = 8
 
 @dataclass(frozen=True)
 class Recipe:
-    languages: list[str] = field(default_factory=known_codes)
+    languages: list[str] = field(default_factory=all_codes)
     lists: Lists = field(default_factory=Lists)
     parameters: str | None = None  # the content of a file from `atn fit`; None for the shipped one
     profile: str = DEFAULT_PROFILE

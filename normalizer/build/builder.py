@@ -12,13 +12,17 @@ from dataclasses import asdict
 from itertools import takewhile
 from pathlib import Path
 
+import regex
+
 from normalizer import model_file
 from normalizer.catalog import check_profile
 from normalizer.errors import ModelError, WordListWarning
-from normalizer.languages import check_codes, language
+from normalizer.languages import alphabetic, check_codes, language
 from normalizer.lists import Lists, read_aliases, read_categories, read_kept, read_readings
 from normalizer.placing import check_output
 from normalizer.recipe import Recipe
+from normalizer.syllables import constants
+from normalizer.tables.characters import folding
 from normalizer.tables.parameters import checked_content
 
 PACKAGE_PARENT = Path(__file__).parents[2]
@@ -61,7 +65,8 @@ def build_model(
     with suppress(OSError):  # the check says what is wrong
         output.parent.mkdir(parents=True, exist_ok=True)
     check_output(output, inputs)
-    _warn_of_common_words([*given.terms, *given.aliases], recipe.languages)
+    _warn_of_common_words([*given.terms, *given.aliases], alphabetic(recipe.languages))
+    _warn_of_undefended([*given.terms, *given.aliases], alphabetic(recipe.languages))
     return _compile(recipe, output, inputs)
 
 
@@ -85,6 +90,24 @@ def _warn_of_common_words(listed: list[str], codes: list[str]) -> None:
         common = dict(takewhile(lambda entry: entry[1] <= COMMON_COST, word_costs(code, "small")))
         for word in sorted(common.keys() & set(listed) - set(" ".join(own.terms.values()).split())):
             message = f"{word!r} is a common word in {own.name}, so honest posts will match it too"
+            warnings.warn(message, WordListWarning, stacklevel=3)
+
+
+def _warn_of_undefended(listed: list[str], codes: list[str]) -> None:
+    alphabets = [
+        {*own.letters, *own.also_spelled, *own.final_forms.values(), *own.capitals}
+        for own in map(language, codes)
+    ]
+    for text in listed:
+        letters = {letter for letter in text.translate(folding()) if letter.isalpha()}
+        if regex.search(constants.SYLLABLE_LETTER, text):
+            is_defended = len(text) <= constants.LONGEST_WORD
+            reason = f"in its script, it may have at most {constants.LONGEST_WORD} characters"
+        else:
+            is_defended = any(letters <= alphabet for alphabet in alphabets)
+            reason = "no language of the model has all of its letters"
+        if not is_defended:
+            message = f"{text!r} will not be read from behind separators, digits or masks: {reason}"
             warnings.warn(message, WordListWarning, stacklevel=3)
 
 

@@ -14,6 +14,7 @@ from normalizer.digests import PACKAGE, cache_folder, code_of, digest_of
 from normalizer.lexicon.word_tables import WordTables
 from normalizer.lists import Lists
 from normalizer.model.character_tables import CharacterTables
+from normalizer.model.syllable_tables import SyllableTables
 from normalizer.model.tables import Tables
 from normalizer.placing import OutputError, put_in_place
 from normalizer.tables.character_tables import character_tables
@@ -21,6 +22,9 @@ from normalizer.tables.honest import honest_model
 from normalizer.tables.lexicon import word_tables
 from normalizer.tables.own_lists import with_lists
 from normalizer.tables.parameters import Fitted, doubts_of, judgement_of
+from normalizer.tables.syllables.building import syllable_tables
+from normalizer.tables.syllables.judge import shipped_judge
+from normalizer.tables.syllables.words import own_words
 from normalizer.tables.token_patterns import recognizer
 from normalizer.tables.vocabularies import vocabulary_of
 from normalizer.tables.vocabulary import Vocabulary
@@ -30,7 +34,7 @@ Part = TypeVar("Part")
 
 
 def tables_of(codes: Sequence[str], fitted: Fitted, lists: Lists) -> Tables:
-    words = _word_tables(codes)
+    words, syllables = _word_tables(languages.alphabetic(codes)), _syllable_tables(codes)
     alphabet, lexicon, term_lists = with_lists(words.alphabet, words.lexicon, words.term_lists, lists)
     return Tables(
         characters=_character_tables(),
@@ -40,11 +44,14 @@ def tables_of(codes: Sequence[str], fitted: Fitted, lists: Lists) -> Tables:
         term_lists=term_lists,
         letter_models=words.letter_models,
         digit_names=words.digit_names,
+        syllables=syllables,
+        own_syllables=own_words(syllables, term_lists, lists),
         costs=fitted.costs,
         doubts=doubts_of(fitted.doubts),
         honest=honest_model(fitted.honest),
         judge=judgement_of(fitted.judge),
         spotter=judgement_of(fitted.spotter),
+        syllable_judge=shipped_judge(),
     )
 
 
@@ -65,6 +72,14 @@ def _word_tables(codes: Sequence[str]) -> WordTables:
     # The languages that a model leaves out still help it to tell its own.
     files = [*code_of("tables.lexicon", "tables.vocabularies"), *_data_files(), *_language_files("*.*")]
     return _cached("words", files, lambda: word_tables(word_list(codes)), *codes)
+
+
+def _syllable_tables(codes: Sequence[str]) -> SyllableTables:
+    chosen = [code for code in languages.syllabic_codes() if code in codes]
+    data = sorted(languages.SYLLABLE_FOLDER.glob("??.*"))
+    return _cached(
+        "syllables", [*code_of("tables.syllables.building"), *data], lambda: syllable_tables(chosen), *chosen
+    )
 
 
 def _data_files(pattern: str = "*.txt") -> list[Path]:

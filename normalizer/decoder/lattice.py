@@ -4,7 +4,6 @@ import torch
 from torch import Tensor
 
 from normalizer.decoder.readings import Candidates
-from normalizer.decoder.spans import Spans
 from normalizer.tensors.ranges import at, find, marked, single, spread, totals_before
 
 
@@ -15,21 +14,23 @@ class Lattice:
     that starts before the next letter or digit has gone by.
     """
 
-    def __init__(self, spans: Spans, candidates: Candidates) -> None:
-        text = spans.text
-        size = text.size()
-        entries = text.boundaries[:-1] + 1
+    def __init__(
+        self, boundaries: Tensor, span_indexes: Tensor, gap_ends: Tensor, candidates: Candidates
+    ) -> None:
+        """`span_indexes` and `gap_ends` are by position, as in `Spans`."""
+        size = gap_ends.size(0)
+        entries = boundaries[:-1] + 1
         self.first_entry = candidates.starts.size(0)
         self.ends = torch.cat([candidates.ends, entries])
         self.exits = find(candidates.ends == candidates.starts)
 
         # A node's anchor is its first letter or digit, and its level counts the anchors from there to its
         # span's end. Edges only lead to lower levels, so a level, in all spans, is one step of the search.
-        first_solids = at(spans.gap_ends, candidates.starts)
+        first_solids = at(gap_ends, candidates.starts)
         anchors = torch.where(first_solids < candidates.ends, first_solids, candidates.starts)
         anchors_before = totals_before(marked(anchors, size))
-        exit_ranks = at(anchors_before, text.boundaries[1:])
-        levels = at(exit_ranks, at(spans.span_indexes, anchors)) - at(anchors_before, anchors)
+        exit_ranks = at(anchors_before, boundaries[1:])
+        levels = at(exit_ranks, at(span_indexes, anchors)) - at(anchors_before, anchors)
         levels = torch.cat([levels, exit_ranks - at(anchors_before, entries) + 1])
         levels, order = levels.to(torch.int16).sort(stable=True)
         levels, order = levels[entries.size(0) :].long(), order[entries.size(0) :]
@@ -37,7 +38,7 @@ class Lattice:
         candidates_before = totals_before(torch.bincount(candidates.starts, minlength=size))
         ends = at(self.ends, order)
         firsts = at(candidates_before, ends)
-        counts = at(candidates_before, at(spans.gap_ends, ends) + 1) - firsts
+        counts = at(candidates_before, at(gap_ends, ends) + 1) - firsts
         rows, self.targets = spread(firsts, counts)
         self.sources = at(order, rows)
         level_sizes = torch.zeros([int(levels[-1]) + 1], dtype=torch.int64).scatter_add_(0, levels, counts)

@@ -94,7 +94,7 @@ class Search(nn.Module):
         candidates = self._n_best(
             concatenate_candidates([proposed, Candidates(exits, exits, zeros, zeros, zeros)])
         )
-        lattice = Lattice(spans, candidates)
+        lattice = Lattice(spans.text.boundaries, spans.span_indexes, spans.gap_ends, candidates)
         choices = self.choices(spans, candidates, lattice, enabled)
         is_merge = marked(choices.merges, choices.edge_costs.size(0))
 

@@ -25,7 +25,7 @@ GRADES = {"close": 0.86, "loose": 0.72}
 MOST_BEHIND, MOST_LETTERS = 0.07, 3
 
 
-def _picture(font: ImageFont.FreeTypeFont, character: str) -> Tensor | None:
+def picture_of(font: ImageFont.FreeTypeFont, character: str) -> Tensor | None:
     image = Image.new("L", (3 * SIZE, 3 * SIZE))
     ImageDraw.Draw(image).text((SIZE, SIZE // 2), character, 255, font)
     if not (box := image.getbbox()):
@@ -40,7 +40,7 @@ def _picture(font: ImageFont.FreeTypeFont, character: str) -> Tensor | None:
     return torch.frombuffer(bytearray(square.tobytes()), dtype=torch.uint8).view(GRID, GRID) / 255
 
 
-def _strokes(pictures: list[Tensor]) -> Tensor:
+def strokes_of(pictures: list[Tensor]) -> Tensor:
     """Unit vectors of where the edges of each direction lie, which forgive small shifts and other weights."""
     down, across = torch.gradient(torch.stack(pictures), dim=[1, 2])
     directions = torch.arange(DIRECTIONS).view(1, -1, 1, 1) * torch.pi / DIRECTIONS
@@ -55,15 +55,15 @@ def main() -> None:
     for path in sys.argv[1:]:
         font, present = ImageFont.truetype(path, SIZE), set(map(chr, TTFont(path).getBestCmap() or {}))
         if present.issuperset(string.ascii_letters):
-            plain += [(letter.lower(), _picture(font, letter)) for letter in string.ascii_letters]
+            plain += [(letter.lower(), picture_of(font, letter)) for letter in string.ascii_letters]
         for character in sorted(present & wanted - drawn.keys()):
-            if (picture := _picture(font, character)) is not None:
+            if (picture := picture_of(font, character)) is not None:
                 drawn[character] = picture
     if not plain:
         sys.exit("name the files of some fonts, one of them with the letters a to z")
     cosines = (
-        _strokes(list(drawn.values()))
-        @ _strokes([picture for _, picture in plain if picture is not None]).t()
+        strokes_of(list(drawn.values()))
+        @ strokes_of([picture for _, picture in plain if picture is not None]).t()
     )
     letters = torch.tensor([string.ascii_lowercase.index(letter) for letter, _ in plain]).expand_as(cosines)
     best = torch.zeros(len(drawn), 26).scatter_reduce_(1, letters, cosines, "amax").topk(MOST_LETTERS)

@@ -20,8 +20,9 @@ from normalizer.fitting.doubts import fit_doubts
 from normalizer.fitting.examples import Example, Examples, Post
 from normalizer.fitting.honest_text import OddTokens, fit_honest
 from normalizer.fitting.judging import Trainee, TrainingSet, joined, untrained
+from normalizer.fitting.syllables.fit import write_fit
 from normalizer.fitting.workbench import Workbench
-from normalizer.languages import known_codes
+from normalizer.languages import SYLLABLE_FOLDER, known_codes
 from normalizer.placing import check_output
 from normalizer.tables.parameters import SHIPPED, Arrays, Fitted, Trained, costs_from, save_parameters
 from normalizer.tables.word_list import WordList
@@ -155,6 +156,8 @@ def main() -> None:
         if len(corpora) < 2:
             parser.error("a fit needs two or more domains; see docs/fitting.md")
         save_parameters(fit(corpora), options.output)
+        if write_fit(corpora, folder := options.output.with_name(SYLLABLE_FOLDER.name)):
+            log(f"Wrote the counts and the judge for Chinese and Korean to {folder}")
     except (NormalizerError, OSError) as error:
         sys.exit(f"make fit: {error}")
     log(f"Wrote {options.output}")

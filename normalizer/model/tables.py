@@ -9,6 +9,7 @@ from normalizer.lexicon.lexicon import Lexicon
 from normalizer.lexicon.word_tables import LetterModels
 from normalizer.model.character_tables import CharacterTables
 from normalizer.model.parameters import Parameters
+from normalizer.model.syllable_tables import SyllableTables, Words
 from normalizer.tensors.hashing import HashTable
 from normalizer.text.alphabet import Alphabet
 from normalizer.text.recognizer import Recognizer
@@ -35,9 +36,12 @@ class Tables(NamedTuple):
     term_lists: str  # JSON: each language's terms with their categories, and last the operator's
     letter_models: LetterModels
     digit_names: HashTable
+    syllables: SyllableTables
+    own_syllables: Words  # an operator's lists
     # These are fitted.
     costs: Parameters
     doubts: Tensor  # by defense, kind and level; see `doubt_kinds`
     honest: HonestModel
     judge: Judgement  # of repairs
     spotter: Judgement  # of suspected terms
+    syllable_judge: Judgement

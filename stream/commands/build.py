@@ -9,7 +9,7 @@ import typer
 
 from normalizer import WordListWarning
 from normalizer.catalog import DEFAULT_PROFILE, PROFILES, check_profile
-from normalizer.languages import check_codes, known_codes
+from normalizer.languages import all_codes, check_codes
 from stream.hosting.loading import model_path
 from stream.terminal import complain, printable, stderr, stdout
 
@@ -43,7 +43,7 @@ def build(
     languages: Annotated[
         str | None,
         typer.Option(
-            metavar="CODES", help=f"Only these, for a smaller model. Default: {','.join(known_codes())}."
+            metavar="CODES", help=f"Only these, for a smaller model. Default: {','.join(all_codes())}."
         ),
     ] = None,
     parameters: Annotated[
