@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.support.faults import start_busy, wait_for_more_output, wait_until_shared
-from tests.support.worker import REAL
+from tests.support.worker import REAL, wait_for
 
 pytestmark = [pytest.mark.chaos, pytest.mark.timeout(900)]
 
@@ -44,9 +44,12 @@ def test_a_crash(rig, longest_delay, restarts):
     with rig.traffic(RATE, 0):
         survivor, dead = start_busy(rig, 2)
         lost = dead.logged("Assigned")[-1]["partitions"]
+        successors = [rig.start_worker()] if restarts else []
+        # The worst moment, however long a start takes: the successor joins, and the group awaits the dead.
+        wait_for(lambda: all(each.logged("Normalizing") for each in successors), "it to be about to join")
         since = time.time()
         dead.kill()
-        settle(rig, [survivor, rig.start_worker()] if restarts else [survivor])
+        settle(rig, [survivor, *successors])
     rig.assert_all_arrived(duplicates_allowed=True)
 
     change = f"One of two workers is killed{', and started again at once' * restarts}"
