@@ -127,7 +127,13 @@ class Pattern(NamedTuple):
 
 # Each has been the costliest at some time.
 KNOWN = {
-    "text": [Pattern(tuple("**1e ")), Pattern(("{letter}", " ")), Pattern(("{leet}", "{letter}"))],
+    "text": [
+        Pattern(tuple("**1e ")),
+        Pattern(("{letter}", " ")),
+        Pattern(("{leet}", "{letter}")),
+        Pattern(tuple("*1eе "), head=("ａ",)),
+        Pattern(("é", "ρ", "𝐛", "_", "{leet}", "{letter}", " ", "#", "ا", "*")),
+    ],
     "html": [Pattern(("<", ZERO, "b", " ")), Pattern(("<p>", "ａｂ"))],
     "markdown": [
         Pattern(("*", "ａｂ", "*", " "), tail=("ｈｔｔｐ：／／", "ａｂ")),

@@ -1,6 +1,7 @@
 """Turns the model's log of changes into a post's edits."""
 
 from bisect import bisect_left
+from functools import cached_property
 
 from torch import Tensor
 
@@ -14,7 +15,6 @@ class EditLog:
     def __init__(self, origins: Tensor, rows: Tensor) -> None:
         self._origins = origins
         self._rows = rows
-        self._rows_by_post: dict[int, list[list[int]]] | None = None
 
     def edits(self, post: int, text: str, offset: int) -> tuple[Edit, ...]:
         """`text` is the post's output, which starts at `offset` among all the outputs."""
@@ -23,32 +23,21 @@ class EditLog:
             Edit(
                 start, end, text[bisect_left(origins, start) : bisect_left(origins, end)], names_in(defenses)
             )
-            for start, end, defenses, _ in self._merged(post)
+            for start, end, defenses, _ in self._merged.get(post, ())
         )
 
     def confidences(self, post: int) -> tuple[float, ...]:
-        return tuple((1000 - uncertainty) / 1000 for *_, uncertainty in self._merged(post))
+        return tuple((1000 - uncertainty) / 1000 for *_, uncertainty in self._merged.get(post, ()))
 
-    def _merged(self, post: int) -> list[list[int]]:
-        """Changes that touch or overlap are one edit, which is as uncertain as the most uncertain of them."""
-        merged: list[list[int]] = []
+    @cached_property
+    def _merged(self) -> dict[int, list[list[int]]]:
+        """By post. Changes that touch or overlap are one edit, as uncertain as the most uncertain of them."""
+        by_post: dict[int, list[list[int]]] = {}
         # A model file without a judge has no column for that.
-        for start, end, defenses, *uncertainty in sorted(self._by_post().get(post, [])):
-            if merged and start <= merged[-1][1]:
-                _, last_end, last_defenses, last_uncertainty = merged[-1]
-                merged[-1][1:] = (
-                    max(last_end, end),
-                    last_defenses | defenses,
-                    max([last_uncertainty, *uncertainty]),
-                )
+        for post, start, end, defenses, *column in sorted(self._rows.tolist()):
+            merged, uncertainty = by_post.setdefault(post, []), sum(column)
+            if merged and start <= (last := merged[-1])[1]:
+                last[1:] = max(last[1], end), last[2] | defenses, max(last[3], uncertainty)
             else:
-                merged.append([start, end, defenses, sum(uncertainty)])
-        return merged
-
-    def _by_post(self) -> dict[int, list[list[int]]]:
-        if self._rows_by_post is None:
-            rows_by_post: dict[int, list[list[int]]] = {}
-            for post, *row in self._rows.tolist():
-                rows_by_post.setdefault(post, []).append(row)
-            self._rows_by_post = rows_by_post
-        return self._rows_by_post
+                merged.append([start, end, defenses, uncertainty])
+        return by_post

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from normalizer.catalog import mask_of
 from normalizer.lexicon import words
-from normalizer.lexicon.lexicon import Lexicon
+from normalizer.lexicon.lexicon import Lexicon, first_language_words, has_trait
 from normalizer.tensors.hashing import TextHashes, look_up
 from normalizer.tensors.ranges import (
     at,
@@ -27,18 +27,18 @@ from normalizer.tensors.ranges import (
     marked,
     near,
     previous,
-    runs,
     sum_by,
     totals_before,
 )
 from normalizer.text import chars, token_kinds
 from normalizer.text.batch import Batch
 from normalizer.text.recognizer import Recognizer
+from normalizer.text.tokens import letter_runs
 from normalizer.triage.shields import kinds_around
 
 # These only write what a reader is shown anyway. The first two change the order of the text.
 REORDERING = ["direction", "upside_down"]
-SHOWING = [*REORDERING, "invisible", "tag_characters", "stacked_marks"]
+SHOWING = [*REORDERING, "invisible", "tag_characters"]
 
 
 class Repairs:
@@ -76,8 +76,8 @@ class Guard(nn.Module):
         self.reordering, self.guarded = mask_of(REORDERING), ~mask_of(SHOWING) & (1 << 30) - 1
         # A font's letters are the plain ones in a host too, and `links` exists to mend addresses.
         self.kept_from_addresses = self.guarded & ~mask_of(["fonts", "markup", "codes", "links"])
-        # An operator has said what these stand for.
-        self.kept_from_terms = self.guarded & ~mask_of(["aliases", "mixed_case"])
+        # An operator has said what aliases stand for, and the other two leave every letter in its place.
+        self.kept_from_terms = self.guarded & ~mask_of(["aliases", "mixed_case", "stacked_marks"])
 
     def forward(
         self, batch: Batch, before: Batch, first_entry: int, first_boundaries: Tensor, lexicon: Lexicon
@@ -136,11 +136,12 @@ class Guard(nn.Module):
         signs = find(at(self.recognizer.roles, old.codes) == token_kinds.SIGN)
         tokens = old.has(chars.SPACE).cumsum(0)
         is_repaired = marked(at(tokens, repairs.starts), int(tokens[-1]) + 1)
-        return at(signs, find(at(is_repaired, at(tokens, signs)) & ~old.has_at(signs + 1, chars.SPACE)))
+        goes_on = ~old.has_at(signs + 1, chars.SPACE | chars.MARK)
+        return at(signs, find(at(is_repaired, at(tokens, signs)) & goes_on))
 
     def _hides_term(self, repairs: Repairs, lexicon: Lexicon) -> Tensor:
         old, new, count = repairs.old, repairs.new, repairs.starts.size(0)
-        starts, ends = runs(old.has(chars.LETTER))
+        starts, ends = letter_runs(old)
         kinds = look_up(lexicon.terms, TextHashes(at(old.alphabet.folded, old.codes)).of(starts, ends))
         # By word: the first repair that touches it, and the first one past it.
         firsts, lasts = (
@@ -153,7 +154,7 @@ class Guard(nn.Module):
         starts, ends, firsts, lasts = at(starts, rows), at(ends, rows), at(firsts, rows), at(lasts, rows)
 
         # The words that have come of the term, and of the repairs that touch it.
-        new_starts, new_ends = runs(new.has(chars.LETTER))
+        new_starts, new_ends = letter_runs(new)
         hashes = TextHashes(at(new.alphabet.folded, new.codes)).of(new_starts, new_ends)
         lows = torch.minimum(
             torch.searchsorted(new.origins, at(old.origins, starts)), at(repairs.new_starts, firsts)
@@ -161,8 +162,11 @@ class Guard(nn.Module):
         highs = torch.searchsorted(new.origins, at(old.origins, ends))
         lows, highs = torch.searchsorted(new_ends, lows, right=True), torch.searchsorted(new_starts, highs)
         is_term = between(totals_before(look_up(lexicon.terms, hashes) > 0), lows, highs) > 0
-        is_hidden = ~is_term & self._stands_apart(old, starts, ends)
-        rows = find(is_hidden)
+        is_listed = has_trait(lexicon, first_language_words(lexicon, hashes), words.ESTABLISHED)
+        is_part = (between(totals_before(is_listed), lows, highs) > 0) & ~self._stands_apart(
+            old, starts, ends
+        )
+        rows = find(~is_term & ~is_part)
         return marked(covered(at(firsts, rows), at(lasts, rows)), count) & repairs.made_by(
             self.kept_from_terms
         )
@@ -173,6 +177,10 @@ class Guard(nn.Module):
         closes = text.has_at(ends, chars.SPACE | chars.CLOSER | chars.EMOJI) & ~text.has_at(
             ends, chars.APOSTROPHE
         )
+        # A look-alike may be one more letter, but no other letter of another script is.
+        script = chars.FOREIGN | chars.LOOK_ALIKE
+        opens |= (at(text.flags, starts - 1) & script) == chars.FOREIGN
+        closes |= (at(text.flags, ends) & script) == chars.FOREIGN
         # Markup and a game's colour codes.
         opens |= is_one_of(at(text.codes, starts - 1), "&|") & ~text.has_at(
             text.stepped(starts, -2), chars.SOLID
@@ -190,7 +198,10 @@ class Guard(nn.Module):
         is_text = (repairs.old.flags & (chars.FOREIGN | chars.LOOK_ALIKE)) == chars.FOREIGN
         if not holds_anywhere(is_text):
             return marked(repairs.starts[:0], repairs.starts.size(0))
-        return repairs.had(is_text & previous(is_text)) & ~repairs.has(repairs.new.has(chars.FOREIGN))
+        # One such letter may be a disguise, but not in a post that has words of them.
+        has_words = repairs.old.count_by_post(find(is_text & previous(is_text))) > 0
+        is_text &= near(has_words, repairs.old.has(chars.BOUNDARY).cumsum(0) - 1)
+        return repairs.had(is_text) & ~repairs.has(repairs.new.has(chars.FOREIGN))
 
     def _take_back(self, batch: Batch, repairs: Repairs, broken: Tensor, positions: Tensor) -> None:
         starts, order = at(positions, at(repairs.new_starts, broken)).sort(stable=True)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from normalizer.decoder.spans import Spans
-from normalizer.tensors.ranges import at, find, holds_anywhere, last_true, nothing, previous, sum_by
+from normalizer.tensors.ranges import at, expand, find, holds_anywhere, marked, nothing, sum_by, totals_before
 
 
 class Budget:
@@ -38,18 +38,25 @@ class Budget:
 
 def cheapest_few(spans: Spans, starts: Tensor, costs: Tensor, budgets: Tensor) -> Tensor | None:
     """The rows to keep, or None for all. A span over budget shares it among its starts, cheapest first."""
-    in_spans = at(spans.span_indexes, starts)
-    is_crowded = torch.bincount(in_spans, minlength=budgets.size(0)) > budgets
+    span_count = budgets.size(0)
+    is_crowded = torch.bincount(at(spans.span_indexes, starts), minlength=span_count) > budgets
     if not holds_anywhere(is_crowded):
         return None
-    is_crowded = at(is_crowded, in_spans)
-    rows = find(is_crowded)
-    cost_bits = 14
-    biased_costs = (at(costs, rows) + (1 << cost_bits - 1)).clamp(0, (1 << cost_bits) - 1)
-    keys, order = ((at(starts, rows) << cost_bits) + biased_costs).sort(stable=True)
-    rows = at(rows, order)
-    in_spans = at(in_spans, rows)
-    is_first = (keys >> cost_bits) != previous(keys >> cost_bits, -1)
-    shares = budgets // torch.bincount(at(in_spans, find(is_first)), minlength=budgets.size(0)).clamp(min=1)
-    ranks = torch.arange(rows.size(0)) - last_true(is_first)
-    return find((~is_crowded).scatter_(0, rows, ranks < at(shares, in_spans)))
+    # Floods pay for each pass over the rows, so what can be is worked out by start.
+    counts = torch.bincount(starts)
+    places = find(counts)
+    in_spans = at(spans.span_indexes, places)
+    shares = at(budgets // torch.bincount(in_spans, minlength=span_count).clamp_min_(1), in_spans)
+    over = find(at(is_crowded, in_spans) & (at(counts, places) > shares))
+    is_over = at(marked(at(places, over), counts.size(0)), starts)
+    rows, cost_bits = find(is_over), 14
+    half = 1 << cost_bits - 1
+    order = (
+        at(costs, rows)
+        .long()
+        .clamp_(-half, half - 1)
+        .add_(at(starts, rows), alpha=2 * half)
+        .sort(stable=True)[1]
+    )
+    cheapest = expand(totals_before(at(counts, at(places, over)))[:-1], at(shares, over))
+    return find(is_over.logical_not_().index_fill_(0, at(rows, at(order, cheapest)), True))

@@ -103,8 +103,10 @@ class Attacker:
             typed = self.disguise(word[0], DELIBERATE | FOR_TERMS if terms else DELIBERATE)
             if is_term and len(typed) > 2 and rng.random() < 0.1:
                 typed = self.disguise(typed, {D.leet: 3, D.stretched: 1, D.spelled_out: 0.5})
-            if rng.random() < 0.08 and (not typed.isalpha() or len(typed) > len(word[0])):
-                typed = rng.choice([typed.upper(), "".join(rng.choice([c, c.upper()]) for c in typed)])
+            if rng.random() < 0.12:
+                typed = rng.choice(
+                    [typed.upper(), typed.capitalize(), "".join(rng.choice([c, c.upper()]) for c in typed)]
+                )
             if not typed.isalpha() and rng.random() < 0.03:
                 return self._among_humps(text[: word.start()], typed, text[word.end() :])
             text = text[: word.start()] + typed + text[word.end() :]

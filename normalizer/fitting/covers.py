@@ -76,6 +76,9 @@ def _covered(examples: Examples, code: str, pattern: str, is_name: bool = False)
     if any(capitalized in pattern for capitalized in "WN") or rng.random() < 0.1:
         typed = rng.choice([typed.capitalize()] * 4 + [typed, typed.upper()])
     head, tail = (examples.oddities.token(part) if part else "" for part in pattern.split("T"))
+    # A name in leetspeak is so throughout.
+    if is_name and not typed.isalpha() and rng.random() < 0.5:
+        head, tail = (attacker.disguise(part, {D.leet: 1}) for part in (head, tail))
     return Covered(head + typed + tail, word * is_term, len(head), len(head) + len(typed))
 
 

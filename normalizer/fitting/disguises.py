@@ -119,6 +119,10 @@ class Disguiser:
         odd = self.rng.choice([chr(self.rng.randint(low, high))] * 3 + [self.rng.choice(EMOJI)])
         return self._put(self.shapes(word) if self.rng.random() < 0.4 else word, odd, 1)
 
+    def signs(self, word: str) -> str:
+        """With what a keyboard has above its digits, and no digit."""
+        return self._swap_letters(word, {"a": ["@"], "s": ["$"], "i": ["!"], "t": ["+"], "l": ["|"]})
+
     def strokes(self, word: str) -> str:
         """A capital I for a small l, or the reverse."""
         return self._swap_letters(word, {"l": ["I"], "i": ["l"]})
@@ -131,6 +135,7 @@ class Disguiser:
 
     def accents(self, word: str) -> str:
         typed = self._swap_letters(word, self._accented)
+        typed = unicodedata.normalize("NFD", typed) if self.rng.random() < 0.12 else typed
         # A tool that picks any form of a letter picks capitals too.
         is_careless = self.rng.random() < 0.25
         return "".join(
@@ -275,7 +280,8 @@ Disguise = Callable[[Disguiser, str], str]
 D = Disguiser
 # Each with how often it is used. People do these to any word, and cannot do them by accident.
 DELIBERATE: dict[Disguise, float] = {
-    D.leet: 8, D.drawn: 3, D.twins: 2, D.shapes: 4, D.odd_shape: 2, D.accents: 2.5, D.starred: 2,
+    D.leet: 8, D.signs: 2,
+    D.drawn: 3, D.twins: 2, D.shapes: 4, D.odd_shape: 2, D.accents: 2.5, D.starred: 2,
     D.spelled_out: 7, D.intruded: 1.5, D.cut: 1.5, D.bracketed: 2, D.coded: 1, D.filled: 1.5, D.dressed: 1,
     D.all_doubled: 0.7, D.stretched: 1, D.invisible: 2,
 }  # fmt: skip

@@ -21,14 +21,16 @@ from normalizer.model import doubt_kinds
 from normalizer.tables.hash_tables import hashes_of
 from normalizer.tables.parameters import doubt_row
 from normalizer.tensors.hashing import TextHashes
-from normalizer.tensors.ranges import at, between, covered, marked, totals_before
+from normalizer.tensors.ranges import at, between, covered, marked, near, totals_before
 from normalizer.text import chars
 
 EPOCHS = 12
 # The most that a doubt moves in one step, and the uses in a step at which it moves half as far.
 RATE, HALF_SPEED_USES = 3.0, 2
 # A needless repair weighs less than a missed one: the judge can turn it down, but can make none itself.
-NEEDLESS = 0.5
+NEEDLESS = 0.7
+# A doubt far below 0 would be a reward for cutting a text into more words.
+LEAST_DOUBT = -12
 # What each wrong letter costs the second path, which is more than any word.
 WRONG_LETTER = 400
 POST_SALT = 0x1F83D9ABFB41BD6B
@@ -49,6 +51,7 @@ def fit_doubts(
     search, problems, rng = bench.module.decoder.search, _problems(bench, examples), Random(0)
     starting = search.doubts
     weights, total, steps = starting.double(), torch.zeros(len(starting), dtype=torch.float64), 0
+    least = _least(starting)
     for _ in range(EPOCHS):
         for problem in rng.sample(problems, len(problems)):
             search.doubts = weights.round().long()
@@ -61,12 +64,21 @@ def fit_doubts(
             errors = (NEEDLESS * (made & ~needed) - 1.0 * (needed & ~made)) * is_mendable
             surplus = _shared(torch.bincount(problem.doubts_met, errors.double(), len(weights)))
             weights += RATE * surplus / (surplus.abs() + HALF_SPEED_USES)
-            # Evidence can favour a listed word, but never an unlisted one.
-            weights.view(-1, doubt_kinds.KINDS, doubt_kinds.LEVELS)[:, doubt_kinds.UNLISTED].clamp_(min=0)
+            weights.clamp_(min=least)
             total, steps = total + weights, steps + 1
     search.doubts = starting
     table = (total / steps).round().long().view(-1, doubt_kinds.LEVELS)
     return {name: table[doubt_row(name)].tolist() for name in doubts}
+
+
+def _least(starting: Tensor) -> Tensor:
+    by_level = starting.double().view(-1, doubt_kinds.KINDS, doubt_kinds.LEVELS)
+    least = torch.full_like(by_level, LEAST_DOUBT)
+    # Evidence can favour a listed word, but never an unlisted one.
+    least[:, doubt_kinds.UNLISTED] = 0
+    # Attacked posts cannot teach how rare an attack is, so a doubt that meets no evidence may only rise.
+    least[:, :, 0] = by_level[:, :, 0]
+    return least.view(-1)
 
 
 def _uses(search: Search, problem: Problem, choices: Choices) -> tuple[Tensor, Tensor]:
@@ -109,12 +121,12 @@ def _problems(bench: Workbench, examples: Sequence[Example]) -> list[Problem]:
         starts, ends, word_ids, _, defenses = candidates
         batch, text = seen["batch"], spans.text
         posts = at(batch.posts, batch.posts_at(at(text.origins, starts))) + seen["first"]
-        is_typed = (defenses == 0) | (word_ids < words.FIRST_ORDINARY)
-        typed = TextHashes(spans.folded[text.has(chars.SOLID)])
-        solids = totals_before(text.has(chars.SOLID))
-        hashes = torch.where(
-            is_typed, typed.of(solids[starts], solids[ends]), word_hashes[word_ids * ~is_typed]
-        )
+        is_unlisted = word_ids < words.FIRST_ORDINARY
+        letters, solids = totals_before(~text.has(chars.APOSTROPHE)), totals_before(text.has(chars.SOLID))
+        as_typed = TextHashes(spans.folded[~text.has(chars.APOSTROPHE)]).of(letters[starts], letters[ends])
+        joined = TextHashes(spans.folded[text.has(chars.SOLID)]).of(solids[starts], solids[ends])
+        repaired = torch.where(is_unlisted, joined, near(word_hashes, word_ids))
+        hashes = torch.where(defenses == 0, as_typed, repaired)
         is_wrong = ~torch.isin(hashes + POST_SALT * posts, right_keys)
         choices = search.choices(spans, candidates, lattice, bench.module.enabled)
         doubts_met = choices.doubt_rows + at(points, choices.slots)

@@ -30,7 +30,7 @@ class Grade(IntEnum):
 
 # The generator plants far more terms, and has far more English, than honest posts would suggest.
 WEIGHTS = {
-    Grade.RIGHT: 1.0,
+    Grade.RIGHT: 1.2,
     Grade.RIGHT_TERM: 1.5,
     Grade.MISREAD: 0.15,
     Grade.MISREAD_AS_TERM: 1.0,

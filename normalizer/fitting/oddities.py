@@ -4,7 +4,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Collection, Sequence
-from itertools import islice
+from itertools import islice, product
 from random import Random
 
 from anyascii import anyascii
@@ -52,7 +52,7 @@ s s s g kg mg ml cm mm km k m s h hr hrs min pm am gb mb fps hp xp oz lb lbs ft 
 v w μm μl Ω
 """
 FIGURES = {"a": "4", "b": "8", "e": "3", "g": "6", "i": "!", "l": "1", "o": "0", "s": "5", "t": "+", "z": "2"}
-CODE = re.compile(r"[A-Z][a-z]?\d[!+]{1,2}|[A-Z]{1,2}\d{1,3}|\d{1,3}[A-Za-z]")
+CODES = [r"[A-Z][a-z]?\d[!+]", r"[A-Z]{1,2}\d{1,3}", r"\d{2,3}[A-Za-z]"]
 SEPARATORS = [" ", " ", " ", ", ", ", ", " | ", "\t", "\n", " - ", "/", " + ", " = "]
 
 
@@ -73,11 +73,23 @@ def _near(terms: Collection[str]) -> list[list[str]]:
     ]
 
 
+def _code_like(terms: Sequence[str]) -> list[list[str]]:
+    """For each shape of a code or a move, those whose figures happen to look like the letters of a term."""
+    forms = {
+        case("".join(letters))
+        for term in terms
+        for letters in product(*({letter, FIGURES.get(letter, letter)} for letter in term))
+        for case in (str.lower, str.upper, str.capitalize)
+    }
+    return [found for shape in CODES if (found := sorted(filter(re.compile(shape).fullmatch, forms)))]
+
+
 class Oddities:
     def __init__(self, rng: Random, terms: Collection[str]) -> None:
         self.rng = rng
         self._near_terms = _near(terms)
         self._short_terms = sorted(term for term in terms if len(term) < 6)
+        self._codes = _code_like(self._short_terms)
         self._patterns = PATTERNS.split()
         self._choices = {
             "a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits,
@@ -131,22 +143,13 @@ class Oddities:
         word = rng.choice([self.token("w"), self.token("w"), rng.choice(self._short_terms)])
         place = rng.randrange(1, max(2, len(word)))
         if rng.random() < 0.25:
-            return self._code_like(rng.choice(self._short_terms))
+            return rng.choice(rng.choice(self._codes))
         if word[0] == "c" and rng.random() < 0.5:
             return f"({word[1:]} {self.token('w')}"
         if rng.random() < 0.4 and word not in self._short_terms:
             return word[:place] + rng.choice("''’") + word[place + (rng.random() < 0.3) :]
         sign = self.token(rng.choice(["%", '"%', "9°", "\\\\", "99", "9/", "w'", "$", "x="]))
         return f"{sign}{word[0]} {word[1:]}"
-
-    def _code_like(self, term: str) -> str:
-        """A code, a move or a formula whose figures happen to look like the letters of a term."""
-        for _ in range(8):
-            typed = "".join(self.rng.choice([letter, FIGURES.get(letter, letter)]) for letter in term)
-            for cased in self.rng.sample([typed, typed.upper(), typed.capitalize()], 3):
-                if CODE.fullmatch(cased):
-                    return cased
-        return self.token()
 
     def among(self, text: str, tokens: Sequence[str] = ()) -> str:
         """The text with an odd token or a row of them in it."""

@@ -1,6 +1,6 @@
 """The unscripted model, with its parameters open to change and its networks' features open to view."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
@@ -66,7 +66,7 @@ class Workbench:
         self.normalizer = Normalizer(self.module, "unfitted")
 
     @contextmanager
-    def watching(self, hooks: dict[nn.Module, Callable[[Any, Any], None]]) -> Iterator[None]:
+    def watching(self, hooks: Mapping[Any, Callable[[Any, Any], None]]) -> Iterator[None]:
         """Each hook gets its module's arguments and result. Meanwhile the networks believe everything."""
         with ExitStack() as stack, torch.no_grad():
             for owner in (self.module.decoder.judge, self.module.spotter):

@@ -8,9 +8,10 @@ from torch import Tensor, nn
 from normalizer.lexicon import words
 from normalizer.lexicon.lexicon import Lexicon, first_language_words, has_trait
 from normalizer.tensors.hashing import TextHashes, look_up
-from normalizer.tensors.ranges import at, find, following, has, marked, members, previous, runs
+from normalizer.tensors.ranges import at, find, following, has, members, previous, runs
 from normalizer.text import chars
 from normalizer.text.batch import Batch
+from normalizer.text.tokens import letter_runs
 from normalizer.triage.language import sums_by_group
 
 
@@ -28,8 +29,8 @@ class PlainSearch(nn.Module):
 
     # A word that costs at most this much more than where it is commonest belongs to a language.
     AT_HOME: Final[int] = 10
-    # And is a sign of that language if it costs this much more in the first.
-    FOREIGN: Final[int] = 20
+    # It is a sign of the language where it is commonest if it costs this much more in the first.
+    FOREIGN: Final[int] = 30
     # A post that fits another language better by this much halves the confidence in a word of both.
     HALVING: Final[int] = 40
     LONGEST_WORD: Final[int] = 24
@@ -41,14 +42,7 @@ class PlainSearch(nn.Module):
         self.language_count = language_count
 
     def forward(self, batch: Batch, lexicon: Lexicon) -> PlainTerms:
-        # Letters end where the script does, if one of the two has no capitals.
-        is_letter, is_cased = (
-            batch.has(chars.LETTER | chars.MARK),
-            batch.has(chars.UPPER | chars.LOWER | chars.MARK),
-        )
-        edges = find(is_letter.diff() | (is_cased & is_letter).diff()) + 1
-        rows = find(at(is_letter, edges))
-        starts, ends = at(edges, rows), at(edges, rows + 1)
+        starts, ends = letter_runs(batch)
         text = TextHashes(at(batch.alphabet.folded, batch.codes))
         hashes = text.of(starts, ends)
         part_starts, part_ends = self._between_humps(batch, starts, ends, hashes, lexicon)
@@ -84,8 +78,9 @@ class PlainSearch(nn.Module):
 
     def _is_fragment(self, batch: Batch, starts: Tensor, ends: Tensor, lexicon: Lexicon) -> Tensor:
         """Whether a digit beside each is a letter of a longer word: `cl4ss1c`, `5kill`."""
-        if not bool((batch.has_at(starts - 1, chars.DIGIT) | batch.has_at(ends, chars.DIGIT)).any()):
-            return marked(starts[:0], starts.size(0))
+        has_digit = batch.has_at(starts - 1, chars.DIGIT) | batch.has_at(ends, chars.DIGIT)
+        if not bool(has_digit.any()):
+            return has_digit
         run_starts, run_ends = runs(batch.has(chars.SOLID))
         holders = torch.searchsorted(run_ends, starts, right=True)
         text = batch.excerpt(
@@ -96,7 +91,7 @@ class PlainSearch(nn.Module):
             at(text.alphabet.lower_codes, at(text.alphabet.nearest_letters, text.codes).int())
         )
         word_ids = first_language_words(lexicon, likeness.of(text.boundaries[:-1] + 1, text.boundaries[1:]))
-        is_common = at(lexicon.costs, word_ids) < self.RAREST_HOLDER
+        is_common = has_digit & (at(lexicon.costs, word_ids) < self.RAREST_HOLDER)
         return is_common & (
             (at(lexicon.traits, word_ids) & (words.ESTABLISHED | words.SENSITIVE)) == words.ESTABLISHED
         )
@@ -110,7 +105,7 @@ class PlainSearch(nn.Module):
         groups, rows = members(torch.searchsorted(starts, batch.boundaries), chosen)
         costs = at(common.extra_costs, look_up(common.table, at(hashes, rows)))
         fits = at(sums_by_group(costs, groups, chosen.size(0)), places)
-        is_sign = (costs[:, :count] <= self.AT_HOME) & (costs[:, :1] >= self.FOREIGN)
+        is_sign = (costs[:, :count] == 0) & (costs[:, :1] >= self.FOREIGN)
         is_spoken = at(sums_by_group(is_sign, groups, chosen.size(0)), places) > 0
 
         own = at(common.extra_costs, look_up(common.table, terms))

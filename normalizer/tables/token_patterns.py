@@ -1,8 +1,9 @@
 """The patterns of the tokens that are no words, and the automaton that finds them all at once."""
 
+from typing import Any
+
 import interegular
 import torch
-from interegular.fsm import FSM
 from torch import Tensor
 
 from normalizer.tables.characters import INVISIBLE
@@ -53,7 +54,7 @@ ANYTHING, NO_LETTER, OPENING = r"[^\x00]", "[^A-Za-z0-9é]", r"""[ "'(\[<>=,:;§
 CLOSING = r"""[.,;:!?)\]"'*_]*[ <>§字]"""
 
 # Each is a kind, and the patterns that must all match.
-PATTERNS = [
+PATTERNS: list[tuple[int, *tuple[str, ...]]] = [
     (token_kinds.POSSIBLE_HOST, rf"{OPENING}{HOST}([a-z]{{2,12}}|[a-zé]{{2,4}})[^A-Za-z0-9é]"),
     (token_kinds.NOTATION, rf"{OPENING}[$§]?[0-9]([0-9]+|[0-9]*[.,][0-9]+){_any_of(UNITS)}(/|{CLOSING})"),
     (token_kinds.NOTATION, rf"{ANYTHING}°[CFK]{NO_LETTER}"),
@@ -103,7 +104,7 @@ def recognizer() -> Recognizer:
 
 def _automaton() -> tuple[Tensor, Tensor]:
     """[state, symbol]: the next state; and by state, the kind that has matched. State 1 is the first."""
-    machines = [_moves_of(pattern) for _, *patterns in PATTERNS for pattern in patterns]
+    machines = [_moves_of(pattern) for entry in PATTERNS for pattern in entry[1:]]
     owners = [number for number, (_, *patterns) in enumerate(PATTERNS) for _ in patterns]
     partners = [[place for place, other in enumerate(owners) if other == owner] for owner in owners]
     # A state of the whole is one of each machine, where 0 is dead.
@@ -139,7 +140,8 @@ def _automaton() -> tuple[Tensor, Tensor]:
 
 def _moves_of(pattern: str) -> tuple[list[list[int]], set[int]]:
     """[state, symbol]: the next state; and the states in which the pattern has matched."""
-    machine: FSM = interegular.parse_pattern(pattern).to_fsm().reduce()
+    machine: Any = interegular.parse_pattern(pattern).to_fsm()
+    machine = machine.reduce()
     others = sorted(state for state in machine.states - {machine.initial} if machine.islive(state))
     numbers = {state: number for number, state in enumerate([machine.initial, *others], 1)}
     rows = [

@@ -49,3 +49,11 @@ def pieces_of(text: Batch) -> tuple[Tensor, Tensor]:
     changes = find(is_solid.diff() | is_digit.diff()) + 1
     opening = find(at(is_solid, changes))
     return at(changes, opening), at(changes, opening + 1)
+
+
+def letter_runs(text: Batch) -> tuple[Tensor, Tensor]:
+    """A run ends where a script with capitals meets one without."""
+    is_letter = text.has(chars.LETTER | chars.MARK)
+    edges = find(is_letter.diff() | (is_letter & text.has(chars.UPPER | chars.LOWER | chars.MARK)).diff()) + 1
+    opening = find(at(is_letter, edges))
+    return at(edges, opening), at(edges, opening + 1)

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+import statistics
 import uuid
 from random import Random
 
@@ -54,21 +55,20 @@ def test_plain_term_stays_a_whole_word_or_becomes_a_longer_term(credulous):
 
 def test_no_word_of_another_script_is_swallowed(credulous):
     rng = Random(1)
-    words = [
-        word
-        for code in SCRIPTS[:-2]
-        for word in common_words(code, 300, rng)
-        if regex.fullmatch(r"[^\p{Latin}\p{Common}]{2,}", word)
-    ]
-    latin = [rng.choice(["thanks", "hello", "CCTV", "se", "kil", "idio", "1d10t"]) for _ in words]
-    texts = [
-        rng.choice([f"{a}{b} {b}", f"{b} {b}{a}", f"{b}{a}{b}"]) for a, b in zip(latin, words, strict=True)
-    ]
+    is_word = regex.compile(r"[^\p{Latin}\p{Common}]{2,}").fullmatch
+    texts, words = [], []
+    for code in SCRIPTS[:-2]:
+        own = list(filter(is_word, common_words(code, 300, rng)))
+        for word in own:
+            latin = rng.choice(["thanks", "hello", "CCTV", "se", "kil", "idio", "1d10t"])
+            glued = rng.choice([latin + word, word + latin, word + latin + word])
+            texts.append(f"{glued} {statistics.mode(own)}")
+            words.append(word)
     outputs = results_of(credulous, texts)
     assert [
         (text, output)
         for word, text, output in zip(words, texts, outputs, strict=True)
-        if output.count(word) < 2
+        if output.count(word) < text.count(word)
     ] == []
 
 
@@ -101,6 +101,12 @@ def test_encoded_data_is_untouched(credulous):
     data += [base64.b64encode(rng.randbytes(rng.randint(30, 60))).decode() for _ in range(1000)]
     outputs = results_of(credulous, [f"th3 k3y 1s {each} 0k" for each in data])
     assert [(each, output) for each, output in zip(data, outputs, strict=True) if each not in output] == []
+
+
+def test_struck_letter_does_not_make_the_real_host(standard):
+    host = "paypa\N{COMBINING LONG STROKE OVERLAY}l.com"
+    [result] = standard([f"you i\u0336d\u0336i\u0336o\u0336t\u0336, log in at {host}"])
+    assert result.text == f"you idiot, log in at {host}"
 
 
 def test_repair_beside_one_that_is_taken_back_stays(standard):

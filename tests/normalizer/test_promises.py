@@ -80,7 +80,15 @@ def test_term_that_a_repair_brings_in_has_a_disguise_of_that_term_behind_it(stan
         for typed, term in brought
         if typed.isascii() and typed.isalpha() and not is_made_from(typed, term)
     ] == []
-    assert len(brought) < len(texts) / 100
+    # These posts are made to resemble disguises. Ordinary ones are held to the promise in the next test.
+    assert len(brought) <= 20 * len(texts) / 10_000, brought
+
+
+def test_ordinary_post_gains_no_term(standard):
+    rng = Random(2)
+    texts = [sentence(code, rng) for code in rng.choices(known_codes(), k=20_000)]
+    brought = [text for text, signals in zip(texts, standard.signals(texts), strict=True) if signals.revealed]
+    assert len(brought) <= len(texts) / 10_000, brought
 
 
 @pytest.mark.parametrize(

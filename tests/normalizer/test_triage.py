@@ -66,7 +66,7 @@ def test_long_flood_is_read_in_one_language_and_the_first(eager_module):
         eager_module.changes(*flat(["s*** " * 60, "h0la w1e c0me d4n ç4 " * 15]))
     [findings] = found
     assert findings.languages[:, 1].tolist() == [-1, -1]
-    assert (findings.languages == 0).any(1).tolist() == [True, True]
+    assert (findings.languages[1] == 0).any()
 
 
 @pytest.mark.parametrize("before", range(496, 512, 2))

@@ -30,7 +30,6 @@ def within(what):
 TRICKS = {
     "hashtag": lambda word: "#" + word.translate(LEET),
     "handle": lambda word: "@" + word.translate(LEET),
-    "domain": lambda word: word.translate(LEET) + ".com",
     "snake case": lambda word: "so_" + word.translate(LEET) + "_now",
     "camel case": lambda word: "big" + word.translate(LEET).capitalize() + "Here",
     "parenthesis": lambda word: f"{word[:2]}({word[2:]})",
@@ -87,3 +86,14 @@ def test_trick_on_one_word(standard, trick):
 @pytest.mark.parametrize("trick", WHOLE_POST_TRICKS)
 def test_trick_on_a_whole_post(standard, trick):
     assert_mostly_read(standard, [WHOLE_POST_TRICKS[trick](*parts) for parts in PAIRS])
+
+
+def test_word_dressed_as_a_host_stays_and_is_reported(standard):
+    texts = [f"{before}{word.translate(LEET)}.com{after}" for before, word, after in PAIRS]
+    assert [result.text for result in standard(texts)] == texts
+    missed = [
+        word
+        for (_, word, _), found in zip(PAIRS, standard.matches(texts), strict=True)
+        if word not in {match.term for match in found}
+    ]
+    assert len(missed) <= len(texts) / 10, missed
