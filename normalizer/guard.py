@@ -27,6 +27,7 @@ from normalizer.tensors.ranges import (
     marked,
     near,
     previous,
+    spread,
     sum_by,
     totals_before,
 )
@@ -142,7 +143,8 @@ class Guard(nn.Module):
     def _hides_term(self, repairs: Repairs, lexicon: Lexicon) -> Tensor:
         old, new, count = repairs.old, repairs.new, repairs.starts.size(0)
         starts, ends = letter_runs(old)
-        kinds = look_up(lexicon.terms, TextHashes(at(old.alphabet.folded, old.codes)).of(starts, ends))
+        old_hashes = TextHashes(at(old.alphabet.folded, old.codes)).of(starts, ends)
+        kinds = look_up(lexicon.terms, old_hashes)
         # By word: the first repair that touches it, and the first one past it.
         firsts, lasts = (
             torch.searchsorted(repairs.ends, starts),
@@ -161,12 +163,15 @@ class Guard(nn.Module):
         )
         highs = torch.searchsorted(new.origins, at(old.origins, ends))
         lows, highs = torch.searchsorted(new_ends, lows, right=True), torch.searchsorted(new_starts, highs)
-        is_term = between(totals_before(look_up(lexicon.terms, hashes) > 0), lows, highs) > 0
-        is_listed = has_trait(lexicon, first_language_words(lexicon, hashes), words.ESTABLISHED)
-        is_part = (between(totals_before(is_listed), lows, highs) > 0) & ~self._stands_apart(
-            old, starts, ends
+        owners, heirs = spread(lows, (highs - lows).clamp_min_(0))
+        hashes = at(hashes, heirs)
+        is_part = has_trait(lexicon, first_language_words(lexicon, hashes), words.ESTABLISHED)
+        is_part &= ~at(self._stands_apart(old, starts, ends), owners)
+        has_grown = at(new_ends - new_starts, heirs) > at(ends - starts, owners)
+        keeps_it = (hashes == at(old_hashes, at(rows, owners))) | has_grown & (
+            is_part | (look_up(lexicon.terms, hashes) > 0)
         )
-        rows = find(~is_term & ~is_part)
+        rows = find(sum_by(owners, keeps_it, starts.size(0)) == 0)
         return marked(covered(at(firsts, rows), at(lasts, rows)), count) & repairs.made_by(
             self.kept_from_terms
         )

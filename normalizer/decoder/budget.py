@@ -29,10 +29,13 @@ class Budget:
         if self.total <= self.per_passage:
             return None
         passages = at(spans.first_copies, at(spans.passages, spans.tokens.starts))
-        is_over = sum_by(passages, self.excess, spans.passage_count()) > self.per_passage
+        totals = sum_by(passages, self.excess, spans.passage_count())
+        is_over = totals > self.per_passage
         if not holds_anywhere(is_over):
             return None
-        self.is_spent = at(is_over, passages) & (self.excess > 0)
+        # A token is cheap while it has cost less than half of what those of its passage have on average.
+        shares = at(totals, passages) // (2 * at(torch.bincount(passages), passages))
+        self.is_spent = at(is_over, passages) & (self.excess > shares)
         return find(~at(self.is_spent, tokens))
 
 

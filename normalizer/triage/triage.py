@@ -161,14 +161,13 @@ class Triage(nn.Module):
         span_starts, span_ends, spans = in_parts(at(starts, firsts), at(ends, lasts))
         read, span_passages = torch.unique_consecutive(at(passages, at(firsts, spans)), return_inverse=True)
 
-        rows = find(at(is_open, holders))
-        inside, fits = (
-            at(sums_by_group(at(costs, rows), at(word_passages, rows), count), read),
-            at(fits, read),
-        )
-        languages, priors = self.languages(
-            batch, span_starts, span_ends, span_passages, inside, fits - inside
-        )
+        is_inside = at(is_open, holders)
+        # A single letter in a span is more likely a part of a spaced word than a word, so it has no vote.
+        rows, others = find(is_inside & (seen.ends - seen.starts > 1)), find(~is_inside)
+        inside = at(sums_by_group(at(costs, rows), at(word_passages, rows), count), read)
+        outside = at(sums_by_group(at(costs, others), at(word_passages, others), count), read)
+        languages, priors = self.languages(batch, span_starts, span_ends, span_passages, inside, outside)
+        fits = at(fits, read)
         listed = self.languages.count
         unlisted_fit = fits[:, :listed].amin(1, keepdim=True) - fits[:, listed:].amin(1, keepdim=True)
         by_token = torch.stack([torch.ones_like(continues), is_disguised & ~continues, is_suspect], 1)

@@ -74,7 +74,9 @@ def test_runs_of_blanks_count_toward_no_limit(standard, blank):
 
 def test_post_that_spends_its_budget_keeps_the_cheap_repairs_and_says_so(standard):
     flood = "**1e " * 90
-    spent, ordinary = standard([f"you are an 1d10t {flood}", "you are an 1d10t, f*** you, I will k*** y0u"])
+    spent, ordinary = standard(
+        [f"you are an i.d.i.o.t and that is all {flood}", "you are an 1d10t, f*** you, I will k*** y0u"]
+    )
     assert spent.text.startswith("you are an idiot ")
     assert (spent.too_long, ordinary.too_long) == (True, False)
 

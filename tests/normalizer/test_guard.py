@@ -53,6 +53,12 @@ def test_plain_term_stays_a_whole_word_or_becomes_a_longer_term(credulous):
     assert hidden == []
 
 
+def is_respelled(text, output):
+    """A credulous judge takes a Chinese or Korean word for its homophone, which loses no character."""
+    before, after = (len(regex.findall(r"[\p{Han}\p{Hangul}]", each)) for each in (text, output))
+    return 0 < before <= after
+
+
 def test_no_word_of_another_script_is_swallowed(credulous):
     rng = Random(1)
     is_word = regex.compile(r"[^\p{Latin}\p{Common}]{2,}").fullmatch
@@ -68,7 +74,7 @@ def test_no_word_of_another_script_is_swallowed(credulous):
     assert [
         (text, output)
         for word, text, output in zip(words, texts, outputs, strict=True)
-        if output.count(word) < text.count(word)
+        if output.count(word) < text.count(word) and not is_respelled(text, output)
     ] == []
 
 

@@ -43,7 +43,11 @@ class Separators(SkipDefense):
         is_stray = (
             text.has(chars.LETTER) & ~text.has(chars.OWN_SCRIPT) & previous(is_plain) & following(is_plain)
         )
-        positions = find(~text.has(chars.SOLID | chars.BOUNDARY) & ~spans.is_plain_split | is_stray)
+        # An invisible character that is still there after a letter has a job in its script.
+        is_joiner = text.has(chars.INVISIBLE) & previous(text.has(chars.SOLID | chars.SCRIPT_MARK))
+        positions = find(
+            ~(text.has(chars.SOLID | chars.BOUNDARY) | spans.is_plain_split | is_joiner) | is_stray
+        )
         if positions.size(0) == 0:
             return Skips(positions, positions, positions)
         codes = at(text.codes, positions)

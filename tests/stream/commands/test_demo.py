@@ -6,7 +6,7 @@ import psutil
 from confluent_kafka.admin import AdminClient
 
 from normalizer.cache import default_model
-from stream.demo.samples import DISGUISED, HONEST
+from stream.demo.samples import COVERED, DISGUISED, HONEST
 from stream.kafka.embedded import EmbeddedBroker
 from tests.support.atn import BIN, clean_environment, run
 
@@ -27,7 +27,8 @@ def assert_complete(done):
     read = re.findall(r"^  out  (.*?)   ", done.stdout, re.MULTILINE)
     assert len(read) == len(DISGUISED)
     assert [text.lower() for text in read] == READ
-    assert re.findall(r"^    =  (.*)", done.stdout, re.MULTILINE) == list(HONEST)
+    assert re.findall(r"^    =  (.*)", done.stdout, re.MULTILINE) == [*HONEST, *COVERED]
+    assert "suspected: idiot" in done.stdout
     assert_worker_is_gone(done.stdout)
 
 
