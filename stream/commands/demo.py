@@ -4,11 +4,11 @@ import signal
 import sys
 from typing import Annotated
 
+import orjson
 import typer
 
 from stream.commands.support.options import ModelOption
 from stream.events import parse_text_fields, read_output
-from stream.events.outputs import parse_output
 from stream.hosting.loading import model_path
 from stream.terminal import stderr, stdout
 
@@ -48,5 +48,5 @@ def demo(
                 outputs = posts.receive(stage, len(samples.POSTS), worker.require_running)
             fields = parse_text_fields("text")
             display.show_readings([reading for output in outputs for reading in read_output(output, fields)])
-            display.show_suspicions(list(map(parse_output, outputs)))
+            display.show_suspicions(list(map(orjson.loads, outputs)))
             stdout.print(f"All {len(outputs)} posts came back. Try your own: atn explain 'y0ur t3xt'")
