@@ -127,6 +127,7 @@ def test_file_of_another_format_version_is_refused(tmp_path):
         Normalizer.load(tmp_path / "model.pt")
 
 
+@pytest.mark.slow
 def test_file_runs_with_torch_alone_and_its_optimizer_changes_nothing(standard, tmp_path):
     program = """
 import json, sys

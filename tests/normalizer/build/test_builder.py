@@ -152,6 +152,7 @@ def test_settings_change_the_id_unless_they_are_the_files_own(standard):
     assert Normalizer.load(profile="standard", enable=["typos"]).model_id == standard.model_id
 
 
+@pytest.mark.slow
 def test_damaged_cache_is_built_again_to_the_same_bytes(tmp_path, monkeypatch):
     good = default_model()
     cache = tmp_path / good.parent.name

@@ -33,6 +33,7 @@ def corpora(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_fit_on_tiny_corpora_gives_a_model_that_reads(corpora, monkeypatch):
     output = corpora / "parameters.json"
     arguments = [corpora, "--manifest", corpora / "corpora.toml", "--output", output, "--leave-out", "forum"]

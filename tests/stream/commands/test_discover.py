@@ -59,6 +59,7 @@ def test_a_file_without_the_field_is_told_so(discover):
         invoke("discover", "-", input='{"body":"gl0rb"}')
 
 
+@pytest.mark.slow
 def test_a_new_word_is_discovered_listed_and_read_by_the_running_worker(real_kafka, tmp_path):
     rng = random.Random(0)
     texts = traffic.texts(POSTS, 0)

@@ -15,6 +15,7 @@ from tests.support.atn import invoke
 ITEMS = ["Sw0rd", "Sh1eld", "P0tion", "Arm0r", "Dr4gon", "Cr0wn"]
 
 
+@pytest.mark.slow
 def test_a_fit_learns_a_platforms_words_and_still_reads_disguises(tmp_path):
     rng = Random(0)
     posts = [f"{sentence('en', rng)} {rng.choice(ITEMS)} {sentence('en', rng)}" for _ in range(600)]
