@@ -1,4 +1,4 @@
-"""The examples of docs/new-attacks.md run a whole build with every kind of word list."""
+"""The flags and errors of `atn build`. tests/normalizer/build/test_builder.py runs whole builds."""
 
 import pytest
 

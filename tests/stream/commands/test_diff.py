@@ -1,4 +1,4 @@
-"""With toy models. The examples of docs/new-attacks.md compare real ones."""
+"""With toy models. The examples of docs/rolling-out.md compare real ones."""
 
 import json
 
