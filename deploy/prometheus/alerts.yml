@@ -30,7 +30,7 @@ groups:
           severity: critical
         annotations:
           summary: No worker holds a partition, so no post is normalized.
-          runbook: docs/runbook.md#atnnoworkers
+          runbook: docs/monitoring.md#atnnoworkers
 
       - alert: AtnStalled
         # It compares two moments and counts no samples, so it holds at any interval of scraping.
@@ -47,7 +47,7 @@ groups:
           severity: critical
         annotations:
           summary: "{{ $value }} partition(s) of {{ $labels.topic }} have posts waiting and do not advance."
-          runbook: docs/runbook.md#atnstalled
+          runbook: docs/monitoring.md#atnstalled
 
       - alert: AtnLagGrowing
         # Below 10,000 posts, lag is what one worker clears in about a second.
@@ -57,7 +57,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.group }} is {{ $value | humanize }} posts behind, and falling further behind."
-          runbook: docs/runbook.md#atnlaggrowing
+          runbook: docs/monitoring.md#atnlaggrowing
 
       - alert: AtnFarBehind
         # Imported posts have old timestamps, but are not late if all that was there 5 minutes ago is done.
@@ -73,7 +73,7 @@ groups:
           severity: warning
         annotations:
           summary: "The oldest waiting post of {{ $labels.topic }} is {{ $value | humanizeDuration }} old."
-          runbook: docs/runbook.md#atnfarbehind
+          runbook: docs/monitoring.md#atnfarbehind
 
       - alert: AtnLagUnknown
         expr: max by (group, topic) (atn_lag_reader_up) == 0 or absent(atn_lag_reader_up)
@@ -82,7 +82,7 @@ groups:
           severity: critical
         annotations:
           summary: Nothing can read the lag of {{ or $labels.topic "the input" }}, so its alerts are blind.
-          runbook: docs/runbook.md#atnlagunknown
+          runbook: docs/monitoring.md#atnlagunknown
 
       - alert: AtnOffsetsReset
         # `increase` misses what a worker counted before its first scrape, which is when most resets happen.
@@ -95,7 +95,7 @@ groups:
           severity: critical
         annotations:
           summary: A worker's position was moved, so posts may have been deleted unread.
-          runbook: docs/runbook.md#atnoffsetsreset
+          runbook: docs/monitoring.md#atnoffsetsreset
 
       - alert: AtnDeadLetters
         # Each dead letter is a post that no classifier sees, so one is enough.
@@ -111,7 +111,7 @@ groups:
           severity: warning
         annotations:
           summary: "Records went to the dead-letter topic as {{ $labels.reason }}."
-          runbook: docs/runbook.md#atndeadletters
+          runbook: docs/monitoring.md#atndeadletters
 
       - alert: AtnAttackSurge
         # The share of changed posts is twice that of the six hours before, is more than ordinary
@@ -127,7 +127,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $value | humanizePercentage }} of posts are disguised, over twice the usual share."
-          runbook: docs/runbook.md#atnattacksurge
+          runbook: docs/monitoring.md#atnattacksurge
 
       - alert: AtnDisguiseSurge
         # Needs ATN_INCLUDE_SIGNALS. Honest posts score near 0, so a much smaller share than above is news.
@@ -142,7 +142,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $value | humanizePercentage }} of posts score as disguised, over three times the usual share."
-          runbook: docs/runbook.md#atndisguisesurge
+          runbook: docs/monitoring.md#atndisguisesurge
 
       - alert: AtnPostsNotNormalized
         # Posts with no text are ordinary (a photo), unless most are. The other outcomes should be rare.
@@ -156,7 +156,7 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $value | humanizePercentage }} of posts are forwarded as {{ $labels.outcome }}."
-          runbook: docs/runbook.md#atnpostsnotnormalized
+          runbook: docs/monitoring.md#atnpostsnotnormalized
 
       - alert: AtnModelRefused
         expr: sum(increase(atn_model_reloads_total{result="refused"}[1h])) > 0
@@ -164,7 +164,7 @@ groups:
           severity: warning
         annotations:
           summary: A new model file was refused. Workers keep the old model, but cannot restart on this file.
-          runbook: docs/runbook.md#atnmodelrefused
+          runbook: docs/monitoring.md#atnmodelrefused
 
       - alert: AtnListsRefused
         expr: max(atn_lists_refused) > 0
@@ -174,4 +174,4 @@ groups:
           severity: warning
         annotations:
           summary: A list was refused. The old lists stay in force, but nothing can restart on this one.
-          runbook: docs/runbook.md#atnlistsrefused
+          runbook: docs/monitoring.md#atnlistsrefused

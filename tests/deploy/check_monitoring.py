@@ -106,7 +106,7 @@ def test_every_query_of_the_dashboard_has_data(prometheus):
 
 
 def test_the_runbook_names_only_panels_that_exist():
-    runbook = " ".join((DEPLOY.parent / "docs/runbook.md").read_text().split())
+    runbook = " ".join((DEPLOY.parent / "docs/monitoring.md").read_text().split())
     named = set(re.findall(r'panel "(.+?)"', runbook))
     assert named and named <= {panel["title"] for panel in PANELS}
 

@@ -187,5 +187,5 @@ def test_static_workers_are_named_by_their_pods_and_keda_scales_them():
 def test_every_alert_has_a_runbook_entry():
     (group,) = yaml.safe_load((DEPLOY / "prometheus/alerts.yml").read_text())["groups"]
     links = {rule["alert"]: rule["annotations"]["runbook"] for rule in group["rules"] if "alert" in rule}
-    entries = re.findall(r"^## (Atn\w+)$", (ROOT / "docs/runbook.md").read_text(), re.MULTILINE)
-    assert links == {entry: f"docs/runbook.md#{entry.lower()}" for entry in entries}
+    entries = re.findall(r"^## (Atn\w+)$", (ROOT / "docs/monitoring.md").read_text(), re.MULTILINE)
+    assert links == {entry: f"docs/monitoring.md#{entry.lower()}" for entry in entries}
