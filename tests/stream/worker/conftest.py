@@ -27,7 +27,7 @@ def rig(real_kafka, make_rig):
 
 
 def pytest_terminal_summary(terminalreporter):
-    """The tables of docs/guarantees.md and docs/sizing.md."""
+    """The tables of docs/guarantees.md and docs/performance.md."""
     reports = [*terminalreporter.stats.get("passed", ()), *terminalreporter.stats.get("failed", ())]
     for table, columns in TABLES.items():
         if rows := [row for report in reports for name, row in report.user_properties if name == table]:
