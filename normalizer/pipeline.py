@@ -30,7 +30,7 @@ from normalizer.syllables.stage import Sightings, Syllables
 from normalizer.tensors.ranges import at, find, marked, nothing
 from normalizer.text.alphabet import Alphabet
 from normalizer.text.batch import Batch, batch_of
-from normalizer.text.changes import Changes, History, changes_in, every_post, fired
+from normalizer.text.changes import Changes, History, changes_in, every_post, fired, no_changes
 from normalizer.triage.triage import Doubtful, Triage
 
 
@@ -92,23 +92,24 @@ class TextNormalizer(nn.Module):
             limits = batch.limits(self.max_length)
         # 2. Let ordinary posts go.
         batch, doubtful, was_disguised = self.keep_doubtful(batch, first_boundaries, limits)
-        if batch.post_count() > 0:
-            before, first_entry = batch.snapshot(), len(batch.log)
-            if self.switches[self.profile] & self.decoder_switches != 0:
-                # 3. Find the spans that are worth decoding, and their languages.
-                findings = self.triage(batch, doubtful, self.lexicon, was_disguised)
-                # 4. Read them, and make the repairs that the judge is sure enough of.
-                spent = self.decoder(
-                    batch, self.lexicon, findings, self.enabled, self.min_confidence, code_points.size(0)
-                )
-                is_too_long.index_fill_(0, spent, True)
-            # 5. Apply the rules that need whole words.
-            history = History(first_boundaries, doubtful.has_odd_case, self.max_length)
-            for defense in self.final_defenses:
-                if self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
-                    defense(batch, self.lexicon, history)
-            # 6. Take back what breaks a promise.
-            self.guard(batch, before, first_entry, first_boundaries, self.lexicon)
+        if batch.post_count() == 0:
+            return no_changes()
+        before, first_entry = batch.snapshot(), len(batch.log)
+        if self.switches[self.profile] & self.decoder_switches != 0:
+            # 3. Find the spans that are worth decoding, and their languages.
+            findings = self.triage(batch, doubtful, self.lexicon, was_disguised)
+            # 4. Read them, and make the repairs that the judge is sure enough of.
+            spent = self.decoder(
+                batch, self.lexicon, findings, self.enabled, self.min_confidence, code_points.size(0)
+            )
+            is_too_long.index_fill_(0, spent, True)
+        # 5. Apply the rules that need whole words.
+        history = History(first_boundaries, doubtful.has_odd_case, self.max_length)
+        for defense in self.final_defenses:
+            if self._runs(defense.bit, defense.switch):  # type: ignore[arg-type]
+                defense(batch, self.lexicon, history)
+        # 6. Take back what breaks a promise.
+        self.guard(batch, before, first_entry, first_boundaries, self.lexicon)
         return changes_in(batch, first_boundaries, is_too_long, self.defense_count)
 
     @torchscript.export

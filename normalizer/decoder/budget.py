@@ -17,25 +17,25 @@ class Budget:
         self.spans, self.per_passage = spans, per_passage
         # By token: the steps of the words that start in it, less as many as are cheap.
         self.excess = per_character * (spans.tokens.starts - spans.tokens.ends - 1)
-        self.total = 0
+        self.passages = at(spans.first_copies, at(spans.passages, spans.tokens.starts))
+        self.most_spent = 0  # no passage has spent more
         self.is_spent = nothing()  # by token, once any is
 
     def affordable(self, starts: Tensor, steps: Tensor) -> Tensor | None:
         """Charges each for its next steps. Returns the rows of those that may take them, or None for all."""
-        spans = self.spans
+        spans, passages = self.spans, self.passages
         tokens = at(spans.token_indexes, starts)
         self.excess.index_add_(0, tokens, steps)
-        self.total += int(steps.sum())
-        if self.total <= self.per_passage:
+        self.most_spent += int(steps.sum())
+        if self.most_spent <= self.per_passage:
             return None
-        passages = at(spans.first_copies, at(spans.passages, spans.tokens.starts))
         totals = sum_by(passages, self.excess, spans.passage_count())
-        is_over = totals > self.per_passage
-        if not holds_anywhere(is_over):
+        self.most_spent = int(totals.max())
+        if self.most_spent <= self.per_passage:
             return None
         # A token is cheap while it has cost less than half of what those of its passage have on average.
         shares = at(totals, passages) // (2 * at(torch.bincount(passages), passages))
-        self.is_spent = at(is_over, passages) & (self.excess > shares)
+        self.is_spent = at(totals > self.per_passage, passages) & (self.excess > shares)
         return find(~at(self.is_spent, tokens))
 
 

@@ -19,6 +19,7 @@ from normalizer.tensors.ranges import (
     expand,
     find,
     following,
+    holds_anywhere,
     interleave,
     is_one_of,
     near,
@@ -66,20 +67,22 @@ class Writing(nn.Module):
         repaired = select_candidates(Candidates(starts, ends, word_ids, prices, defenses), changed)
         has_same_letters = (repaired.defenses & self.only_gaps) == repaired.defenses
         is_titled, is_shouted = self._case(spans, repaired)
-        typed, typed_lengths = self._typed(
-            spans, repaired, has_same_letters, first_choices, is_titled, is_shouted
-        )
-        spelled, spelled_lengths = self._spelled(spans, repaired, is_titled, is_shouted)
-
-        # Where only gaps changed, the letters as typed keep a case such as that of `McDonald`.
-        is_as_typed = has_same_letters & (typed_lengths == spelled_lengths)
-        is_as_typed |= (repaired.words < words.POSSESSIVE) | (spelled_lengths == 0)
-        lengths = torch.where(is_as_typed, typed_lengths, spelled_lengths)
-        typed_starts, spelled_starts = totals_before(typed_lengths)[:-1], totals_before(spelled_lengths)[:-1]
-        sources = 1 + torch.where(is_as_typed, typed_starts, spelled_starts + typed.size(0))
+        letters, lengths = self._spelled(spans, repaired, is_titled, is_shouted)
+        sources = totals_before(lengths)[:-1]
+        is_as_typed = (repaired.words < words.POSSESSIVE) | (lengths == 0)
+        if holds_anywhere(is_as_typed | has_same_letters):
+            typed, typed_lengths = self._typed(
+                spans, repaired, has_same_letters, first_choices, is_titled, is_shouted
+            )
+            # Where only gaps changed, the letters as typed keep a case such as that of `McDonald`.
+            is_as_typed |= has_same_letters & (typed_lengths == lengths)
+            sources = torch.where(is_as_typed, totals_before(typed_lengths)[:-1] + letters.size(0), sources)
+            letters, lengths = torch.cat([letters, typed]), torch.where(is_as_typed, typed_lengths, lengths)
         spaces = at(path.needs_space, changed).long()
-        pool = torch.cat([typed.new_full([1], ord(" ")), typed, spelled])
-        codes = at(pool, expand(interleave(torch.zeros_like(sources), sources), interleave(spaces, lengths)))
+        pool = torch.cat([letters.new_full([1], ord(" ")), letters])
+        codes = at(
+            pool, expand(interleave(torch.zeros_like(sources), sources + 1), interleave(spaces, lengths))
+        )
         return Replacements(
             repaired.starts,
             repaired.ends,

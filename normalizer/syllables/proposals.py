@@ -32,6 +32,8 @@ from normalizer.tensors.ranges import (
 def is_among_best(starts: Tensor, costs: Tensor, most: int) -> Tensor:
     """Whether each row is one of the cheapest with its start. This bounds the work for each character."""
     rows = find(at(torch.bincount(starts), starts) > most)
+    if rows.size(0) == 0:
+        return starts >= 0
     rows = at(rows, (at(starts, rows) * (1 << 32) + at(costs, rows)).argsort(stable=True))
     crowded = at(starts, rows)
     ranks = torch.arange(rows.size(0)) - last_true(crowded != previous(crowded))
@@ -66,7 +68,7 @@ class Proposals(nn.Module):
         """The likely repairs and every listed word, by their starts; and what each seems to gain."""
         readings = self.reader(text)
         words, trails = self._walk(text, readings, vocabulary.listed)
-        if vocabulary.own.listed.size(0) > 0:
+        if vocabulary.has_own():
             own_words, own_trails = self._walk(text, readings, vocabulary.own)
             words, trails = torch.cat([words, -own_words]), torch.cat([trails, own_trails])
         facts = vocabulary.facts(words)

@@ -6,16 +6,7 @@ from torch import Tensor
 from normalizer.model.syllable_tables import Characters
 from normalizer.syllables import constants
 from normalizer.syllables.vocabulary import pair_costs
-from normalizer.tensors.ranges import (
-    at,
-    between,
-    has,
-    last_true,
-    owners,
-    previous,
-    single,
-    totals_before,
-)
+from normalizer.tensors.ranges import at, between, has, last_true, owners, previous, single, totals_before
 
 
 def token_costs(characters: Characters, firsts: Tensor, seconds: Tensor) -> Tensor:

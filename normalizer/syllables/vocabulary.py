@@ -41,15 +41,23 @@ class Vocabulary:
         self.listed = listed
         self.own = own
 
+    def has_own(self) -> bool:
+        return self.own.listed.size(0) > 0
+
     def facts(self, words: Tensor) -> Facts:
-        is_own, own, listed = words < 0, (-words).clamp_min_(0), words.clamp_min(0)
-        hashes = torch.where(is_own, at(self.own.hashes, own), at(self.listed.hashes, listed))
-        rows = torch.where(is_own.unsqueeze(1), at(self.own.facts, own), at(self.listed.facts, listed))
+        listed = words.clamp_min(0)
+        hashes, rows = at(self.listed.hashes, listed), at(self.listed.facts, listed)
+        if self.has_own():
+            is_own, own = words < 0, listed - words
+            hashes = torch.where(is_own, at(self.own.hashes, own), hashes)
+            rows = torch.where(is_own.unsqueeze(1), at(self.own.facts, own), rows)
         costs, backoffs, traits, starts, lengths, written_starts, written_lengths = rows.long().unbind(1)
         return Facts(hashes, costs, backoffs, traits, starts, lengths, written_starts, written_lengths)
 
     def preferring_own(self, words: Tensor) -> Tensor:
         """The operator's entry, for each word that has one."""
+        if not self.has_own():
+            return words
         own = look_up(self.own.numbers, self.facts(words).hashes)
         return torch.where(own > 0, -own, words)
 

@@ -5,7 +5,18 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from normalizer.tensors.ranges import at, expand, find, has, marked, set_bits, spread, sum_by, totals_before
+from normalizer.tensors.ranges import (
+    at,
+    expand,
+    find,
+    has,
+    marked,
+    nothing,
+    set_bits,
+    spread,
+    sum_by,
+    totals_before,
+)
 from normalizer.text.batch import Batch
 
 
@@ -38,8 +49,15 @@ def _log(batch: Batch, first_boundaries: Tensor) -> tuple[Tensor, Tensor]:
 
 def fired(batch: Batch, first_boundaries: Tensor, defenses: int) -> Tensor:
     """By post of the batch: whether any of the defenses has changed it so far."""
+    if len(batch.log) == 1:
+        return batch.posts < 0
     rows, posts = _log(batch, first_boundaries)
     return at(marked(at(posts, find(has(rows[:, 2], defenses))), first_boundaries.size(0)), batch.posts)
+
+
+def no_changes() -> Changes:
+    none = nothing()
+    return Changes(none, none, none, none > 0, none.int(), none, none.view(0, 5))
 
 
 def changes_in(batch: Batch, first_boundaries: Tensor, is_too_long: Tensor, defense_count: int) -> Changes:

@@ -2,12 +2,7 @@
 
 from torch import Tensor
 
-from normalizer.tensors.ranges import (
-    at,
-    find,
-    runs,
-    spread,
-)
+from normalizer.tensors.ranges import at, find, runs, spread
 from normalizer.text import chars
 from normalizer.text.batch import Batch
 

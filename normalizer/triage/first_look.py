@@ -28,6 +28,8 @@ class Words(NamedTuple):
 def odd_capitals(batch: Batch) -> Tensor:
     """The capitals that stand where ordinary words have none."""
     capitals = batch.find(chars.UPPER)
+    if capitals.size(0) == 0:
+        return capitals
     before = at(batch.flags, capitals - 1)
     is_odd = has(before, chars.LOWER) | has(before, chars.UPPER) & has(
         at(batch.flags, capitals + 1), chars.LOWER
@@ -81,6 +83,8 @@ class FirstLook(nn.Module):
         """The words that a mark touches, and how oddly."""
         before, after = at(batch.flags, starts - 1), at(batch.flags, ends)
         ragged = find(~has(before & after, chars.SPACE))
+        if ragged.size(0) == 0:
+            return ragged, ragged
         next_starts = at(following(starts, batch.size() + 4), ragged)
         starts, ends, lengths = at(starts, ragged), at(ends, ragged), at(row.lengths, ragged)
         before, after, costs = at(before, ragged), at(after, ragged), at(row.costs, ragged)

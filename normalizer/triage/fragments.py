@@ -66,6 +66,8 @@ class Fragments(nn.Module):
         rows = find(
             near(least_costs, slot_of(keys_of(keys, languages), least_costs.size(0))) <= limits.clamp_max(254)
         )
+        if rows.size(0) == 0:
+            return rows
         word_ids = words_in(lexicon, at(keys, rows), at(languages, rows))
         is_gain = has_trait(lexicon, word_ids, words.ESTABLISHED) & (
             at(lexicon.costs, word_ids) <= at(limits, rows)

@@ -29,6 +29,8 @@ from normalizer.text.recognizer import Recognizer, recognized
 def shields(recognizer: Recognizer, batch: Batch, lexicon: Lexicon) -> tuple[Tensor, Tensor]:
     """Their starts and ends, in no order. They may overlap."""
     marked = find(at(recognizer.roles, batch.codes))
+    if marked.size(0) == 0:
+        return marked, marked
     is_sign = at(recognizer.roles, at(batch.codes, marked)) == token_kinds.SIGN
     signs = at(marked, find(is_sign & ~has(at(batch.flags, marked + 1), chars.SPACE)))
     starts, ends, kinds = kinds_around(recognizer, batch, signs, lexicon)

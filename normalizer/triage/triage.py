@@ -20,7 +20,6 @@ from normalizer.tensors.ranges import (
     last_true,
     marked,
     members,
-    next_true,
     previous,
     runs,
     single,
@@ -47,11 +46,18 @@ class Doubtful(NamedTuple):
     has_odd_case: Tensor  # by post, outside those
 
 
-def widened(is_chosen: Tensor, continues: Tensor, steps: int) -> Tensor:
-    """With the neighbours so many steps away. `continues` says if an item neighbours the one before."""
-    for _ in range(steps):
-        is_chosen = is_chosen | previous(is_chosen) & continues | following(is_chosen & continues)
-    return is_chosen
+def nearby(values: Tensor, continues: Tensor, steps: int) -> Tensor:
+    """The sum over each item and its neighbours so many steps away.
+
+    `continues` says if an item neighbours the one before.
+    """
+    places, groups = torch.arange(values.size(0)), (~continues).cumsum(0)
+    # Each group starts further from the last than a neighbour can be.
+    places.add_(groups, alpha=steps)
+    totals = sum_by(places + (steps + 1), values, values.size(0) + steps * (int(groups[-1]) + 2) + 1).cumsum_(
+        0
+    )
+    return between(totals, places, places + (2 * steps + 1))
 
 
 def in_parts(starts: Tensor, ends: Tensor, longest: int = 1024) -> tuple[Tensor, Tensor, Tensor]:
@@ -103,7 +109,9 @@ class Triage(nn.Module):
         has_odd_case = batch.count_by_post(capitals) > 0
         kept = find(is_kept | has_odd_case | (points >= 2))
 
-        part = batch.select(kept)
+        part = batch if kept.size(0) == batch.post_count() else batch.select(kept)
+        if kept.size(0) == 0 or kept.size(0) == batch.post_count():
+            return kept, part, Doubtful(seen, blanks, has_odd_case)
         shifts = part.boundaries[:-1] - at(batch.boundaries, kept)
         posts, rows = members(first_words, kept)
         word_shifts = at(shifts, posts)
@@ -141,7 +149,7 @@ class Triage(nn.Module):
         points *= ~(is_kept | self._is_number(batch, starts, ends))
 
         is_disguised = at(was_disguised, posts)
-        has_company = self._nearby(points, continues) + 2 * is_disguised >= 3
+        has_company = nearby(points, continues, self.COMPANY) + 2 * is_disguised >= 3
         is_suspect = (points + has_company >= 2) & ~is_kept
         cuts = torch.searchsorted(doubtful.blanks, starts)
         is_cut_off = cuts != previous(cuts)
@@ -150,10 +158,10 @@ class Triage(nn.Module):
         is_alike = is_suspect | ~marked(
             at(holders, find(costs[:, 0] >= self.PLAINLY_FOREIGN)), starts.size(0)
         )
-        is_open = widened(
+        is_open = nearby(
             is_suspect & has_company, neighbours & is_alike & previous(is_alike), self.WIDE_REACH
         )
-        is_open = (is_open | widened(is_suspect, neighbours, 1)) & ~is_kept
+        is_open = (is_open + nearby(is_suspect, neighbours, 1) > 0) & ~is_kept
         joins = neighbours & is_open & previous(is_open)
         firsts, lasts = find(is_open & ~joins), find(is_open & ~following(joins))
         if firsts.size(0) == 0:
@@ -183,17 +191,12 @@ class Triage(nn.Module):
     def _continues(self, offsets: Tensor, lengths: Tensor, posts: Tensor) -> Tensor:
         """By token: whether it is in the passage of the one before."""
         in_post = posts == previous(posts, -1)
+        if int(offsets.max()) < self.PASSAGE_LENGTH:
+            return in_post
         is_short = lengths <= 2
         row_offsets = at(offsets, last_true(~(in_post & is_short & previous(is_short))))
         windows = torch.maximum(row_offsets, offsets - self.LONGEST_OVERRUN) // self.PASSAGE_LENGTH
         return in_post & (windows == previous(windows))
-
-    def _nearby(self, points: Tensor, continues: Tensor) -> Tensor:
-        """By token: the points of its passage within `COMPANY` tokens of it."""
-        places = torch.arange(points.size(0))
-        firsts = torch.maximum(last_true(~continues), places - self.COMPANY)
-        lasts = torch.minimum(next_true(~following(continues)), places + self.COMPANY)
-        return between(totals_before(points), firsts, lasts + 1)
 
     def _is_kept(self, batch: Batch, lexicon: Lexicon) -> Tensor:
         """By token: whether the operator wants it left as typed."""
