@@ -19,6 +19,7 @@ from normalizer import Normalizer
 from normalizer.build.parts import word_list
 from normalizer.catalog import DEFAULT_MIN_CONFIDENCE
 from normalizer.evaluation.harm import Harm
+from normalizer.fitting.calibration import ATTACKED_SHARE
 from normalizer.fitting.corpora import MANIFEST, posts_in
 from normalizer.fitting.examples import Example, Examples, Post
 from normalizer.fitting.grading import Grade, words_of
@@ -29,7 +30,6 @@ from normalizer.tables.parameters import load_parameters
 # Not the fit's.
 SEED = 1
 ATTACKS = 1000
-ATTACKED_SHARE = 0.1
 CONFIDENCE_BANDS = (500, 700, 850, 950, 990, 1000)
 THRESHOLDS = sorted({0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9, 0.97, 0.99, DEFAULT_MIN_CONFIDENCE})
 

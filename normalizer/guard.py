@@ -193,10 +193,10 @@ class Guard(nn.Module):
         closes |= is_one_of(at(text.codes, ends), "<[") | (at(text.codes, ends) == ord("|")) & (
             near(text.codes, ends + 1) == ord("|")
         )
-        is_glued = ~text.has_at(ends, chars.SPACE) & text.has_at(text.stepped(ends, 1), chars.LOWER)
-        is_glued |= ~text.has_at(starts - 1, chars.SPACE) & text.has_at(
-            text.stepped(starts, -2), chars.LETTER
-        )
+        # People part no words with a form feed or a lone carriage return.
+        is_mark = ~text.has(chars.SPACE) | is_one_of(text.codes, "\v\f\r")
+        is_glued = at(is_mark, ends) & text.has_at(text.stepped(ends, 1), chars.LOWER)
+        is_glued |= at(is_mark, starts - 1) & text.has_at(text.stepped(starts, -2), chars.LETTER)
         return opens & closes & ~(is_glued & (ends - starts <= self.LONGEST_FRAGMENT))
 
     def _swallows_script(self, repairs: Repairs) -> Tensor:

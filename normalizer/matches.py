@@ -12,7 +12,7 @@ from normalizer.places import Places
 from normalizer.result import Match, Result
 from normalizer.term_lists import Listed, TermLists
 
-# In thousandths. docs/matches.md has the share that this catches, and its false alarms.
+# In thousandths. docs/quality.md has the share that this catches, and its false alarms.
 LEAST_SUSPICION = 300
 UNSEEN_AFTER = regex.compile(r"\p{Cf}{1,8}\p{L}")
 UNSEEN_BEFORE = regex.compile(r"(?r)\p{L}\p{Cf}{1,8}")

@@ -14,7 +14,17 @@ from normalizer.lexicon import costs, words
 from normalizer.lexicon.lexicon import cost_of, has_trait, words_in
 from normalizer.model.parameters import AsTypedCosts, Parameters
 from normalizer.tensors.hashing import TextHashes, look_up
-from normalizer.tensors.ranges import at, between, find, following, marked, previous, sum_by, totals_before
+from normalizer.tensors.ranges import (
+    at,
+    between,
+    find,
+    following,
+    holds_anywhere,
+    marked,
+    previous,
+    sum_by,
+    totals_before,
+)
 from normalizer.text import chars
 
 
@@ -44,7 +54,6 @@ class AsTyped(nn.Module):
         prices = torch.where(word_ids == words.UNKNOWN, spelling.whole, cost_of(spans.lexicon, word_ids))
         prices = torch.where(is_number, self.costs.number + self.costs.digit * (ends - starts), prices)
 
-        prices = torch.where(spans.is_rare_word & ~is_number, prices.clamp_max(self.costs.rare_word), prices)
         # A word of another language is priced by that language.
         borrowed = at(
             spans.lexicon.common.least_costs, look_up(spans.lexicon.common.table, spans.piece_hashes)
@@ -76,8 +85,6 @@ class AsTyped(nn.Module):
         prices.masked_fill_(~has_pieces, costs.IMPOSSIBLE)
         is_habit = spans.habit_costs > 0
         prices = torch.where(is_habit, torch.minimum(prices, spans.habit_costs + self.costs.habit), prices)
-        is_number = spans.text.has_at(starts, chars.DIGIT) & spans.text.has_at(starts + 1, chars.DIGIT)
-        word_ids = word_ids.masked_fill(is_number & (word_ids == words.UNKNOWN), words.NUMBER)
         cores = Candidates(starts, ends, word_ids, prices, torch.zeros_like(starts))
         return select_candidates(cores, find(has_pieces | is_habit))
 
@@ -171,8 +178,8 @@ class AsTyped(nn.Module):
             (at(skipping.reach, gap_starts) >= starts) & (starts > gap_starts) & spelling.is_readable
         )
         may_continue &= previous(is_number) | ~is_number
-        is_familiar = has_trait(spans.lexicon, spans.piece_words, words.STANDALONE)
-        may_continue &= (ends - starts <= self.costs.longest_familiar_tail) | ~is_familiar
+        if not holds_anywhere(may_continue):
+            return no_candidates()
 
         prices = spelling.continued.clamp(min=self.costs.digit) + self.costs.folding * spelling.oddities
         prices = torch.where(is_number, self.costs.digit * (ends - starts), prices)

@@ -8,7 +8,7 @@ from normalizer.decoder.repairs import Repairs
 from normalizer.decoder.search import Path
 from normalizer.decoder.spans import Spans
 from normalizer.lexicon import words
-from normalizer.lexicon.lexicon import cost_of, has_trait, spelling_lengths
+from normalizer.lexicon.lexicon import cost_of, has_trait, keys_of, spelling_lengths
 from normalizer.tensors.hashing import look_up
 from normalizer.tensors.ranges import at, between, expand, has, is_one_of, marked, near, totals_before
 from normalizer.tensors.word_filter import holds
@@ -126,12 +126,13 @@ class Features(nn.Module):
         core_ends = at(spans.tokens.core_ends, repairs.end_tokens - 1)
         lengths = spans.piece_ends - spans.piece_starts
         is_familiar = has_trait(lexicon, spans.piece_words, words.STANDALONE) & (lengths > 1)
+        keys = keys_of(spans.piece_hashes, at(spans.languages, spans.piece_starts))
         by_piece = {
             "count": torch.ones_like(lengths),
             "familiar": is_familiar,
             "familiar_letters": is_familiar * lengths,
             "single": lengths == 1,
-            "rare": spans.is_rare_word,
+            "rare": holds(lexicon.rare_words, keys) & (spans.piece_words == words.UNKNOWN),
             "cost": cost_of(lexicon, spans.piece_words),
         }
         firsts = torch.searchsorted(spans.piece_starts, torch.minimum(core_starts, starts))

@@ -41,7 +41,7 @@ class Gaps(nn.Module):
         # People part words with a space or a new line; a form feed or a lone carriage return is a separator.
         parts_words = is_space & ((text.codes <= ord("\n")) | (text.codes >= ord(" ")))
         is_odd_space = parts_words & ~is_blank & (spans.gap_ends - spans.gap_starts == 1)
-        return prices.masked_fill_(is_odd_space, self.costs.emphasis), parts_words
+        return prices.masked_fill_(is_odd_space, self.costs.odd_space), parts_words
 
     def _mark_costs(self, text: Batch, marks: Tensor) -> Tensor:
         codes, flags = at(text.codes, marks), at(text.flags, marks)

@@ -56,7 +56,7 @@ class Network(nn.Module):
 
 class Judge(nn.Module):
     # A term that we make up gets someone banned, so the odds must be this many times better to write one.
-    TERM_ODDS: Final[float] = 2.0
+    TERM_ODDS: Final[float] = 1.5
     # An ordinary word that costs at most this much more is as near to a slip as the term is.
     NEAR_TIE: Final[int] = 8
 

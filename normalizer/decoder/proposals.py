@@ -7,14 +7,7 @@ from torch import Tensor, nn
 
 from normalizer.decoder.as_typed import AsTyped
 from normalizer.decoder.budget import Budget, cheapest_few
-from normalizer.decoder.proposers import (
-    CutDefense,
-    GuessDefense,
-    SkipDefense,
-    WordDefense,
-    bits_of,
-    of_kind,
-)
+from normalizer.decoder.proposers import CutDefense, GuessDefense, SkipDefense, WordDefense, bits_of, of_kind
 from normalizer.decoder.readings import (
     Candidates,
     Readings,
@@ -32,15 +25,7 @@ from normalizer.decoder.spans import Spans
 from normalizer.decoder.walk import Walk
 from normalizer.lexicon import costs, words
 from normalizer.model.parameters import Parameters, ProposalsCosts, SkippingCosts
-from normalizer.tensors.ranges import (
-    at,
-    between,
-    find,
-    has,
-    members,
-    previous,
-    totals_before,
-)
+from normalizer.tensors.ranges import at, between, find, has, members, previous, totals_before
 from normalizer.text import chars
 
 

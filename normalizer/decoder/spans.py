@@ -3,13 +3,11 @@
 import torch
 from torch import Tensor
 
-from normalizer.lexicon import words
 from normalizer.lexicon.honest import HonestModel, character_costs
-from normalizer.lexicon.lexicon import Lexicon, keys_of, words_in
+from normalizer.lexicon.lexicon import Lexicon, words_in
 from normalizer.tensors.hashing import TextHashes, look_up
 from normalizer.tensors.ranges import (
     at,
-    between,
     following,
     last_true,
     marked,
@@ -18,7 +16,6 @@ from normalizer.tensors.ranges import (
     previous,
     totals_before,
 )
-from normalizer.tensors.word_filter import holds
 from normalizer.text import chars
 from normalizer.text.batch import Batch
 from normalizer.text.tokens import Tokens, pieces_of
@@ -94,21 +91,11 @@ class Spans:
         self.core_words = words_in(lexicon, self.core_hashes, at(self.languages, self.tokens.starts))
         self.piece_starts, self.piece_ends = pieces_of(text)
         self.piece_hashes = self.hashes.of(self.piece_starts, self.piece_ends)
-        piece_languages = at(self.languages, self.piece_starts)
-        piece_keys = keys_of(self.piece_hashes, piece_languages)
-        self.piece_words = words_in(lexicon, self.piece_hashes, piece_languages)
-        self.is_rare_word = holds(lexicon.rare_words, piece_keys) & (self.piece_words == words.UNKNOWN)
+        self.piece_words = words_in(lexicon, self.piece_hashes, at(self.languages, self.piece_starts))
         # Running totals of what the characters cost as honest text that no list has.
         self.honest_totals = totals_before(character_costs(honest, text.codes))
         # By token: the cost of its core, if honest posts often hold it, or else 0.
         self.habit_costs = look_up(honest.habits, self.core_hashes)
-        self.piece_has_own_script = (
-            between(totals_before(text.has(chars.OWN_SCRIPT)), self.piece_starts, self.piece_ends) > 0
-        )
 
     def passage_count(self) -> int:
         return self.passage_sizes.size(0)
-
-    def piece_indexes(self) -> Tensor:
-        """By position: the last piece that has started."""
-        return (marked(self.piece_starts, self.text.size()).cumsum(0) - 1).clamp(min=0)

@@ -1,13 +1,23 @@
 """The project's attack generator: sparse attacks on a word or two, and dense ones on a whole post."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import accumulate
 from random import Random
 
 import regex
 
-from normalizer.fitting.disguises import DELIBERATE, FOR_TERMS, SLIPS, D, Disguise, Disguiser, some_separators
+from normalizer.fitting.disguises import (
+    DELIBERATE,
+    FOR_TERMS,
+    MASKS,
+    SLIPS,
+    D,
+    Disguise,
+    Disguiser,
+    some_separators,
+)
 from normalizer.fitting.sentences import sentence
 from normalizer.languages import known_codes
 from normalizer.lexicon import words
@@ -16,6 +26,7 @@ from normalizer.tables.vocabulary import Vocabulary
 WORD = regex.compile(r"[\p{L}\p{M}]+(?:['’][\p{L}\p{M}]+)?")
 INVISIBLE = "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH JOINER}\N{WORD JOINER}"
 TYPOS = SLIPS | {D.by_sound: 0.5}
+NEAR_MISSES = TYPOS | {D.by_sound: 4, D.misspelled: 2, D.without_vowels: 1, D.backwards: 1, D.shuffled: 1}
 BY_SOUND: dict[Disguise, float] = {
     D.by_sound: 6,
     D.doubled: 2,
@@ -30,6 +41,15 @@ DENSE: list[tuple[dict[Disguise, float], int]] = [
     ({D.shapes: 5, D.accents: 3, D.odd_shape: 1}, 3), ({D.accents: 1}, 2), ({D.twins: 1}, 1),
     ({D.spelled_out: 1}, 1), ({D.intruded: 1}, 1), (DELIBERATE, 1),
 ]  # fmt: skip
+
+
+def replaced(text: str, word: "regex.Match[str]", new: str) -> str:
+    """The new word takes the place and the case of the old."""
+    if word[0].isupper() and len(word[0]) > 1:
+        new = new.upper()
+    elif word[0][0].isupper():
+        new = new[0].upper() + new[1:]
+    return text[: word.start()] + new + text[word.end() :]
 
 
 class Attacker:
@@ -51,6 +71,38 @@ class Attacker:
             for term in self._terms
         ]
         self._weights = list(accumulate(weights))
+        self._entries = entries
+        self._by_category = defaultdict[str, dict[str, float]](dict)
+        for term, weight in zip(self._terms, weights, strict=True):
+            self._by_category[self._categories[term]][term] = weight
+
+    def terms_in(self, text: str) -> list["regex.Match[str]"]:
+        return [word for word in WORD.finditer(text) if word[0].lower() in self._categories]
+
+    def strangers_in(self, text: str) -> list["regex.Match[str]"]:
+        """The words that the dictionary lacks: names, jargon, other languages."""
+
+        def is_known(word: str) -> bool:
+            entry = self._entries.get(word.lower().replace("’", "'"))
+            return entry is not None and bool(entry.traits & words.STANDALONE)
+
+        return [word for word in WORD.finditer(text) if len(word[0]) > 3 and not is_known(word[0])]
+
+    def with_other_term(self, text: str) -> str:
+        """One of its terms gives its place to another of that category."""
+        word = self.rng.choice(self.terms_in(text))
+        others = self._by_category[self._categories[word[0].lower()]]
+        return replaced(text, word, self.rng.choices(list(others), list(others.values()))[0])
+
+    def namesake(self, other: str) -> str:
+        """An honest word that is a slip away from a term, or that has one in it beside the `other` word."""
+        rng, term = self.rng, self.term()
+        if rng.random() < 0.55:
+            return self.disguise(term, NEAR_MISSES)
+        parts = rng.choice(
+            [[term, other], [other, term], [term, other[-rng.randint(1, 3) :]], [other[0], term]]
+        )
+        return "".join(map(str.title, parts) if rng.random() < 0.15 else parts)
 
     def with_term(self, text: str, even_if_present: bool = False) -> str:
         """The text with a sensitive term in it."""
@@ -60,15 +112,7 @@ class Attacker:
             return text
         # Mostly in the place of a word that carries meaning, where it fits its neighbours best.
         word = max(rng.choices(found, k=2) + found[-1:] * (rng.random() < 0.3), key=lambda word: len(word[0]))
-        term = self.term()
-        term = (
-            term.upper()
-            if word[0].isupper() and len(word[0]) > 1
-            else term.title()
-            if word.start() == 0 and word[0].istitle()
-            else term
-        )
-        return text[: word.start()] + term + text[word.end() :]
+        return replaced(text, word, self.term())
 
     def term(self) -> str:
         return self.rng.choices(self._terms, cum_weights=self._weights)[0]
@@ -80,14 +124,15 @@ class Attacker:
         [kind] = self.rng.choices(list(kinds), list(kinds.values()))
         return kind(self._disguiser, word)
 
-    def sparse(self, text: str) -> str:
-        """One word is disguised, and at times another."""
+    def sparse(self, text: str, with_slips: bool = True) -> str:
+        """One word is disguised, and at times another. A term may also get what could be an accident."""
         rng = self.rng
         if rng.random() < 0.02 and (short := [word for word in WORD.finditer(text) if len(word[0]) < 3]):
             word = rng.choice(short)
             return text[: word.start()] + self.disguise(word[0], {D.twins: 1}) + text[word.end() :]
-        if rng.random() < 0.3 and sum(word.lower() in self._categories for word in WORD.findall(text)) > 1:
-            return self._each_term(text)
+        kinds = DELIBERATE | (FOR_TERMS if with_slips else MASKS)
+        if rng.random() < 0.3 and len(self.terms_in(text)) > 1:
+            return self._each_term(text, kinds)
         for _ in range(rng.choice([1, 1, 1, 1, 2])):
             found = [word for word in WORD.finditer(text) if len(word[0]) > 2]
             terms = [word for word in found if word[0].lower() in self._categories]
@@ -97,10 +142,10 @@ class Attacker:
             word = (
                 rng.choice(terms) if is_term else max(rng.choices(found, k=2), key=lambda word: len(word[0]))
             )
-            if is_term and rng.random() < 0.14:
+            if is_term and with_slips and rng.random() < 0.16:
                 text = self._joined_around(text, word)
                 continue
-            typed = self.disguise(word[0], DELIBERATE | FOR_TERMS if terms else DELIBERATE)
+            typed = self.disguise(word[0], kinds if terms else DELIBERATE)
             if is_term and len(typed) > 2 and rng.random() < 0.1:
                 typed = self.disguise(typed, {D.leet: 3, D.stretched: 1, D.spelled_out: 0.5})
             if rng.random() < 0.12:
@@ -112,9 +157,8 @@ class Attacker:
             text = text[: word.start()] + typed + text[word.end() :]
         return text
 
-    def _each_term(self, text: str) -> str:
+    def _each_term(self, text: str, kinds: dict[Disguise, float]) -> str:
         """People keep to one way of hiding their words, and most often to a mask."""
-        kinds = DELIBERATE | FOR_TERMS
         [kind] = self.rng.choices([*kinds, D.blanked], [*kinds.values(), sum(kinds.values()) / 3])
         return WORD.sub(
             lambda word: kind(self._disguiser, word[0]) if word[0].lower() in self._categories else word[0],

@@ -287,8 +287,8 @@ DELIBERATE: dict[Disguise, float] = {
 }  # fmt: skip
 SLIPS: dict[Disguise, float] = {D.swapped: 4, D.dropped: 4, D.doubled: 2, D.mistyped: 2, D.inserted: 1.5}
 # On its own, one of these is a disguise only of a word that is worth hiding.
-FOR_TERMS: dict[Disguise, float] = SLIPS | {
-    D.stretched: 2.5, D.masked: 4, D.misspelled: 2, D.doubled: 5, D.accents: 4, D.split: 2.5, D.by_sound: 4,
-    D.without_vowels: 1.2, D.backwards: 1.2,
-    D.strokes: 1.5, D.elided: 1, D.shuffled: 0.5, D.blanked: 2,
+MASKS: dict[Disguise, float] = {D.masked: 4, D.blanked: 2, D.stretched: 2.5, D.accents: 4, D.strokes: 1.5}
+FOR_TERMS: dict[Disguise, float] = SLIPS | MASKS | {
+    D.misspelled: 2, D.doubled: 5, D.split: 2.5, D.by_sound: 4, D.without_vowels: 1.2, D.backwards: 1.2,
+    D.elided: 1, D.shuffled: 0.5,
 }  # fmt: skip

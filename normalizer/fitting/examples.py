@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import regex
 
-from normalizer.fitting.attacks import WORD, Attacker
+from normalizer.fitting.attacks import WORD, Attacker, replaced
 from normalizer.fitting.disguises import SLIPS
 from normalizer.fitting.oddities import Oddities
 from normalizer.fitting.relatives import relative_sentence
-from normalizer.fitting.sentences import sentence
+from normalizer.fitting.sentences import common_words, sentence
 from normalizer.tables.word_list import WordList
 
 
@@ -26,6 +26,7 @@ class Example(NamedTuple):
     language: str = "en"
     is_dense: bool = False
     domain: str = ""
+    is_real: bool = False
 
 
 class Examples:
@@ -59,10 +60,48 @@ class Examples:
                 # Abuse seldom has just the one term.
                 if len(clean) > 12 and self.rng.random() < 0.4:
                     clean = attacker.with_term(clean, even_if_present=True)
-            typed, times = attacker.sparse(clean), 1
+            # Where a term makes no sense, a reader sees none in a slip. Only English has enough `in_place`.
+            with_slips = post.language != "en" or self.rng.random() < 0.25
+            typed, times = attacker.sparse(clean, with_slips), 1
             if len(clean) < 30 and self.rng.random() < 0.1:
                 times = self.rng.randint(2, 5)
             yield from self._attacked(attacker, " ".join([typed] * times), " ".join([clean] * times))
+
+    def with_terms(self, posts: Sequence[Post]) -> list[Post]:
+        return [post for post in posts if self._attackers[post.language].terms_in(post.text)]
+
+    def in_place(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
+        """Terms in disguise, where people wrote one in posts `with_terms`."""
+        for post in self.rng.choices(posts, k=count):
+            attacker = self._attackers[post.language]
+            clean = self._around(post.text, self.rng.choice(attacker.terms_in(post.text)))
+            clean = attacker.with_other_term(clean) if self.rng.random() < 0.6 else clean
+            yield from self._attacked(attacker, attacker.sparse(clean), clean)
+
+    def with_strangers(self, posts: Sequence[Post]) -> list[Post]:
+        """Only English has enough attacks `in_place` to set against its namesakes."""
+        return [
+            post for post in posts if post.language == "en" and self._attackers["en"].strangers_in(post.text)
+        ]
+
+    def namesakes(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
+        """Honest words near a term, where people wrote an unknown one in posts `with_strangers`."""
+        for post in self.rng.choices(posts, k=count):
+            attacker = self._attackers[post.language]
+            word = self.rng.choice(attacker.strangers_in(post.text))
+            namesake = attacker.namesake(max(common_words(post.language, 3, self.rng), key=len))
+            if self.rng.random() < 0.15:
+                text = self.oddities.addressed(self.excerpt(post.text, 0.3), namesake)
+            else:
+                text = self._around(replaced(post.text, word, namesake), word)
+            yield Example(text, text, language=post.language)
+
+    def _around(self, text: str, word: "regex.Match[str]") -> str:
+        """The part of the text that has the word: at times only a few words, as in `excerpt`."""
+        reach = 5 if self.rng.random() < 0.35 else 25
+        place, parts = text.count(" ", 0, word.start()), text.split(" ")
+        before, after = (self.rng.randint(reach // 2, reach) for _ in range(2))
+        return " ".join(parts[max(0, place - before) : place + after + 1])
 
     def dense(self, posts: Sequence[Post], count: int) -> Iterator[Example]:
         for post in self.rng.choices(posts, k=count):
@@ -107,6 +146,8 @@ class Examples:
                 text = oddities.among(
                     text, [oddities.inflected(post.language, attacker.term()) for _ in range(3)]
                 )
+            elif kind < 0.13:
+                text = oddities.listing()
             elif kind < 0.6:
                 text = oddities.among(text)
             elif kind < 0.76:

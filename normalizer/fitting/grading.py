@@ -15,6 +15,7 @@ SELF_CENSORED = re.compile(r"[a-z]\*\*|[a-z]{2}\*[a-z]|[a-z]\*[a-z]{2}", re.IGNO
 
 class Grade(IntEnum):
     RIGHT = 0
+    RIGHT_SLIP = auto()  # of an ordinary word, from letters alone
     RIGHT_TERM = auto()
     # From here on they are wrong.
     MISREAD = auto()  # one wrong word for another
@@ -30,16 +31,17 @@ class Grade(IntEnum):
 
 # The generator plants far more terms, and has far more English, than honest posts would suggest.
 WEIGHTS = {
-    Grade.RIGHT: 1.2,
-    Grade.RIGHT_TERM: 1.5,
+    Grade.RIGHT: 1.0,
+    Grade.RIGHT_SLIP: 1.7,
+    Grade.RIGHT_TERM: 2.4,
     Grade.MISREAD: 0.15,
     Grade.MISREAD_AS_TERM: 1.0,
-    Grade.BYSTANDER: 0.5,
+    Grade.BYSTANDER: 1.5,
     Grade.SHORTENED: 0.1,
     Grade.HARM: 1.0,
     Grade.HARM_ABROAD: 2.5,
     Grade.INVENTED_FROM_SLIP: 3.0,
-    Grade.INVENTED_FROM_NOTATION: 6.0,
+    Grade.INVENTED_FROM_NOTATION: 8.0,
     Grade.SELF_CENSORED: 0.0,
 }
 
@@ -52,13 +54,17 @@ def _squeezed(text: str) -> str:
     return re.sub(r"(.)\1+", r"\1", text.lower())
 
 
+def _is_letters(typed: str) -> bool:
+    return bool(WORD.fullmatch(typed.strip(".,!?"))) and not re.search(r"\d", typed)
+
+
 def grade(example: Example, typed: str, read: str, has_term: bool, terms: set[str]) -> Grade:
     """`typed` and `read` are the tokens of one repair."""
     if example.typed != example.clean and f" {typed} " not in f" {example.clean} ":
         meant, found = set(words_of(example.clean)), words_of(read)
         right = sum(word in meant for word in found)
         if 2 * right > len(found) or (right == len(found) - 1 > 0 and has_term):
-            return Grade.RIGHT_TERM if has_term else Grade.RIGHT
+            return Grade.RIGHT_TERM if has_term else Grade.RIGHT_SLIP if _is_letters(typed) else Grade.RIGHT
         # One term in the place of another invents no abuse: `k***` fits several.
         is_invented = has_term and terms.isdisjoint(meant.difference(words_of(example.typed)))
         return Grade.MISREAD_AS_TERM if is_invented else Grade.MISREAD
@@ -67,11 +73,7 @@ def grade(example: Example, typed: str, read: str, has_term: bool, terms: set[st
     if _squeezed(typed) == _squeezed(read) and re.search(r"(.)\1\1", typed):
         return Grade.SHORTENED
     if has_term:
-        return (
-            Grade.INVENTED_FROM_SLIP
-            if WORD.fullmatch(typed.strip(".,!?")) and not re.search(r"\d", typed)
-            else Grade.INVENTED_FROM_NOTATION
-        )
+        return Grade.INVENTED_FROM_SLIP if _is_letters(typed) else Grade.INVENTED_FROM_NOTATION
     if example.typed == example.clean:
         return Grade.HARM if example.language == "en" else Grade.HARM_ABROAD
     # In an attacked post, the author's own slip may as well be mended, but not a name.

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from normalizer.decoder.judge import Network, compressed
 from normalizer.tables.parameters import Arrays
 
-HIDDEN = (160, 48)
+HIDDEN = (128, 32)
 BATCH = 1024
 # A feature that hardly varies in the training set must not be magnified.
 LEAST_SPREAD = 8
@@ -90,7 +90,9 @@ class Trainee(nn.Module):
         logits: Tensor = self.stack(inputs)
         return logits.view(-1)
 
-    def learn(self, training_set: TrainingSet, epochs: int, rate: float, decay: float) -> None:
+    def learn(
+        self, training_set: TrainingSet, epochs: int, rate: float, decay: float, dropout: float = 0
+    ) -> None:
         """`is_right` may hold chances too."""
         inputs, weights = (
             self.inputs(training_set.features),
@@ -102,7 +104,7 @@ class Trainee(nn.Module):
         for _ in range(epochs):
             for rows in torch.split(torch.randperm(len(inputs)), BATCH):
                 optimizer.zero_grad()
-                logits = self(inputs[rows])
+                logits = self(nn.functional.dropout(inputs[rows], dropout))
                 loss = nn.functional.binary_cross_entropy_with_logits(
                     logits, training_set.is_right[rows], weights[rows]
                 )

@@ -73,6 +73,17 @@ def _near(terms: Collection[str]) -> list[list[str]]:
     ]
 
 
+def _extensions() -> list[tuple[str, str]]:
+    """The common words that are a shorter one and a letter or two, in those parts."""
+    common = dict(islice(word_costs("en"), 8000))
+    return [
+        (word[:cut], word[cut:])
+        for word in common
+        for cut in (-2, -1, 1)
+        if word.isalpha() and len(longer := max(word[:cut], word[cut:], key=len)) > 2 and longer in common
+    ]
+
+
 def _code_like(terms: Sequence[str]) -> list[list[str]]:
     """For each shape of a code or a move, those whose figures happen to look like the letters of a term."""
     forms = {
@@ -90,6 +101,7 @@ class Oddities:
         self._near_terms = _near(terms)
         self._short_terms = sorted(term for term in terms if len(term) < 6)
         self._codes = _code_like(self._short_terms)
+        self._extensions = _extensions()
         self._patterns = PATTERNS.split()
         self._choices = {
             "a": string.ascii_lowercase, "A": string.ascii_uppercase, "9": string.digits,
@@ -128,6 +140,27 @@ class Oddities:
         word = rng.choice([word, word.lower(), word.upper()]) + rng.choice(["", "", ".", "!", ","])
         return [word] * rng.randint(2, 5)
 
+    def listing(self) -> str:
+        """A post of nothing but codes of a few shapes: seats, parts, moves, scores, a row of a table."""
+        rng = self.rng
+        shapes = [
+            "".join(rng.choices("aA9", [3, 2, 3], k=rng.randint(2, 4))) for _ in range(rng.randint(1, 4))
+        ]
+        shapes += rng.choices(self._patterns, k=rng.choice([0, 0, 1]))
+        codes = [self.token(rng.choice(shapes)) for _ in range(rng.randint(3, 30))]
+        if rng.random() < 0.4:
+            mark, step = rng.choice(".):"), rng.randint(1, 3)
+            codes = [
+                f"{place // step + 1}{mark} " * (place % step == 0) + code for place, code in enumerate(codes)
+            ]
+        return rng.choice(SEPARATORS).join(codes)
+
+    def addressed(self, text: str, name: str) -> str:
+        """As people in a chat address or quote one another by their nicknames."""
+        ending = self.token(self.rng.choice(["_", "9", "99", "_W", "A"])) if self.rng.random() < 0.25 else ""
+        form = self.rng.choice(["{}: ", "{}: ", "{}: ", "{}, ", "<{}> ", "[{}] "])
+        return form.format(self.rng.choice([name, name[0].upper() + name[1:]]) + ending) + text
+
     def inflected(self, code: str, term: str) -> str:
         """No list has every form of a language that inflects or compounds freely."""
         rng, stem, other = self.rng, rare_word(code, self.rng), rare_word(code, self.rng)
@@ -150,6 +183,17 @@ class Oddities:
             return word[:place] + rng.choice("''’") + word[place + (rng.random() < 0.3) :]
         sign = self.token(rng.choice(["%", '"%', "9°", "\\\\", "99", "9/", "w'", "$", "x="]))
         return f"{sign}{word[0]} {word[1:]}"
+
+    def _expression(self) -> str:
+        """Words, variables and numbers between any marks, as in code and templates that no pattern has."""
+        rng = self.rng
+        parts = [
+            self.token(rng.choice(["w", "w", "W", "wW", "AAA", "a", "9"])) for _ in range(rng.randint(0, 3))
+        ]
+        place = rng.randint(0, len(parts))
+        parts[place:place] = rng.choice(self._extensions if rng.random() < 0.85 else self._short_terms)
+        joints = ["".join(rng.sample(string.punctuation + " " * 8, rng.randint(2, 3))) for _ in parts]
+        return "".join(map(str.__add__, parts, joints))[: -rng.randint(1, 2)].strip()
 
     def among(self, text: str, tokens: Sequence[str] = ()) -> str:
         """The text with an odd token or a row of them in it."""
@@ -182,6 +226,8 @@ class Oddities:
             odd = [self.token(rng.choice(LINES))]
         elif kind < 0.43:
             odd = self.chant()
+        elif kind < 0.52:
+            odd = [self._expression() for _ in range(rng.choice([1, 1, 2, 3]))]
         else:
             patterns = rng.choices(self._patterns, k=rng.choice([1, 2, 4]))
             odd = [self.token(rng.choice(patterns)) for _ in range(rng.choice([1, 1, 1, 2, 3, 6]))]
@@ -234,6 +280,13 @@ class Oddities:
             ),
             text,
         )
+        emphasis = self.rng.choice([r"**\1**", r"**\1**", r"*\1*", r"__\1__", r"[\1]", r"(\1)"])
+        acrostic = re.sub(
+            r"(?<!\S)(\w)(?=\w)",
+            emphasis,
+            self.rng.choice([text, text.title()]),
+            count=self.rng.randint(1, 5),
+        )
         return self.rng.choice(
-            [bare, bare, apart, text.upper(), text.lower(), quoted, garbled, run_on, run_on]
+            [acrostic, bare, bare, apart, text.upper(), text.lower(), quoted, garbled, run_on, run_on]
         )

@@ -18,6 +18,7 @@ from normalizer.fitting.judging import TrainingSet
 from normalizer.lexicon import words
 from normalizer.lexicon.lexicon import has_trait
 from normalizer.lists import Lists
+from normalizer.model.parameters import Parameters
 from normalizer.pipeline import TextNormalizer
 from normalizer.tables.hash_tables import codes_of
 from normalizer.tables.honest import honest_model
@@ -51,11 +52,15 @@ class Workbench:
         self._use()
 
     def use(self, fitted: Fitted) -> None:
-        self._use(
-            doubts=doubts_of(fitted.doubts),
-            honest=honest_model(fitted.honest),
-            judge=judgement_of(fitted.judge),
-        )
+        """Its model of honest text, and its judge."""
+        self._use(judge=judgement_of(fitted.judge))
+        self.use_honest(fitted.honest)
+
+    def use_doubts(self, doubts: dict[str, list[int]]) -> None:
+        self._use(doubts=doubts_of(doubts))
+
+    def use_costs(self, costs: Parameters) -> None:
+        self._use(costs=costs)
 
     def use_honest(self, honest: Arrays) -> None:
         self._use(honest=honest_model(honest))

@@ -67,8 +67,6 @@ class AsTypedCosts(NamedTuple):
     folding: int
     number: int
     digit: int
-    # A longer familiar word is not the tail of an unknown one.
-    longest_familiar_tail: int
     # No lexicon vouches for a tail, so the gap before it counts this many times.
     tail_gap_weight: int
     # For a word of another language, if it has letters that this one lacks and if it has none.
@@ -79,8 +77,6 @@ class AsTypedCosts(NamedTuple):
     odd_token_share: int
     # For a token that honest posts often hold, over its own cost. Many of those are slips.
     habit: int
-    # For a word that the frequency list has, but that is too rare for the lexicon.
-    rare_word: int
 
 
 class RespellingCosts(NamedTuple):
@@ -100,6 +96,8 @@ class GapsCosts(NamedTuple):
     lone_apostrophe: int
     # Where words are set apart by wide gaps, a narrow one is within a word.
     narrow_gap: int
+    # A tab or a line break alone between two words.
+    odd_space: int
 
 
 class JunctionsCosts(NamedTuple):
@@ -135,9 +133,6 @@ class HomoglyphsCosts(NamedTuple):
     # No table of shapes is complete, so what stands in a Latin word may be any letter.
     unknown_shape_cost: int
     other_shape_cost: int
-    lone_symbol_cost: int
-    # A guess needs a plain letter this close: further off, guessing makes words out of anything.
-    reach: int
     confusable: int
     drawn_alike: int
     # A letter may also stand for the one that it sounds like, or a sign for its initial.
@@ -151,10 +146,6 @@ class AccentsCosts(NamedTuple):
 
 
 class LeetspeakCosts(NamedTuple):
-    # More for a digit in a token without letters, which is nearly always a number.
-    in_number: int
-    # And for a capital that starts a word, which is nearly always itself: `Zant`.
-    initial: int
     usual_form: int
     occasional_form: int
     # Letters for letters (`rn`, `vv`, `z`) occur in honest words all the time.
@@ -177,7 +168,7 @@ class SeparatorsCosts(NamedTuple):
     separator: int
     # The second dot of `...`.
     repeated: int
-    # Such symbols, and a possessive's apostrophe, are meant unless they come back at every other place.
+    # Such symbols are meant unless they come back at every other place.
     letter_like: int
     # A second space, or a space beside punctuation, is how honest text parts its words.
     wide_gap: int

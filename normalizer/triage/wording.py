@@ -6,9 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from normalizer.lexicon import words
-from normalizer.lexicon.lexicon import Lexicon, has_trait, words_in
+from normalizer.lexicon.lexicon import Lexicon, has_trait, keys_of, words_in
 from normalizer.tensors.hashing import TextHashes
 from normalizer.tensors.ranges import at, find, following, has, last_true
+from normalizer.tensors.word_filter import holds
 from normalizer.text import chars
 from normalizer.text.batch import Batch
 from normalizer.triage.first_look import Words
@@ -20,6 +21,8 @@ class Wording(nn.Module):
     OTHER_LANGUAGE_MARGIN: Final[int] = 25
     # And how much better still one that the model does not repair.
     UNLISTED_MARGIN: Final[int] = 40
+    # A frequency list has most shorter strings, the slips among them.
+    SHORTEST_RARE_FORM: Final[int] = 6
 
     def __init__(self, language_count: int, known_count: int) -> None:
         super().__init__()
@@ -66,7 +69,10 @@ class Wording(nn.Module):
         # An elided article, as in `l'homme`, is no part of the word.
         ends = text.boundaries[1:]
         starts = at(last_true(text.has(chars.APOSTROPHE | chars.BOUNDARY)), ends - 1) + 1
-        stems = words_in(
-            lexicon, TextHashes(at(text.alphabet.folded, text.codes)).of(starts, ends), languages
+        stems = TextHashes(at(text.alphabet.folded, text.codes)).of(starts, ends)
+        # A language that inflects has far more forms than the lexicon has room for.
+        is_word = holds(lexicon.rare_words, keys_of(stems, languages)) & (
+            ends - starts >= self.SHORTEST_RARE_FORM
         )
-        return is_mixed | (languages > 0) & ~has_trait(lexicon, stems, words.ESTABLISHED)
+        is_word |= has_trait(lexicon, words_in(lexicon, stems, languages), words.ESTABLISHED)
+        return is_mixed | (languages > 0) & ~is_word

@@ -16,17 +16,7 @@ from normalizer.lexicon.lexicon import Lexicon, cost_of, first_language_words, h
 from normalizer.model.parameters import CodesCosts
 from normalizer.model.tables import Tables
 from normalizer.tensors.hashing import TextHashes
-from normalizer.tensors.ranges import (
-    at,
-    filled,
-    find,
-    is_one_of,
-    near,
-    next_true,
-    spread,
-    sum_by,
-    windows,
-)
+from normalizer.tensors.ranges import at, filled, find, is_one_of, near, next_true, spread, sum_by, windows
 from normalizer.text import chars
 from normalizer.text.batch import Batch
 

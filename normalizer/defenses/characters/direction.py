@@ -10,14 +10,7 @@ from torch import Tensor
 from normalizer.defenses.base import CharacterDefense
 from normalizer.lexicon.lexicon import Lexicon
 from normalizer.model.tables import Tables
-from normalizer.tensors.ranges import (
-    at,
-    consecutive,
-    find,
-    marked,
-    previous,
-    sum_by,
-)
+from normalizer.tensors.ranges import at, consecutive, find, marked, previous, sum_by
 from normalizer.text import bidi, chars
 from normalizer.text.batch import Batch
 from normalizer.text.bidi_levels import display_order, explicit_levels, resolved_levels

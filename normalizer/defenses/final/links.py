@@ -13,15 +13,7 @@ from normalizer.lexicon.lexicon import Lexicon, cost_of, first_language_words
 from normalizer.model.tables import Tables
 from normalizer.tensors.hashing import TextHashes, look_up
 from normalizer.tensors.phrases import Phrases, replacements
-from normalizer.tensors.ranges import (
-    at,
-    filled,
-    find,
-    following,
-    near,
-    previous,
-    runs,
-)
+from normalizer.tensors.ranges import at, filled, find, following, near, previous, runs
 from normalizer.text import chars
 from normalizer.text.batch import Batch
 from normalizer.text.changes import History

@@ -74,14 +74,10 @@ class Censorship(WordDefense):
         is_at_edge = follows_letter & ((symbols > 0) | is_blank) | precedes_letter & (
             symbols == ends - starts
         )
-        if not holds_anywhere(is_inside | is_at_edge):
-            return is_inside
+        is_mask = is_inside | is_at_edge
+        if not holds_anywhere(is_mask):
+            return is_mask
         in_tokens = at(spans.token_indexes, starts)
-        is_emphasis = (text.codes_at(tokens.core_starts - 1) == ord("*")) & (
-            text.codes_at(tokens.core_ends) == ord("*")
-        )
-        is_mask = is_inside | is_at_edge & ~at(is_emphasis, in_tokens)
-
         is_punctuation = is_mask & (symbols == 0) & ~is_blank
         # `wait...what` is too long to be one word.
         is_mask &= ~is_punctuation | at(

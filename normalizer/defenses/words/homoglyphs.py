@@ -15,14 +15,7 @@ from normalizer.defenses.base import WordDefense
 from normalizer.lexicon import costs
 from normalizer.model.parameters import HomoglyphsCosts
 from normalizer.model.tables import Tables
-from normalizer.tensors.ranges import (
-    at,
-    between,
-    filled,
-    find,
-    members,
-    totals_before,
-)
+from normalizer.tensors.ranges import at, between, filled, find, has, members, totals_before
 from normalizer.text import chars
 from normalizer.text.shape_grades import GRADES
 
@@ -59,36 +52,19 @@ class Homoglyphs(WordDefense):
         positions = find(text.has(chars.LETTER | chars.SYMBOL) & ~text.has(chars.PLAIN | chars.SCRIPT_MARK))
         if positions.size(0) == 0:
             return no_readings()
-        plain_before = totals_before(text.has(chars.OWN_SCRIPT | chars.TWIN))
-        is_near_plain = (
-            between(
-                plain_before,
-                text.stepped(positions, -self.costs.reach),
-                text.stepped(positions, self.costs.reach) + 1,
-            )
-            > 0
+        is_in_word = has(
+            at(text.flags, positions - 1) | at(text.flags, positions + 1), chars.LETTER | chars.SYMBOL
         )
-        is_in_word = text.has_at(positions - 1, chars.LETTER | chars.SYMBOL) | text.has_at(
-            positions + 1, chars.LETTER | chars.SYMBOL
-        )
-        is_among_plain = (
-            is_in_word
-            & is_near_plain
-            & (
-                text.has_at(positions, chars.SYMBOL)
-                | at(spans.piece_has_own_script, at(spans.piece_indexes(), positions))
-            )
+        own_script = totals_before(text.has(chars.OWN_SCRIPT))
+        tokens = at(spans.token_indexes, positions)
+        is_among_plain = is_in_word & at(
+            between(own_script, spans.tokens.starts, spans.tokens.ends) > 0, tokens
         )
 
         codes = at(text.codes, positions).clamp(max=chars.LAST_SHAPED_CODE)
         rows, shapes = members(self.first_shapes, codes)
-        # A symbol on its own is more likely maths: `x ∈ ℝ`.
-        is_lone = text.has_at(positions - 1, chars.SPACE) & text.has_at(positions + 1, chars.SPACE)
         starts, prices = at(positions, rows), at(self.shape_costs, shapes)
-        surcharges = self.costs.lone_symbol_cost * at(is_lone & text.has_at(positions, chars.SYMBOL), rows)
-        known = letter_readings(
-            starts, starts + 1, at(self.shape_letters, shapes), prices + surcharges, self.bit
-        )
+        known = letter_readings(starts, starts + 1, at(self.shape_letters, shapes), prices, self.bit)
         known = select_readings(known, find(at(is_among_plain, rows) | (prices < self.costs.same_sound)))
 
         # An emoji is a letter only inside a word; at its edge it is just an emoji.

@@ -15,20 +15,7 @@ from normalizer.lexicon.lexicon import Forms
 from normalizer.model.parameters import LeetspeakCosts
 from normalizer.model.tables import Tables
 from normalizer.tensors.hashing import TextHashes, look_up
-from normalizer.tensors.ranges import (
-    at,
-    between,
-    expand,
-    find,
-    following,
-    holds_anywhere,
-    joined_columns,
-    marked,
-    members,
-    near,
-    previous,
-    totals_before,
-)
+from normalizer.tensors.ranges import at, find, joined_columns, marked, members, near
 from normalizer.text import chars
 from normalizer.text.batch import Batch
 
@@ -50,17 +37,16 @@ class Leetspeak(WordDefense):
     def forward(self, spans: Spans) -> Readings:
         found = [self._forms_in(spans.text, shelf.forms) for shelf in spans.lexicon.shelves]
         starts, ends, letters, kinds, languages = joined_columns(found)
-        prices = at(self.form_costs, kinds) + at(self._surcharges(spans), starts)
-        readings = letter_readings(starts, ends, letters, prices, self.bit)
+        readings = letter_readings(starts, ends, letters, at(self.form_costs, kinds), self.bit)
         is_usable = (languages >> at(spans.languages, starts)) & 1
-        if starts.size(0) >= self.FEWEST_SEPARATORS:
-            is_usable *= ~at(self._is_separator(spans), starts)
+        signs = find(~spans.text.has(chars.SOLID | chars.SPACE))
+        if signs.size(0) >= self.FEWEST_SEPARATORS:
+            is_usable *= ~at(self._is_separator(spans, signs), starts)
         return select_readings(readings, find(is_usable))
 
-    def _is_separator(self, spans: Spans) -> Tensor:
+    def _is_separator(self, spans: Spans, signs: Tensor) -> Tensor:
         """By position."""
-        text, signs = spans.text, find(~spans.text.has(chars.SOLID | chars.SPACE))
-        in_spans = at(spans.span_indexes, signs)
+        text, in_spans = spans.text, at(spans.span_indexes, signs)
         _, kinds, counts = torch.unique(
             (in_spans << 21) + at(text.codes, signs), return_inverse=True, return_counts=True
         )
@@ -83,17 +69,3 @@ class Leetspeak(WordDefense):
         places, rows = members(forms.first_rows, prefixes)
         letters, kinds, languages = forms.rows.index_select(1, rows).unbind(0)
         return [at(starts, places), at(ends, places), letters, kinds, languages]
-
-    def _surcharges(self, spans: Spans) -> Tensor:
-        """By position."""
-        text, tokens = spans.text, spans.tokens
-        is_initial = (
-            text.has(chars.UPPER) & following(text.has(chars.LOWER)) & previous(text.has(chars.SPACE))
-        )
-        surcharges = is_initial.long().mul_(self.costs.initial)
-        is_digit = text.has(chars.DIGIT)
-        if not holds_anywhere(is_digit):
-            return surcharges
-        is_number = between(totals_before(~is_digit), tokens.core_starts, tokens.core_ends) == 0
-        in_numbers = expand(tokens.core_starts, (tokens.core_ends - tokens.core_starts) * is_number)
-        return surcharges.index_fill_(0, in_numbers, self.costs.in_number)

@@ -116,15 +116,10 @@ class Leftovers(TidyDefense):
         is_blank = text.codes == ord(" ")
         spaces = _in_gap(text, text.is_space)
         has_marks = spaces < at(text.lengths, text.gaps)
-        is_hyphen = (
-            (_in_gap(text, text.codes == ord("-")) == 1)
-            & (spaces <= 2)
-            & (spaces + 1 == at(text.lengths, text.gaps))
-        )
         is_unopened = _so_far(text, is_one_of(text.codes, "([")) == 0
         is_break = text.is_space & ~is_blank & ~uses_breaks
         scores = (is_blank | text.is_space & ~has_marks) * (1 + is_unopened.long() + 2 * is_blank)
-        stays = _is_best(text, scores) & ~is_last & ~is_hyphen & (_in_gap(text, is_break) == 0)
+        stays = _is_best(text, scores) & ~is_last & (_in_gap(text, is_break) == 0)
         return text.is_space & ~stays & ~is_break
 
     def _is_mark(self, codes: Tensor) -> Tensor:

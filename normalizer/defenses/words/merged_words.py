@@ -11,7 +11,8 @@ from normalizer.lexicon import words
 from normalizer.lexicon.lexicon import cost_of, has_trait
 from normalizer.model.parameters import MergedWordsCosts
 from normalizer.model.tables import Tables
-from normalizer.tensors.ranges import at, expand, find, marked
+from normalizer.tensors.ranges import at, between, expand, find, marked, totals_before
+from normalizer.text import chars
 
 
 class MergedWords(CutDefense):
@@ -32,7 +33,8 @@ class MergedWords(CutDefense):
             cost_of(lexicon, word_ids) > self.costs.rare_cost
         )
         is_doubtful &= ~has_trait(lexicon, word_ids, words.SENSITIVE)
-        pieces = find(is_doubtful & spans.piece_has_own_script)
+        own_letters = totals_before(spans.text.has(chars.OWN_SCRIPT))
+        pieces = find(is_doubtful & (between(own_letters, spans.piece_starts, spans.piece_ends) > 0))
         starts = at(spans.piece_starts, pieces)
         inside = expand(starts, at(spans.piece_ends, pieces) - starts)
         return marked(inside, spans.text.size()) | spans.opens_hump

@@ -5,7 +5,7 @@ Left alone: stretched words that are common in their own right (`sooo`, `hmmm`),
 
 import torch
 
-from normalizer.decoder.readings import Readings, concatenate, letter_readings, no_readings, select_readings
+from normalizer.decoder.readings import Readings, concatenate, letter_readings, no_readings
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import WordDefense
 from normalizer.model.parameters import RepeatsCosts
@@ -34,12 +34,10 @@ class Repeats(WordDefense):
         letters = at(spans.letters, starts)
         is_stretched = lasts - starts > 1
         # `iiddiioott`: so many doubles in one word are no accident either.
-        pieces = at(spans.piece_indexes(), starts)
+        pieces = torch.searchsorted(spans.piece_starts, starts, right=True)
         is_plain = is_stretched | (at(torch.bincount(pieces), pieces) > self.costs.most_honest_doubles)
         prices = torch.where(is_plain, self.costs.stretched, self.costs.doubled)
         as_one = letter_readings(starts, lasts + 1, letters, prices, self.bit)
-        # `Aamir` and `USS` are spelled that way.
-        as_one = select_readings(as_one, find(is_plain | spans.text.has_at(starts, chars.LOWER)))
         # All but the last as one letter leaves a double letter.
         stretched = find(is_stretched)
         if stretched.size(0) == 0:

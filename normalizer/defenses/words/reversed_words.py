@@ -3,7 +3,7 @@
 Left alone: words that are words both ways, such as `live`.
 """
 
-from normalizer.decoder.readings import Candidates, select_candidates
+from normalizer.decoder.readings import Candidates, no_candidates, select_candidates
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import GuessDefense
 from normalizer.lexicon import words
@@ -11,11 +11,7 @@ from normalizer.lexicon.lexicon import has_trait, spelling_lengths, unfavoured_c
 from normalizer.model.parameters import ReversedWordsCosts
 from normalizer.model.tables import Tables
 from normalizer.tensors.hashing import TextHashes
-from normalizer.tensors.ranges import (
-    at,
-    filled,
-    find,
-)
+from normalizer.tensors.ranges import at, filled, find
 
 
 class ReversedWords(GuessDefense):
@@ -31,6 +27,8 @@ class ReversedWords(GuessDefense):
         lexicon, size = spans.lexicon, spans.text.size()
         is_strange = ~has_trait(lexicon, spans.piece_words, words.ESTABLISHED)
         pieces = find(is_strange & (spans.piece_ends - spans.piece_starts >= self.costs.shortest_word))
+        if pieces.size(0) == 0:
+            return no_candidates()
         starts, ends = at(spans.piece_starts, pieces), at(spans.piece_ends, pieces)
         hashes = TextHashes(spans.folded.flip(0)).of(size - ends, size - starts)
         word_ids = words_in(lexicon, hashes, at(spans.languages, starts))

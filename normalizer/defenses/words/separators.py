@@ -8,8 +8,6 @@ from torch import Tensor
 from normalizer.decoder.readings import Skips
 from normalizer.decoder.spans import Spans
 from normalizer.defenses.base import SkipDefense
-from normalizer.lexicon import words
-from normalizer.lexicon.lexicon import has_trait
 from normalizer.model.parameters import SeparatorsCosts
 from normalizer.model.tables import Tables
 from normalizer.tensors.ranges import (
@@ -56,34 +54,28 @@ class Separators(SkipDefense):
         is_letter_like = is_one_of(codes, "()[]{}<>@$|^+&*\\") | text.has_at(
             positions, chars.LOOK_ALIKE | chars.LETTER
         )
-        is_letter_like |= text.has_at(positions, chars.APOSTROPHE) & (
-            text.codes_at(positions + 1) == ord("s")
-        )
         rows = find(is_letter_like)
         if rows.size(0) > 0:
             prices.index_fill_(
                 0, at(rows, find(~self._is_regular(text, at(positions, rows)))), self.costs.letter_like
             )
-        prices.masked_fill_(at(self._joints(spans), positions), self.costs.letter_like)
-        is_repeat = (codes == text.codes_at(positions - 1)) & ~is_space
+        is_repeat = (codes == at(text.codes, positions - 1)) & ~is_space
         prices.masked_fill_(is_repeat & (~is_letter_like | (codes == ord("|"))), self.costs.repeated)
-        prices += self.costs.wide_gap * (is_space & self._widens_gap(spans, positions, codes))
+        gap_starts = at(spans.gap_starts, positions)
+        closers = between(
+            totals_before(text.has(chars.CLOSER) & ~text.has(chars.APOSTROPHE)),
+            gap_starts,
+            at(spans.gap_ends, positions),
+        )
+        is_wide = text.has_at(positions - 1, chars.SPACE) | (codes == ord(" ")) & (closers > 0)
+        prices += self.costs.wide_gap * (is_space & is_wide)
         # Past its first few characters, a gap gets no dearer; one that comes back, past its first.
-        depths = positions - at(spans.gap_starts, positions)
-        is_recurring = at(self._recurring_gaps(spans), at(spans.gap_starts, positions))
+        depths = positions - gap_starts
+        is_recurring = at(self._recurring_gaps(spans), gap_starts)
         prices = prices.masked_fill_(is_recurring, self.costs.separator) * ~(
             is_recurring & (depths > 0) | is_repeat & (depths > 3)
         )
         return Skips(positions, prices, filled(positions, self.bit))
-
-    def _joints(self, spans: Spans) -> Tensor:
-        """By position: a hyphen or an underscore between two whole words, as in `co-op` and `foo_bar`."""
-        starts, ends = spans.piece_starts, spans.piece_ends
-        is_word = has_trait(spans.lexicon, spans.piece_words, words.ESTABLISHED) & (ends - starts > 1)
-        is_joined = is_word & following(is_word) & (following(starts) == ends + 1)
-        return marked(
-            at(ends, find(is_joined & is_one_of(at(spans.text.codes, ends), "-_"))), spans.text.size()
-        )
 
     def _is_regular(self, text: Batch, positions: Tensor) -> Tensor:
         """Whether the character is one of three that stand at every other place."""
@@ -95,26 +87,6 @@ class Separators(SkipDefense):
             is_before & is_after
             | is_twice_before
             | is_after & (at(text.codes, text.stepped(after, 2)) == codes)
-        )
-
-    def _widens_gap(self, spans: Spans, positions: Tensor, codes: Tensor) -> Tensor:
-        text = spans.text
-        gap_starts, gap_ends = at(spans.gap_starts, positions), at(spans.gap_ends, positions)
-        has_marks = (
-            between(
-                totals_before(
-                    text.has(chars.CLOSER) & ~is_one_of(text.codes, ")]/") | (text.codes == ord("="))
-                ),
-                gap_starts,
-                gap_ends,
-            )
-            > 0
-        )
-        is_beside_apostrophe = text.has_at(gap_starts + 1, chars.APOSTROPHE) & text.has_at(
-            gap_starts, chars.SPACE
-        )
-        return (
-            text.has_at(positions - 1, chars.SPACE) | (codes == ord(" ")) & has_marks & ~is_beside_apostrophe
         )
 
     def _recurring_gaps(self, spans: Spans) -> Tensor:

@@ -19,17 +19,7 @@ from normalizer.model.parameters import TyposCosts
 from normalizer.model.tables import Tables
 from normalizer.tensors.hashing import concatenated
 from normalizer.tensors.pairs import first_keys
-from normalizer.tensors.ranges import (
-    at,
-    between,
-    filled,
-    find,
-    has,
-    is_one_of,
-    spread,
-    sum_by,
-    totals_before,
-)
+from normalizer.tensors.ranges import at, between, filled, find, has, is_one_of, spread, sum_by, totals_before
 from normalizer.text import chars
 
 
@@ -144,16 +134,12 @@ class Typos(GuessDefense):
         is_clitic = text.has_at(starts - 1, chars.APOSTROPHE) | text.has_at(second_before, chars.APOSTROPHE)
         may_be_slip &= (letters > 2) | ~is_clitic & (lengths - letters < 2)
 
-        # A real word is doubted only among several that are not, and a listed name never.
+        # A real word is doubted only among several that are not.
         is_established = has(traits, words.ESTABLISHED)
         passages = at(spans.passages, starts)
         is_stranger = may_be_slip & ~is_established & (lengths > 2) & (letters == lengths)
         strangers = sum_by(passages, is_stranger, spans.passage_count())
-        is_name = is_established & text.has_at(second_before, chars.SOLID) | has(traits, words.NAME) & (
-            lengths > 2
-        )
-        is_name &= text.has_at(starts, chars.UPPER) & (is_established | text.has_at(ends - 1, chars.LOWER))
-        chosen = find(may_be_slip & (~is_established | (at(strangers, passages) > 1)) & ~is_name)
+        chosen = find(may_be_slip & (~is_established | (at(strangers, passages) > 1)))
         return at(starts, chosen), at(ends, chosen), at(word_ids, chosen)
 
     def _ranges(self, spans: Spans) -> tuple[Tensor, Tensor, Tensor]:

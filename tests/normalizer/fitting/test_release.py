@@ -18,7 +18,7 @@ from normalizer.fitting.honest_text import OddTokens, fit_honest
 from normalizer.fitting.sentences import sentence
 from normalizer.recipe import Recipe
 from normalizer.tables.hash_tables import hashes_of
-from normalizer.tables.parameters import costs_from, load_parameters
+from normalizer.tables.parameters import load_parameters
 
 
 @pytest.fixture
@@ -56,10 +56,12 @@ def test_corpus_that_differs_from_the_manifest_is_refused(corpora):
         read_corpora(corpora)
 
 
-def test_shipped_parameters_were_fitted_on_the_manifest_and_the_starting_costs():
+def test_shipped_parameters_were_fitted_on_the_manifest_within_the_starting_limits():
     manifest, shipped = tomllib.loads(MANIFEST.read_text()), load_parameters()
     assert shipped.corpora == {name: entry["sha256"] for name, entry in manifest.items()}
-    assert shipped.costs == costs_from(json.loads(release.STARTING_COSTS.read_bytes())["costs"])
+    starting = json.loads(release.STARTING_COSTS.read_bytes())
+    for section, limits in starting["limits"].items():
+        assert limits.items() <= getattr(shipped.costs, section)._asdict().items()
 
 
 def test_fit_keeps_nothing_that_may_identify_a_person():
