@@ -51,13 +51,11 @@ def nearby(values: Tensor, continues: Tensor, steps: int) -> Tensor:
 
     `continues` says if an item neighbours the one before.
     """
-    places, groups = torch.arange(values.size(0)), (~continues).cumsum(0)
     # Each group starts further from the last than a neighbour can be.
-    places.add_(groups, alpha=steps)
-    totals = sum_by(places + (steps + 1), values, values.size(0) + steps * (int(groups[-1]) + 2) + 1).cumsum_(
-        0
-    )
-    return between(totals, places, places + (2 * steps + 1))
+    places = torch.arange(values.size(0)).add_((~continues).cumsum(0), alpha=steps)
+    width = 2 * steps + 1
+    totals = sum_by(places + (steps + 1), values, int(places[-1]) + width + 1).cumsum_(0)
+    return between(totals, places, places + width)
 
 
 def in_parts(starts: Tensor, ends: Tensor, longest: int = 1024) -> tuple[Tensor, Tensor, Tensor]:
