@@ -16,6 +16,7 @@ from normalizer.tensors.ranges import (
     holds_anywhere,
     joined_columns,
     marked,
+    nothing,
     previous,
     spread,
     sum_by,
@@ -121,9 +122,9 @@ class Walk(nn.Module):
     ) -> tuple[Tensor, Tensor | None]:
         """The nodes that these lead to by these letters; and, if any led to several, the row of each."""
         children = step(trie, nodes, letters)
-        if not has_wildcards or int(letters.count_nonzero()) == letters.size(0):
+        wild = find(letters == costs.ANY_LETTER) if has_wildcards else nothing()
+        if wild.size(0) == 0:
             return children, None
-        wild = find(letters == costs.ANY_LETTER)
         guessed, guesses = every_child(trie, at(nodes, wild), at(defenses, wild) >= costs.TERMS_ONLY)
         return torch.cat([children, guesses]), torch.cat([torch.arange(nodes.size(0)), at(wild, guessed)])
 

@@ -38,17 +38,17 @@ def untrained() -> Arrays:
 
 
 class Trainee(nn.Module):
-    def __init__(self, means: Tensor, spreads: Tensor) -> None:
+    def __init__(self, means: Tensor, spreads: Tensor, hidden: tuple[int, int] = HIDDEN) -> None:
         super().__init__()
         self.means, self.spreads = means, spreads
-        sizes = (len(means), *HIDDEN, 1)
+        sizes = (len(means), *hidden, 1)
         self.layers = [nn.Linear(*pair) for pair in pairwise(sizes)]
         self.stack = nn.Sequential(self.layers[0], nn.ReLU(), self.layers[1], nn.ReLU(), self.layers[2])
 
     @classmethod
-    def for_training_set(cls, training_set: TrainingSet) -> Self:
+    def for_training_set(cls, training_set: TrainingSet, hidden: tuple[int, int] = HIDDEN) -> Self:
         sample = compressed(training_set.features[:: len(training_set.features) // 50_000 + 1].long()).float()
-        return cls(sample.mean(0).round(), sample.std(0).round().clamp(min=LEAST_SPREAD))
+        return cls(sample.mean(0).round(), sample.std(0).round().clamp(min=LEAST_SPREAD), hidden)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:

@@ -9,6 +9,7 @@ makes a new owner wait for offsets that are pending.
 import asyncio
 import contextlib
 import logging
+import time
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -38,6 +39,8 @@ log = logging.getLogger(__name__)
 
 # A commit is answered before its markers are written, and the next transaction has to wait for them.
 MARKERS_SECONDS = 0.01
+# Markers need replicas as any write does, but only the brokers hear of their errors.
+LATE_MARKERS_SECONDS = 2
 # The first transaction of a cluster makes the topic that holds them all.
 START_SECONDS = 2 * REQUEST_SECONDS
 # The coordinator has ended the transaction, most likely at its timeout, or has forgotten the producer.
@@ -132,6 +135,7 @@ class TransactionalProducer(Producer):
     async def _ask(self, request: Any, coordinator: CoordinationType = CoordinationType.TRANSACTION) -> Any:
         """Follows the coordinator until it answers, or the stall timeout ends the worker."""
         key = self._settings.group_id if coordinator is CoordinationType.GROUP else self.transactional_id
+        started = time.monotonic()
         while True:
             try:
                 if coordinator not in self._coordinators:
@@ -141,7 +145,14 @@ class TransactionalProducer(Producer):
                 _raise_errors(response)
                 return response
             except errors.ConcurrentTransactions:
-                await asyncio.sleep(MARKERS_SECONDS)
+                if time.monotonic() - started < LATE_MARKERS_SECONDS:
+                    await asyncio.sleep(MARKERS_SECONDS)
+                else:
+                    logging.getLogger("aiokafka").warning(
+                        "The last transaction's markers are not written yet; "
+                        "look for NotEnoughReplicas or an offline partition at the brokers"
+                    )
+                    await self._back_off()
             except errors.KafkaError as error:
                 if not error.retriable:
                     raise
