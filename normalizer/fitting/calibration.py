@@ -35,4 +35,4 @@ def calibrate(trainee: Trainee, traffic: TrainingSet) -> None:
             for scale in SCALES
         ]
         for parameter in trainee.layers[-1].parameters():
-            parameter *= SCALES[torch.stack(losses).argmin()]
+            parameter.mul_(SCALES[torch.stack(losses).argmin()])
