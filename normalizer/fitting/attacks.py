@@ -107,7 +107,7 @@ class Attacker:
     def with_term(self, text: str, even_if_present: bool = False) -> str:
         """The text with a sensitive term in it."""
         rng, found = self.rng, list(WORD.finditer(text))
-        is_present = any(word[0].lower() in self._categories for word in found) and not even_if_present
+        is_present = bool(self.terms_in(text)) and not even_if_present
         if not found or (is_present and rng.random() < 0.8):
             return text
         # Mostly in the place of a word that carries meaning, where it fits its neighbours best.

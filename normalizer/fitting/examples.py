@@ -25,7 +25,6 @@ class Example(NamedTuple):
     weight: float = 1
     language: str = "en"
     is_dense: bool = False
-    domain: str = ""
     is_real: bool = False
 
 

@@ -76,14 +76,14 @@ def folds(listed: WordList, corpora: dict[str, Corpus]) -> tuple[Arrays, list[Fo
     ]
     models.append(fit_honest([first for first, _ in seen]))
     parts = [Fold(model, [], [], []) for model in models]
-    for place, (name, (first, second)) in enumerate(zip(corpora, halves, strict=True)):
+    for place, (first, second) in enumerate(halves):
         weight = min(max(FULL_DOMAIN / (len(first) + len(second)), 1), MOST_WEIGHT)
-        _add(parts[place % groups], examples, first, weight, name)
-        _add(parts[-1], examples, second, weight, name)
+        _add(parts[place % groups], examples, first, weight)
+        _add(parts[-1], examples, second, weight)
     return fit_honest(whole), parts
 
 
-def _add(fold: Fold, examples: Examples, posts: list[Post], weight: float, domain: str) -> None:
+def _add(fold: Fold, examples: Examples, posts: list[Post], weight: float) -> None:
     made = [Example(post.text, post.text, weight, post.language, is_real=True) for post in posts]
     fold.covered.extend(Covered(post.text, weight=weight) for post in posts[::2])
     codes = known_codes()
@@ -97,7 +97,7 @@ def _add(fold: Fold, examples: Examples, posts: list[Post], weight: float, domai
         (examples.relatives, posts, RELATIVES),
     ):
         made += [example._replace(weight=own_weight) for example in make(own, round(share * len(own)))]
-    fold.examples.extend(example._replace(domain=domain) for example in made)
+    fold.examples.extend(made)
     fold.covered.extend(
         Covered(each.typed) for each in made[::6] if each.typed == each.clean and not each.is_real
     )
