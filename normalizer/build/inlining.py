@@ -10,16 +10,10 @@ from typing import Any
 
 import torch
 
-from normalizer.tensors.hashing import first_powers, scramblers
-from normalizer.tensors.ranges import ascii_table, first_indexes, int16, int32, single
+from normalizer.tensors.constants import MAKERS
 
 # Larger functions do enough work to be worth a call.
 MOST_INLINED_NODES = 20
-# A call of one of these with constant arguments is made now. Nothing may write to what they return.
-PRECOMPUTED = {
-    maker.__name__: maker
-    for maker in (ascii_table, first_indexes, first_powers, int16, int32, scramblers, single)
-}
 # For whole numbers, these treat a number and a tensor with no dimensions alike.
 ARITHMETIC = re.compile(r"aten::((add|sub|mul|bitwise_and)_?|eq|ne|lt|le|gt|ge|__(and|lshift|rshift)__)")
 
@@ -43,7 +37,7 @@ def streamline() -> None:
                 call = pending.pop(0)
                 callee = _callee(call)
                 arguments = list(call.inputs())[call.kind() == "prim::CallFunction" :]
-                if callee.rpartition(".")[2] in PRECOMPUTED:
+                if callee.rpartition(".")[2] in MAKERS:
                     _precompute(graph, call, callee, arguments)
                 elif is_small(callee):
                     with graph.insert_point_guard(call):
@@ -94,7 +88,7 @@ def _replace(node: Any, value: Any) -> None:
 
 def _precompute(graph: Any, call: Any, callee: str, arguments: list[Any]) -> None:
     if all(map(_is_constant, arguments)):
-        maker: Any = PRECOMPUTED[callee.rpartition(".")[2]]
+        maker: Any = MAKERS[callee.rpartition(".")[2]]
         with graph.insert_point_guard(call):
             constant = graph.insertConstant(maker(*(argument.toIValue() for argument in arguments)))
         _replace(call, constant)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from normalizer.decoder.readings import Candidates
-from normalizer.tensors.ranges import at, find, marked, single, spread, totals_before
+from normalizer.tensors.ranges import at, find, indexes_below, marked, single, spread, totals_before
 
 
 class Lattice:
@@ -57,7 +57,7 @@ class Lattice:
             remaining.scatter_reduce_(0, sources[level], prices.add_(at(remaining, targets[level])), "amin")
 
         # Of equally cheap edges the first wins, so that the choice does not depend on the batch.
-        ranked = totals.bitwise_left_shift_(32).add_(torch.arange(no_edge))
+        ranked = totals.bitwise_left_shift_(32).add_(indexes_below(no_edge))
         best_edges = torch.full([node_count + 1], (1 << 62) + no_edge, dtype=torch.int64)
         best_edges.scatter_reduce_(0, self.sources, ranked, "amin").bitwise_and_((1 << 32) - 1)
 

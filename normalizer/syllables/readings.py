@@ -38,7 +38,7 @@ class Readings(NamedTuple):
 
 def _in_order(parts: list[list[Tensor]], size: int) -> Readings:
     columns = joined_columns(parts)
-    order = columns[0].argsort(stable=True)
+    order = columns[0].int().argsort(stable=True)
     starts, ends, units, costs, tallies, is_odd = [at(column, order) for column in columns]
     return Readings(
         starts, ends, units, costs, tallies, is_odd, totals_before(torch.bincount(starts, minlength=size))

@@ -4,9 +4,11 @@ import torch
 from torch import Tensor
 
 from normalizer.tensors import hash_constants
+from normalizer.tensors.constants import constant
 from normalizer.tensors.ranges import at, between, near, single
 
 
+@constant
 def first_powers(base: int) -> Tensor:
     """`base ** 0`, `base ** 1` and so on, modulo 2^64."""
     factors = torch.full([hash_constants.STORED_POWERS - 1], base, dtype=torch.int64)
@@ -48,6 +50,7 @@ def slot_of(scrambled_keys: Tensor, size: int) -> Tensor:
 HashTable = Tensor
 
 
+@constant
 def scramblers() -> Tensor:
     return torch.tensor([[hash_constants.FIRST_SCRAMBLER], [hash_constants.SECOND_SCRAMBLER]])
 

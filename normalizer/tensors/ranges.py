@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor
 
+from normalizer.tensors.constants import constant
+
 
 def at(values: Tensor, indexes: Tensor) -> Tensor:
     """`values[indexes]`, at a quarter of the cost."""
@@ -21,7 +23,7 @@ def windows(values: Tensor, starts: Tensor, width: int) -> Tensor:
 
 def find(condition: Tensor) -> Tensor:
     """The indexes at which `condition` holds."""
-    return condition.nonzero().view(-1)
+    return condition.nonzero().squeeze_(1)
 
 
 def has(flags: Tensor, wanted: int) -> Tensor:
@@ -29,19 +31,34 @@ def has(flags: Tensor, wanted: int) -> Tensor:
     return (flags & int32(wanted)).to(torch.bool)
 
 
+@constant
 def int32(value: int) -> Tensor:
     """Beside an int32 tensor, this costs a third of a plain number, which torch must convert."""
     return torch.tensor(value, dtype=torch.int32)
 
 
+@constant
 def int16(value: int) -> Tensor:
     return torch.tensor(value, dtype=torch.int16)
 
 
+@constant
 def single(value: int) -> Tensor:
     return torch.tensor([value])
 
 
+@constant
+def single_truth(value: int) -> Tensor:
+    return torch.tensor([value != 0])
+
+
+def _single_like(values: Tensor, value: int) -> Tensor:
+    if values.dtype == torch.bool:
+        return single_truth(value)
+    return single(value) if values.dtype == torch.int64 else values.new_full([1], value)
+
+
+@constant
 def first_indexes(count: int) -> Tensor:
     return torch.arange(count)
 
@@ -72,12 +89,12 @@ def marked(indexes: Tensor, size: int) -> Tensor:
 
 def previous(values: Tensor, first: int = 0) -> Tensor:
     """Each item's predecessor: [5, 6, 7] gives [first, 5, 6]."""
-    return torch.cat([values.new_full([1], first), values])[:-1]
+    return torch.cat([_single_like(values, first), values])[:-1]
 
 
 def following(values: Tensor, last: int = 0) -> Tensor:
     """Each item's successor: [5, 6, 7] gives [6, 7, last]."""
-    return torch.cat([values, values.new_full([1], last)])[1:]
+    return torch.cat([values, _single_like(values, last)])[1:]
 
 
 def totals_before(values: Tensor) -> Tensor:
@@ -91,7 +108,7 @@ def between(totals: Tensor, starts: Tensor, ends: Tensor) -> Tensor:
 
 
 def sum_by(groups: Tensor, values: Tensor, size: int) -> Tensor:
-    return torch.zeros([size], dtype=torch.int64).index_add_(0, groups, values.long())
+    return torch.zeros([size], dtype=torch.int64).scatter_add_(0, groups, values.long())
 
 
 def in_group_with(groups: Tensor, condition: Tensor, size: int) -> Tensor:
@@ -111,7 +128,7 @@ def expand(starts: Tensor, lengths: Tensor) -> Tensor:
     offsets = totals_before(lengths)
     shifts = torch.cat([starts, single(0)]).sub_(torch.cat([single(1), starts + lengths]))
     steps = torch.ones([int(offsets[-1]) + 1], dtype=torch.int64)
-    return steps.index_add_(0, offsets, shifts)[:-1].cumsum_(0)
+    return steps.scatter_add_(0, offsets, shifts)[:-1].cumsum_(0)
 
 
 def spread(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
@@ -148,8 +165,8 @@ def interleave(first: Tensor, second: Tensor) -> Tensor:
 
 def runs(condition: Tensor) -> tuple[Tensor, Tensor]:
     """The ranges over which `condition` holds. It must not hold for the first or the last item."""
-    edges = (condition[1:] ^ condition[:-1]).nonzero().view(-1, 2)
-    return edges[:, 0] + 1, edges[:, 1] + 1
+    starts, ends = condition.diff().nonzero().view(-1, 2).unbind(1)
+    return starts + 1, ends + 1
 
 
 def consecutive(indexes: Tensor) -> tuple[Tensor, Tensor]:
@@ -169,6 +186,7 @@ def next_true(condition: Tensor) -> Tensor:
     return condition.size(0) - 1 - last_true(condition.flip(0)).flip(0)
 
 
+@constant
 def ascii_table(characters: str) -> Tensor:
     return marked(torch.tensor([ord(character) for character in characters]), 129)
 
@@ -183,7 +201,7 @@ def set_bits(masks: Tensor) -> tuple[Tensor, Tensor]:
     masks = at(masks, rows)
     # For a few, trying every bit takes fewer operations than the loop.
     if rows.size(0) < 200:
-        pairs = ((masks.unsqueeze(1) >> torch.arange(31)) & 1).nonzero()
+        pairs = ((masks.unsqueeze(1) >> first_indexes(31)) & 1).nonzero()
         return at(rows, pairs[:, 0]), pairs[:, 1].contiguous()
     all_rows, all_bits = [rows[:0]], [rows[:0]]
     while rows.size(0) > 0:

@@ -78,7 +78,7 @@ def own_text(batch: Batch, letters: Tensor) -> tuple[Tensor, Tensor]:
     is_text = is_shapeless & (is_word | is_apart) | is_word & is_apart
     # A letter at a word's edge is like the rest of its post: more such text, or one more look-alike.
     posts = batch.posts_at(starts)
-    is_alone = at(batch.count_flag_by_post(chars.LOOK_ALIKE), posts) < 2
+    is_alone = at(batch.count_by_post(batch.find(chars.LOOK_ALIKE)), posts) < 2
     is_inside = has(before, chars.SOLID) & has(after, chars.SOLID) & has(before | after, chars.LATIN)
     is_text |= ~is_inside & (in_group_with(posts, is_text, batch.post_count()) | is_shapeless & is_alone)
 
