@@ -27,7 +27,8 @@ class Meter(TorchDispatchMode):
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         result = func(*args, **(kwargs or {}))
         name = func.__name__
-        self.operations += 1
+        # Only scripted code asks for a size this way.
+        self.operations += not name.startswith("size")
         # A conversion is declared a view, since it may turn out to be one.
         is_view = func.is_view and not (name.startswith(("to.", "contiguous")) and result is not args[0])
         if not (is_view or name.startswith(FREE)):

@@ -41,25 +41,17 @@ class Budget:
 
 def cheapest_few(spans: Spans, starts: Tensor, costs: Tensor, budgets: Tensor) -> Tensor | None:
     """The rows to keep, or None for all. A span over budget shares it among its starts, cheapest first."""
-    span_count = budgets.size(0)
-    is_crowded = torch.bincount(at(spans.span_indexes, starts), minlength=span_count) > budgets
+    # Floods pay for each pass over the rows, so what can be is worked out by start.
+    span_count, counts = budgets.size(0), torch.bincount(starts)
+    places = find(counts)
+    in_spans, sizes = at(spans.span_indexes, places), at(counts, places)
+    is_crowded = sum_by(in_spans, sizes, span_count) > budgets
     if not holds_anywhere(is_crowded):
         return None
-    # Floods pay for each pass over the rows, so what can be is worked out by start.
-    counts = torch.bincount(starts)
-    places = find(counts)
-    in_spans = at(spans.span_indexes, places)
     shares = at(budgets // torch.bincount(in_spans, minlength=span_count).clamp_min_(1), in_spans)
-    over = find(at(is_crowded, in_spans) & (at(counts, places) > shares))
+    over = find(at(is_crowded, in_spans) & (sizes > shares))
     is_over = at(marked(at(places, over), counts.size(0)), starts)
-    rows, cost_bits = find(is_over), 14
-    half = 1 << cost_bits - 1
-    order = (
-        at(costs, rows)
-        .long()
-        .clamp_(-half, half - 1)
-        .add_(at(starts, rows), alpha=2 * half)
-        .sort(stable=True)[1]
-    )
-    cheapest = expand(totals_before(at(counts, at(places, over)))[:-1], at(shares, over))
-    return find(is_over.logical_not_().index_fill_(0, at(rows, at(order, cheapest)), True))
+    rows, half = find(is_over), 1 << 13
+    keys = at(costs, rows).long().clamp_(-half, half - 1).add_(at(starts, rows), alpha=2 * half)
+    cheapest = at(keys.argsort(stable=True), expand(totals_before(at(sizes, over))[:-1], at(shares, over)))
+    return find(is_over.logical_not_().index_fill_(0, at(rows, cheapest), True))

@@ -78,10 +78,9 @@ class Proposals(nn.Module):
             may_part.fill_(True)
         letters = concatenate([as_typed, disguises])
         budget = Budget(spans, self.costs.steps_per_passage, self.costs.steps_per_character)
-        found = concatenate_candidates(
-            [self.walk(spans, shelf, letters, skipping, may_part, budget) for shelf in spans.shelves]
-        )
-        candidates, first_choices = [self._plausible(spans, found, may_part, is_inside_word)], plain
+        walks = [self.walk(spans, shelf, letters, skipping, may_part, budget) for shelf in spans.shelves]
+        found = walks[0] if len(walks) == 1 else concatenate_candidates(walks)
+        candidates, first_choices = [self._plausible(spans, found, is_inside_word)], plain
         if not spans.seeks_terms:
             first_choices, respelled = self.respelling(spans, disguises)
             candidates += [self.as_typed(spans, skipping, enabled), respelled]
@@ -110,23 +109,20 @@ class Proposals(nn.Module):
         prices += self.costs.hidden_accent * at(scripts.is_accented_variant, variants)
         return Readings(starts, ends, at(scripts.variants, variants), prices, defenses)
 
-    def _plausible(
-        self, spans: Spans, found: Candidates, may_part: Tensor, is_inside_word: Tensor
-    ) -> Candidates:
+    def _plausible(self, spans: Spans, found: Candidates, is_inside_word: Tensor) -> Candidates:
         starts, ends, word_ids, prices, defenses = found
         traits = at(spans.lexicon.traits, word_ids)
         is_blind_cut = is_inside_word & ~spans.opens_hump
         is_cut_out = at(is_blind_cut, starts) | at(is_blind_cut, ends)
-        is_plausible = at(may_part, ends) & (has(traits, words.STANDALONE) | ~is_cut_out)
+        is_plausible = has(traits, words.STANDALONE) | ~is_cut_out
         is_plausible &= has(traits, words.SENSITIVE) | (defenses < costs.TERMS_ONLY)
-        prices = prices + self.costs.masked_but_not_taboo * (
-            has(defenses, self.masks) & ~has(traits, words.TABOO)
-        )
+        is_not_taboo = has(defenses, self.masks) & ~has(traits, words.TABOO)
+        prices = prices.add(is_not_taboo, alpha=self.costs.masked_but_not_taboo)
         rows = find(is_plausible)
         # Of the words that start together, those that explain the most text for their cost are kept.
         budgets = self.costs.words_per_character * spans.text.lengths() + self.costs.spare_words
-        merits = prices - self.costs.worth_of_a_character * (ends - starts)
         if rows.size(0) > self.costs.spare_words:
+            merits = prices.sub(ends - starts, alpha=self.costs.worth_of_a_character)
             placed = cheapest_few(spans, at(starts, rows), at(merits, rows), budgets)
             if placed is not None:
                 rows = at(rows, placed)

@@ -14,6 +14,7 @@ from normalizer.tensors.ranges import (
     at,
     find,
     holds_anywhere,
+    indexes_below,
     joined_columns,
     marked,
     nothing,
@@ -38,7 +39,7 @@ class Walk(nn.Module):
         shelf: Shelf,
         readings: Readings,
         skipping: Skipping,
-        may_start: Tensor,
+        may_part: Tensor,
         budget: Budget,
     ) -> Candidates:
         text, trie = spans.text, shelf.trie
@@ -53,13 +54,13 @@ class Walk(nn.Module):
         has_term_readings = holds_anywhere(readings.defenses >= costs.TERMS_ONLY)
 
         # The live paths. Each is a range that has been read as the way to a trie node.
-        is_opener = at(may_start, readings.starts) & ~is_echo
+        is_opener = at(may_part, readings.starts) & ~is_echo
         if has_wildcards:
             is_opener &= ~is_wildcard | text.has_at(readings.starts - 1, chars.SPACE | chars.OPENER)
         openers = find(is_opener)
         starts, ends, letters, spent, defenses = select_readings(readings, openers)
         roots = at(shelf.owners, at(spans.languages, starts)).int() + 1
-        nodes, rows = self._children(trie, roots, letters.int(), defenses, has_wildcards)
+        nodes, rows = self._children(trie, roots, letters.int(), defenses, has_wildcards, False)
         if rows is not None:
             starts, ends, spent, defenses = (
                 at(starts, rows),
@@ -83,31 +84,29 @@ class Walk(nn.Module):
                 spent, defenses = at(spent, going), at(defenses, going)
             parents, taken = spread(at(first_moves, ends), at(move_counts, ends))
             defenses = at(defenses, parents).bitwise_or_(at(moves.defenses, taken))
-            letters = at(move_letters, taken)
-            nodes, rows = self._children(trie, at(nodes, parents), letters, defenses, has_wildcards)
-            if rows is not None:
-                parents, taken, defenses = at(parents, rows), at(taken, rows), at(defenses, rows)
             spent = at(spent, parents).add_(at(moves.costs, taken))
+            nodes, rows = self._children(
+                trie, at(nodes, parents), at(move_letters, taken), defenses, has_wildcards, has_term_readings
+            )
             # The dead node is over every budget.
-            outlook = spent + at(trie.best_costs, nodes)
-            is_alive = outlook <= self.costs.budget + self.costs.budget_per_letter * length
-            if has_term_readings:
-                is_alive &= at(trie.leads_to_term, nodes) | (defenses < costs.TERMS_ONLY)
-            alive = find(is_alive)
+            outlook = (spent if rows is None else at(spent, rows)) + at(trie.best_costs, nodes)
+            alive = find(outlook <= self.costs.budget + self.costs.budget_per_letter * length)
             if alive.size(0) == 0:
                 break
-            starts = at(starts, at(parents, alive))
+            # `alive` indexes the children, and `made` the moves that led to them.
+            made = alive if rows is None else at(rows, alive)
+            starts = at(starts, at(parents, made))
             if alive.size(0) > self.costs.spare_paths:
                 placed = cheapest_few(spans, starts, at(outlook, alive), beams)
                 if placed is not None:
-                    alive, starts = at(alive, placed), at(starts, placed)
-            ends, nodes = at(moves.ends, at(taken, alive)), at(nodes, alive)
-            spent, defenses = at(spent, alive), at(defenses, alive)
+                    alive, made, starts = at(alive, placed), at(made, placed), at(starts, placed)
+            ends, nodes = at(moves.ends, at(taken, made)), at(nodes, alive)
+            spent, defenses = at(spent, made), at(defenses, made)
             paths.append([starts, ends, nodes, spent, defenses])
 
         starts, ends, nodes, spent, defenses = joined_columns(paths)
         word_ids = at(trie.words, nodes)
-        whole = find(word_ids)
+        whole = find(word_ids * at(may_part, ends))
         word_ids = at(word_ids, whole).long()
         prices = at(spent, whole) + cost_of(spans.lexicon, word_ids)
         return Candidates(at(starts, whole), at(ends, whole), word_ids, prices, at(defenses, whole))
@@ -118,15 +117,20 @@ class Walk(nn.Module):
         return select_readings(readings, at(rows, at(readings.starts, rows).int().sort(stable=True)[1]))
 
     def _children(
-        self, trie: Trie, nodes: Tensor, letters: Tensor, defenses: Tensor, has_wildcards: bool
+        self, trie: Trie, nodes: Tensor, letters: Tensor, defenses: Tensor, has_wildcards: bool, prunes: bool
     ) -> tuple[Tensor, Tensor | None]:
-        """The nodes that these lead to by these letters; and, if any led to several, the row of each."""
+        """The nodes that these lead to by these letters; and, if any led to several, the row of each.
+
+        With `prunes`, a path that may only become a term dies once it cannot.
+        """
         children = step(trie, nodes, letters)
+        if prunes:
+            children.mul_(at(trie.leads_to_term, children) | (defenses < costs.TERMS_ONLY))
         wild = find(letters == costs.ANY_LETTER) if has_wildcards else nothing()
         if wild.size(0) == 0:
             return children, None
         guessed, guesses = every_child(trie, at(nodes, wild), at(defenses, wild) >= costs.TERMS_ONLY)
-        return torch.cat([children, guesses]), torch.cat([torch.arange(nodes.size(0)), at(wild, guessed)])
+        return torch.cat([children, guesses]), torch.cat([indexes_below(nodes.size(0)), at(wild, guessed)])
 
     def _moves(
         self, readings: Readings, is_echo: Tensor, skipping: Skipping, size: int

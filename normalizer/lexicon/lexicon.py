@@ -11,7 +11,7 @@ from normalizer.tensors.hashing import HashTable, look_up
 from normalizer.tensors.index import Index, values_of
 from normalizer.tensors.pairs import first_keys, second_keys, stored_costs
 from normalizer.tensors.phrases import Phrases
-from normalizer.tensors.ranges import at, has, members, near
+from normalizer.tensors.ranges import at, find, has, members, near
 
 
 class Trie(NamedTuple):
@@ -174,7 +174,8 @@ def every_child(trie: Trie, nodes: Tensor, is_terms_only: Tensor) -> tuple[Tenso
     lists = nodes.long().add_(is_terms_only, alpha=trie.first_children.size(0))
     rows, places = members(trie.first_guesses, lists)
     count = trie.words.size(0)
-    return rows, torch.where(places < count, places, near(trie.term_nodes, places - count)).int()
+    terms = find(places >= count)
+    return rows, places.int().scatter_(0, terms, at(trie.term_nodes, at(places, terms).sub_(count)))
 
 
 def step(trie: Trie, nodes: Tensor, letters: Tensor) -> Tensor:

@@ -8,12 +8,12 @@ from normalizer import Normalizer
 
 # About 3% above the count. Raise one only for something that is worth it, and lower it after a saving.
 BUDGETS = {
-    "an honest post": (["See you at 10"], 595),
-    "an honest German post": (["Das ist ein ganz normaler Satz"], 1050),
-    "an honest Chinese post": (["今天天气很好"], 1630),
-    "an attacked post": (["you are an 1d10t"], 5220),
-    "a small call": (traffic.texts(50, 0.1), 9600),
-    "a busy worker's call": (traffic.texts(2048, 0.1), 14_100),
+    "an honest post": (["See you at 10"], 505),
+    "an honest German post": (["Das ist ein ganz normaler Satz"], 885),
+    "an honest Chinese post": (["今天天气很好"], 1455),
+    "an attacked post": (["you are an 1d10t"], 4530),
+    "a small call": (traffic.texts(50, 0.1), 8370),
+    "a busy worker's call": (traffic.texts(2048, 0.1), 12_250),
 }
 
 
