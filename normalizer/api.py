@@ -42,7 +42,7 @@ from normalizer.text.alphabet import Alphabet
 CHARACTERS_PER_CALL = 1_000_000
 # A call needs over 100 bytes a character, so it takes only a share of the input, but at least this much.
 CALLS_PER_INPUT = 4
-CHARACTERS_PER_SMALL_CALL = 300_000
+CHARACTERS_PER_SMALL_CALL = 500_000
 # A text may be in any language that fits it nearly as well as the best: as well but for two foreign words.
 LANGUAGE_MARGIN = 90
 MOST_EDITS_READ_TWICE = 3
