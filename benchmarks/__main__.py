@@ -17,9 +17,11 @@ POSTS = 50_000
 # Attacked posts cost ten times as much, so fewer give as steady a figure.
 ATTACKED_POSTS = 10_000
 ATTACKED_SHARE = 0.1
+CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 PARTS = (
     "peers",
     "languages",
+    "classifier",
     "matches",
     "growth",
     "floods",
@@ -45,6 +47,11 @@ def main() -> None:
     parser.add_argument(
         "files", nargs="*", type=Path, help="JSON Lines with `text`; the first feeds the other parts"
     )
+    parser.add_argument(
+        "--language", type=Path, action="append", default=[], help="honest posts, to cost beside English"
+    )
+    parser.add_argument("--english", type=Path, help="the honest English for that, if not generated")
+    parser.add_argument("--classifier", default=CLASSIFIER, help="a Hugging Face name or folder")
     parser.add_argument("--only", choices=PARTS, action="append")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
@@ -61,13 +68,13 @@ def main() -> None:
     print(HEADER)
     if "peers" in parts:
         show(library.against_peers(normalizer, texts, options.rounds))
-    first, *others = texts
-    if "languages" in parts and options.files:
-        show(
-            library.beside_english(
-                normalizer, texts[first], {name: texts[name] for name in others}, options.rounds
-            )
-        )
+    if "languages" in parts and options.language:
+        english = _texts_in(options.english) if options.english else traffic.texts(POSTS, 0)
+        others = {path.name: _texts_in(path) for path in options.language}
+        show(library.beside_english(normalizer, english, others, options.rounds))
+    first = next(iter(texts))
+    if "classifier" in parts:
+        show(library.beside_classifier(normalizer, options.classifier, texts[first], options.rounds))
     if "matches" in parts:
         show(library.matches(normalizer, texts[first], options.rounds))
     if "growth" in parts:

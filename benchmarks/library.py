@@ -10,12 +10,16 @@ import disarm
 import ftfy
 from symspellpy import SymSpell
 
+from benchmarks.counted_work import Meter
 from benchmarks.report import Row, ratios, summary
 from normalizer import Normalizer
+from normalizer.evaluation.huggingface import HuggingFaceClassifier
 
 # The slow peers get this many posts of each kind, which take them seconds.
 FTFY_POSTS = 5000
 SYMSPELL_POSTS = 150
+CLASSIFIER_POSTS = 300
+ATTACKED_POST = "you are an 1d10t"
 # About what a worker with a backlog gives the model at once.
 CALL = 2048
 BATCH_SIZES = (1, 16, 256, CALL)
@@ -102,7 +106,18 @@ def beside_english(
             (_cost_of_a_character(normalizer, texts), _cost_of_a_character(normalizer, english))
             for _ in range(rounds)
         ]
-        yield f"Cost of a character in {name} ÷ in the first file", ratios(*zip(*costs, strict=True))
+        yield f"Cost of a character in {name} ÷ in English", ratios(*zip(*costs, strict=True))
+
+
+def beside_classifier(normalizer: Normalizer, name: str, texts: list[str], rounds: int) -> Iterator[Row]:
+    classifier, sample = HuggingFaceClassifier(name), texts[:: max(1, len(texts) // CLASSIFIER_POSTS)]
+    classifier(sample[:10])
+    rates = [(_rate(classifier, sample), _rate(_in_calls(normalizer), texts)) for _ in range(rounds)]
+    yield f"{name}, posts a CPU second", summary(theirs for theirs, _ in rates)
+    yield (
+        "The normalizer's cost, in percent of that",
+        summary((100 * theirs / ours for theirs, ours in rates), 2),
+    )
 
 
 def matches(normalizer: Normalizer, texts: list[str], rounds: int) -> Iterator[Row]:
@@ -119,6 +134,9 @@ def growth(normalizer: Normalizer, texts: list[str], rounds: int) -> Iterator[Ro
     tenth = texts[: len(texts) // 10]
     rates = [(_rate(normalizer, tenth), _rate(normalizer, texts)) for _ in range(rounds)]
     yield f"Cost of a post among {len(texts):,} ÷ among {len(tenth):,}", ratios(*zip(*rates, strict=True))
+    with Meter() as meter:
+        normalizer([ATTACKED_POST])
+    yield f"Tensor operations for `{ATTACKED_POST}`", f"{meter.operations:,}"
     for size in BATCH_SIZES:
         batches = [texts[start : start + size] for start in range(0, len(texts), size)][:CALLS_PER_SIZE]
         yield (
