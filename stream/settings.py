@@ -19,7 +19,7 @@ from stream.kafka.topics import TopicSettings
 # Parsing and writing a record takes many times its size, and this keeps the process under 1.2 GB.
 DEFAULT_MAX_RECORD_BYTES = 8 * 1024 * 1024
 # Longer saves more CPU under a light load, but would put the slowest posts past 100 ms from topic to topic.
-DEFAULT_BATCH_INTERVAL = 0.05
+DEFAULT_BATCH_INTERVAL = 0.03
 # Kubernetes sets variables such as ATN_WORKER_PORT for services, so only near misses count as typos.
 TYPO_SIMILARITY = 0.85
 
