@@ -5,9 +5,8 @@ from difflib import SequenceMatcher
 from random import Random
 
 import pytest
-import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
+from benchmarks.counted_work import Meter
 from normalizer import Normalizer
 from normalizer.fitting.disguises import SLIPS, Disguiser
 from normalizer.fitting.oddities import Oddities
@@ -123,18 +122,6 @@ def test_slip_in_an_innocent_word_does_not_become_profanity(standard, word):
             ), text
 
 
-class Work(TorchDispatchMode):
-    """Counts the elements that tensor operations make."""
-
-    elements = 0
-
-    def __torch_dispatch__(self, operation, types, arguments=(), options=None):
-        made = operation(*arguments, **options or {})
-        if isinstance(made, torch.Tensor) and not operation.is_view:
-            self.elements += made.numel()
-        return made
-
-
 FLOODS = [
     "a ",
     "1l|!",
@@ -156,10 +143,12 @@ FLOODS = [
 @pytest.mark.parametrize("unit", FLOODS)
 def test_work_for_each_character_is_bounded(eager_module, unit):
     def work(length):
-        with Work() as counted:
+        with Meter() as counted:
             Normalizer(eager_module, "eager")([(unit * length)[:length]])
         return counted.elements / length
 
+    # The first call makes the constants.
+    work(1500)
     short, long = work(1500), work(9000)
     assert long < 1.25 * short
     assert long < 40_000
