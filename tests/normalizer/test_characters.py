@@ -6,8 +6,8 @@ from random import Random
 import pytest
 import regex
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
+from benchmarks.counted_work import Meter
 from normalizer import Normalizer
 from normalizer.catalog import PROFILES
 from normalizer.text.batch import batch_of
@@ -165,20 +165,14 @@ def test_any_jumble_of_tricks_reads_the_same_in_any_batch_and_its_edits_replay(c
     assert characters_only(texts[::-1])[::-1] == results
 
 
-class Operations(TorchDispatchMode):
-    count = 0
-
-    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
-        self.count += 1
-        return function(*args, **kwargs or {})
-
-
 def operations(module, text, enabled):
     codes = torch.tensor(list(map(ord, text)), dtype=torch.int32)
-    batch = batch_of(module.alphabet, codes, torch.tensor([len(text)]))
-    with Operations() as counted:
-        module.characters(batch, module.lexicon, enabled, -1)
-    return counted.count
+    # The first run makes the constants.
+    for _ in range(2):
+        batch = batch_of(module.alphabet, codes, torch.tensor([len(text)]))
+        with Meter() as counted:
+            module.characters(batch, module.lexicon, enabled, -1)
+    return counted.operations
 
 
 @pytest.mark.parametrize("script", SENTENCES)
