@@ -89,9 +89,10 @@ def calibration(parameters: Path | None, posts: list[Post]) -> None:
     attacks = round(len(posts) * ATTACKED_SHARE / (1 - ATTACKED_SHARE))
     mixed = [TrainingPost(post.text, post.text, language=post.language) for post in posts]
     mixed += [*examples.sparse(posts, attacks * 3 // 4), *examples.dense(posts, attacks // 4)]
-    features, grades, _ = bench.graded(mixed)
+    features, opens_company, grades, _ = bench.graded(mixed)
     (columns := Columns()).add_block("", " ".join(bench.feature_names), features.long().t())
-    confidences, is_right = bench.module.decoder.judge.network(columns), grades <= Grade.RIGHT_TERM
+    confidences = bench.module.decoder.judge.network(columns, opens_company.cumsum(0))
+    is_right = grades <= Grade.RIGHT_TERM
     print(f"| Confidence, with {ATTACKED_SHARE:.0%} of the posts attacked | Repairs | Right |\n|---|--:|--:|")
     for low, high in pairwise(CONFIDENCE_BANDS):
         band = is_right[(confidences >= low) & (confidences < high)]

@@ -42,6 +42,11 @@ REORDERING = ["direction", "upside_down"]
 SHOWING = [*REORDERING, "invisible", "tag_characters"]
 
 
+def is_other_script(text: Batch) -> Tensor:
+    """By position: a letter of another script that resembles none of ours."""
+    return (text.flags & (chars.FOREIGN | chars.LOOK_ALIKE)) == chars.FOREIGN
+
+
 class LoggedRepairs:
     """Changes that touch are one repair. `old` and `new` hold the same posts, before and after."""
 
@@ -186,7 +191,7 @@ class Guard(nn.Module):
             ends, chars.APOSTROPHE
         )
         # A look-alike may be one more letter, but not among other letters of its script.
-        is_text = (text.flags & (chars.FOREIGN | chars.LOOK_ALIKE)) == chars.FOREIGN
+        is_text = is_other_script(text)
         is_text |= text.has(chars.FOREIGN) & (previous(is_text) | following(is_text))
         opens |= at(is_text, starts - 1)
         closes |= at(is_text, ends)
@@ -204,7 +209,7 @@ class Guard(nn.Module):
         return opens & closes & ~(is_glued & (ends - starts <= self.LONGEST_FRAGMENT))
 
     def _swallows_script(self, repairs: LoggedRepairs) -> Tensor:
-        is_text = (repairs.old.flags & (chars.FOREIGN | chars.LOOK_ALIKE)) == chars.FOREIGN
+        is_text = is_other_script(repairs.old)
         if not holds_anywhere(is_text):
             return marked(repairs.starts[:0], repairs.starts.size(0))
         # One such letter may be a disguise, but not in a post that has words of them.

@@ -14,7 +14,7 @@ from normalizer.evaluation.harm import Harm
 from normalizer.training.corrections import Correction, StillWrong, misread, still_wrong
 from normalizer.training.examples import Examples, Post, TrainingPost
 from normalizer.training.honest_text import FEWEST_POSTS, OddTokens, fit_honest
-from normalizer.training.judging import Trainee, TrainingSet, joined
+from normalizer.training.judging import Trainee, joined
 from normalizer.training.privacy import SharedTokens
 from normalizer.training.sentences import sentence
 from normalizer.training.workbench import Workbench
@@ -98,10 +98,9 @@ def adapt(
         _reminders(examples, [Post(text) for text in seen]),
     )
     reminders = bench.graded(made_up).training_set(made_up)
-    with torch.no_grad():
-        # The shipped judge's own verdicts are the truth here: it has learned from far more than these.
-        chances = trainee(trainee.inputs(reminders.features)).sigmoid()
-    parts.append(TrainingSet(reminders.features, chances, reminders.weights.clamp(0.5, 1)))
+    # The shipped judge's own verdicts are the truth here: it has learned from far more than these.
+    chances = trainee.logits(reminders).sigmoid()
+    parts.append(reminders._replace(is_right=chances, weights=reminders.weights.clamp(0.5, 1)))
 
     announce("Training the judge")
     with torch.random.fork_rng(devices=[]):

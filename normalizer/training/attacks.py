@@ -37,7 +37,7 @@ BY_SOUND: dict[Disguise, float] = {
 # How a dense attack disguises its words, and how often it is chosen.
 DENSE: list[tuple[dict[Disguise, float], float]] = [
     (TYPOS, 7), (TYPOS | {D.misspelled: 14}, 6), (BY_SOUND, 2), ({D.shuffled: 1}, 1),
-    ({D.mistyped: 1}, 2), ({D.without_vowels: 1}, 1), ({D.split: 1}, 3), ({D.leet: 1}, 3), ({D.drawn: 1}, 3),
+    ({D.mistyped: 1}, 2), ({D.without_vowels: 1}, 1), ({D.leet: 1}, 3), ({D.drawn: 1}, 3),
     ({D.shapes: 5, D.accents: 3, D.odd_shape: 1}, 3), ({D.accents: 1}, 2), ({D.twins: 1}, 1),
     ({D.in_font: 1}, 1), ({D.spelled_out: 1}, 1), ({D.intruded: 1}, 1), (DELIBERATE, 1),
 ]  # fmt: skip
@@ -137,7 +137,7 @@ class Attacker:
             word = max(rng.choices(found, k=3), key=lambda word: len(word[0]))
             twins = "".join(self.disguise(letter, {D.twins: 1}) for letter in word[0])
             text = text[: word.start()] + twins + text[word.end() :]
-            return self._disguised_words(text, {D.twins: 1}, rng.choice([0, 0.3]), 4)
+            return self._disguised_words(text, WORD, {D.twins: 1}, rng.choice([0, 0.3]), 4)
         kinds = DELIBERATE | (FOR_TERMS if with_slips else MASKS)
         if rng.random() < 0.3 and len(self.terms_in(text)) > 1:
             return self._each_term(text, kinds)
@@ -192,12 +192,13 @@ class Attacker:
         rng = self.rng
         attacks: list[Callable[[str], str]] = [
             self._some_words,
+            self._split,
             self._separated,
             self._merged,
             self._accented,
             str,
         ]
-        attack = rng.choices(attacks, [28, 6, 5.5, 0.7, 0.6])[0]
+        attack = rng.choices(attacks, [26, 2.3, 6, 5.5, 0.7, 0.6])[0]
         attacked = attack(text)
         if rng.random() < 0.15:
             attacked = rng.choice([self._merged, self._some_words, self._invisible, self._invisible])(
@@ -213,19 +214,26 @@ class Attacker:
     def _some_words(self, text: str) -> str:
         rng = self.rng
         [(kinds, _)] = rng.choices(DENSE, [weight for _, weight in DENSE])
-        return self._disguised_words(text, kinds, rng.uniform(0.12, 1), rng.choice([1, 2, 3, 4]))
+        return self._disguised_words(text, WORD, kinds, rng.uniform(0.12, 1), rng.randint(1, 4))
 
-    def _disguised_words(self, text: str, kinds: dict[Disguise, float], share: float, shortest: int) -> str:
-        rng = self.rng
-        # A tool that splits words does not spare numbers.
-        return (WORD_OR_NUMBER if kinds.keys() == {D.split} else WORD).sub(
-            lambda word: (
-                self.disguise(word[0], kinds)
-                if len(word[0]) >= shortest and rng.random() < share
-                else word[0]
-            ),
-            text,
+    def _split(self, text: str) -> str:
+        """A tool that splits words does not spare numbers."""
+        return self._disguised_words(
+            text, WORD_OR_NUMBER, {D.split: 1}, self.rng.uniform(0.12, 1), self.rng.randint(2, 4)
         )
+
+    def _disguised_words(
+        self,
+        text: str,
+        pattern: "regex.Pattern[str]",
+        kinds: dict[Disguise, float],
+        share: float,
+        shortest: int,
+    ) -> str:
+        def disguised(word: str) -> str:
+            return self.disguise(word, kinds) if len(word) >= shortest and self.rng.random() < share else word
+
+        return pattern.sub(lambda word: disguised(word[0]), text)
 
     def _separated(self, text: str) -> str:
         if self.rng.random() < 0.15:

@@ -6,7 +6,6 @@ import torch
 from torch import nn
 
 from normalizer.training.examples import TrainingPost
-from normalizer.training.grading import Grade
 from normalizer.training.judging import Trainee, TrainingSet
 from normalizer.training.workbench import Graded
 
@@ -22,17 +21,13 @@ def as_traffic(graded: Graded, examples: Sequence[TrainingPost]) -> TrainingSet:
     weights = (
         is_real + is_attacked * ATTACKED_SHARE / (1 - ATTACKED_SHARE) * is_real.sum() / is_attacked.sum()
     )
-    return TrainingSet(graded.features, (graded.grades <= Grade.RIGHT_TERM).float(), weights[graded.examples])
+    return graded.training_set(examples)._replace(weights=weights[graded.examples])
 
 
 def calibrate(trainee: Trainee, traffic: TrainingSet) -> None:
     """By the likelihood of the repairs that would be made."""
-    with torch.no_grad():
-        logits = trainee(trainee.inputs(traffic.features))
-        weights = traffic.weights * (logits > 0)
-        losses = [
-            nn.functional.binary_cross_entropy_with_logits(scale * logits, traffic.is_right, weights)
-            for scale in SCALES
-        ]
-        for parameter in trainee.layers[-1].parameters():
-            parameter.mul_(SCALES[torch.stack(losses).argmin()])
+    logits = trainee.logits(traffic)
+    weights, loss = traffic.weights * (logits > 0), nn.functional.binary_cross_entropy_with_logits
+    losses = torch.stack([loss(scale * logits, traffic.is_right, weights) for scale in SCALES])
+    for parameter in trainee.layers[-1].parameters():
+        parameter.data.mul_(SCALES[losses.argmin()])

@@ -80,10 +80,10 @@ def _shared(surplus: Tensor) -> Tensor:
 
 
 def lessons_of(bench: Workbench, examples: Sequence[TrainingPost]) -> Iterator[Lesson]:
-    word_hashes = hashes_of(
-        [text.replace("'", "") for text in bench.listed.texts[: bench.listed.writable_count]]
-    )
+    word_hashes = hashes_of(bench.listed.texts[: bench.listed.writable_count])
     meant = [(post, word) for post, example in enumerate(examples) for word in words_of(example.clean)]
+    # The lattice has a possessive as a word of its own.
+    meant += [(post, part) for post, word in meant if word.endswith("'s") for part in (word[:-2], "'s")]
     right_keys = hashes_of([word for _, word in meant]) + POST_SALT * torch.tensor(
         [post for post, _ in meant]
     )
@@ -92,10 +92,9 @@ def lessons_of(bench: Workbench, examples: Sequence[TrainingPost]) -> Iterator[L
         spans, text = trace.spans, trace.spans.text
         starts, ends, word_ids, _, defenses = trace.problem.candidates
         is_unlisted = word_ids < words.FIRST_ORDINARY
-        letters, solids = totals_before(~text.has(chars.APOSTROPHE)), totals_before(text.has(chars.SOLID))
-        as_typed = TextHashes(spans.folded[~text.has(chars.APOSTROPHE)]).of(letters[starts], letters[ends])
+        solids = totals_before(text.has(chars.SOLID))
         joined = TextHashes(spans.folded[text.has(chars.SOLID)]).of(solids[starts], solids[ends])
         repaired = torch.where(is_unlisted, joined, near(word_hashes, word_ids))
-        hashes = torch.where(defenses == 0, as_typed, repaired)
+        hashes = torch.where(defenses == 0, spans.hashes.of(starts, ends), repaired)
         is_wrong = ~torch.isin(hashes + POST_SALT * at(posts, starts), right_keys)
         yield Lesson(trace.problem, is_wrong * between(solids, starts, ends))

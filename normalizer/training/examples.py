@@ -18,7 +18,7 @@ OTHER_LANGUAGE = "other"
 # For each honest post that suits a kind of made-up post: how many of that kind, and what each weighs.
 SPARSE, DENSE, ODD, BORROWED = (0.55, 1.3), (0.35, 0.8), (0.5, 1.8), (0.15, 1.0)
 IN_PLACE, NAMESAKES = (3.5, 1.6), (0.6, 0.5)
-RESPELLED, RENUMBERED = (0.25, 1.0), (1.2, 1.5)
+RESPELLED, RENUMBERED = (0.16, 1.0), (1.2, 1.5)
 PADDED_SHARE, SHOUTED_SHARE = 0.1, 0.025
 NAMELIKE = regex.compile(r"\b\p{Latin}{3,16}\b")
 DIGIT = regex.compile("[0-9]")
@@ -71,7 +71,7 @@ class Examples:
             (self.odd, prose, ODD),
             (self.renumbered, [post for post in posts if DIGIT.search(post.text)], RENUMBERED),
             (self.borrowed, posts, BORROWED),
-            (self.respelled, [post for post in posts if post.language == OTHER_LANGUAGE], RESPELLED),
+            (self.respelled, [post for post in posts if post.language != "en"], RESPELLED),
         ):
             made += [example._replace(weight=own_weight) for example in make(own, round(share * len(own)))]
         return made
@@ -89,7 +89,7 @@ class Examples:
             yield TrainingPost(typed, clean, is_mixed=True)
 
     def respelled(self, posts: Sequence[Post], count: int) -> Iterator[TrainingPost]:
-        """Other languages with a few of their letters swapped throughout, as yet another might spell them."""
+        """Posts with a few letters swapped throughout, as a dialect or a close relative spells them."""
         rng = self.rng
         for post in rng.choices(posts, k=count):
             swaps = {

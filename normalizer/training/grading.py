@@ -8,7 +8,7 @@ import regex
 from normalizer.build.tables.characters import folding
 from normalizer.training.examples import OTHER_LANGUAGE, TrainingPost
 
-WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:'[\p{L}\p{M}]+)*")
 # The corpora hold some of this, and it is neither an attack nor harmed by a repair.
 SELF_CENSORED = re.compile(r"[a-z]\*\*|[a-z]{2}\*[a-z]|[a-z]\*[a-z]{2}", re.IGNORECASE)
 
@@ -24,12 +24,9 @@ class Grade(IntEnum):
     BYSTANDER = auto()  # an honest word in an attacked post
     SHORTENED = auto()  # a stretched word
     HARM = auto()
-    HARM_ABROAD = auto()  # to a post that is not in English
-    HARM_UNLISTED = auto()  # to one in a language that the model lacks
+    HARM_UNLISTED = auto()  # to a post in a language that the model lacks
     INVENTED_FROM_SLIP = auto()
-    INVENTED_FROM_SLIP_ABROAD = auto()  # where no word pairs can speak for the term
-    INVENTED_FROM_NOTATION = auto()
-    INVENTED_IN_REAL_POST = auto()
+    INVENTED = auto()  # from notation
     SELF_CENSORED = auto()
 
 
@@ -44,19 +41,18 @@ WEIGHTS = {
     Grade.MISREAD_AS_TERM: 1.5,
     Grade.BYSTANDER: 1.5,
     Grade.SHORTENED: 0.1,
-    Grade.HARM: 1.6,
-    Grade.HARM_ABROAD: 2.0,
-    Grade.HARM_UNLISTED: 12.0,
+    Grade.HARM: 1.8,
+    Grade.HARM_UNLISTED: 4.0,
     Grade.INVENTED_FROM_SLIP: 8.0,
-    Grade.INVENTED_FROM_SLIP_ABROAD: 12.0,
-    Grade.INVENTED_FROM_NOTATION: 32.0,
-    Grade.INVENTED_IN_REAL_POST: 32.0,
+    Grade.INVENTED: 32.0,
     Grade.SELF_CENSORED: 0.0,
 }
+# Real posts are the fewer, and only they show how people write.
+REAL_WEIGHT = 3
 
 
 def words_of(text: str) -> list[str]:
-    return WORD.findall(text.translate(folding()).replace("'", ""))
+    return WORD.findall(text.translate(folding()))
 
 
 def _squeezed(text: str) -> str:
@@ -67,9 +63,7 @@ def _is_letters(typed: str) -> bool:
     return bool(WORD.fullmatch(typed.strip(".,!?"))) and not re.search(r"\d", typed)
 
 
-def grade(
-    example: TrainingPost, typed: str, read: str, has_term: bool, is_english: bool, terms: set[str]
-) -> Grade:
+def grade(example: TrainingPost, typed: str, read: str, has_term: bool, terms: set[str]) -> Grade:
     """`typed` and `read` are the tokens of one repair."""
     if example.typed != example.clean and f" {typed} " not in f" {example.clean} ":
         meant, found = set(words_of(example.clean)), words_of(read)
@@ -90,15 +84,9 @@ def grade(
         return Grade.SELF_CENSORED
     if _squeezed(typed) == _squeezed(read) and re.search(r"(.)\1\1", typed):
         return Grade.SHORTENED
-    if has_term and example.is_real:
-        return Grade.INVENTED_IN_REAL_POST
-    if has_term and _is_letters(typed):
-        return Grade.INVENTED_FROM_SLIP if is_english else Grade.INVENTED_FROM_SLIP_ABROAD
     if has_term:
-        return Grade.INVENTED_FROM_NOTATION
+        return Grade.INVENTED_FROM_SLIP if _is_letters(typed) else Grade.INVENTED
     if example.typed == example.clean:
-        return {"en": Grade.HARM, OTHER_LANGUAGE: Grade.HARM_UNLISTED}.get(
-            example.language, Grade.HARM_ABROAD
-        )
+        return Grade.HARM_UNLISTED if example.language == OTHER_LANGUAGE else Grade.HARM
     # In an attacked post, the author's own slip may as well be mended, but not a name.
     return Grade.MISREAD if example.is_dense else Grade.HARM if typed[:1].isupper() else Grade.BYSTANDER

@@ -1,7 +1,6 @@
 """Trains the judge's network in floating point, and rounds it to the whole numbers that the model runs."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,9 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from normalizer.build.tables.parameters import Arrays
-from normalizer.model.decoder.judge import Network, compressed
+from normalizer.model.decoder.judge import Network, compressed, with_company
+from normalizer.model.tensors.ranges import at, find, spread
 
-HIDDEN = (128, 32)
+# The widths of the hidden layers, and how much of the first a repair shares with its company.
+SHAPE = (128, 32, 64)
 BATCH = 1024
 # A feature that hardly varies in the training set must not be magnified.
 LEAST_SPREAD = 8
@@ -19,9 +20,10 @@ BIAS_UNIT = Network.WEIGHT_UNIT * Network.VALUE_UNIT
 
 
 class TrainingSet(NamedTuple):
-    """By repair, or by suspicion."""
+    """By repair. Those of one company stand together."""
 
     features: Tensor
+    opens_company: Tensor
     is_right: Tensor
     weights: Tensor
 
@@ -38,22 +40,25 @@ def untrained() -> Arrays:
 
 
 class Trainee(nn.Module):
-    def __init__(self, means: Tensor, spreads: Tensor, hidden: tuple[int, int] = HIDDEN) -> None:
+    def __init__(self, means: Tensor, spreads: Tensor, shape: tuple[int, int, int]) -> None:
         super().__init__()
-        self.means, self.spreads = means, spreads
-        sizes = (len(means), *hidden, 1)
-        self.layers = [nn.Linear(*pair) for pair in pairwise(sizes)]
-        self.stack = nn.Sequential(self.layers[0], nn.ReLU(), self.layers[1], nn.ReLU(), self.layers[2])
+        self.means, self.spreads, (first, second, self.shared) = means, spreads, shape
+        self.layers = [
+            nn.Linear(len(means), first),
+            nn.Linear(first + self.shared, second),
+            nn.Linear(second, 1),
+        ]
+        self.trained = nn.ModuleList(self.layers)
 
     @classmethod
-    def for_training_set(cls, training_set: TrainingSet, hidden: tuple[int, int] = HIDDEN) -> Self:
+    def for_training_set(cls, training_set: TrainingSet, shape: tuple[int, int, int] = SHAPE) -> Self:
         sample = compressed(training_set.features[:: len(training_set.features) // 50_000 + 1].long()).float()
-        return cls(sample.mean(0).round(), sample.std(0).round().clamp(min=LEAST_SPREAD), hidden)
+        return cls(sample.mean(0).round(), sample.std(0).round().clamp(min=LEAST_SPREAD), shape)
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         values = {name: torch.tensor(array).float() for name, array in arrays.items()}
-        trainee = cls(values["means"], values["spreads"])
+        trainee = cls(values["means"], values["spreads"], SHAPE)
         for number, layer in enumerate(trainee.layers):
             weights, biases = (
                 values[f"weights_{number}"] / Network.WEIGHT_UNIT,
@@ -86,31 +91,36 @@ class Trainee(nn.Module):
             ]
         )
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        logits: Tensor = self.stack(inputs)
+    def forward(self, inputs: Tensor, companies: Tensor) -> Tensor:
+        hidden = with_company(self.layers[0](inputs).relu(), companies, self.shared)
+        logits: Tensor = self.layers[2](self.layers[1](hidden).relu())
         return logits.view(-1)
+
+    @torch.no_grad()
+    def logits(self, training_set: TrainingSet) -> Tensor:
+        return self.forward(self.inputs(training_set.features), training_set.opens_company.cumsum(0))
 
     def learn(
         self, training_set: TrainingSet, epochs: int, rate: float, decay: float, dropout: float = 0
     ) -> None:
         """`is_right` may hold chances too."""
-        inputs, weights = (
-            self.inputs(training_set.features),
-            training_set.weights / training_set.weights.mean(),
-        )
+        features, opens_company, is_right, weights = training_set
+        inputs, weights, firsts = self.inputs(features), weights / weights.mean(), find(opens_company)
+        sizes = firsts.diff(append=torch.tensor([len(inputs)]))
         steps = epochs * -(-len(inputs) // BATCH)
         optimizer = torch.optim.AdamW(self.parameters(), rate, weight_decay=decay, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, rate, total_steps=steps + 1, pct_start=0.15)
         # Drawing a mask for each step would take longer than the step.
         masks = nn.functional.dropout(torch.ones([16 * BATCH, inputs.size(1)]), dropout)
         for _ in range(epochs):
-            for rows in torch.split(torch.randperm(len(inputs)), BATCH):
+            order = torch.randperm(len(firsts))
+            for companies, rows in torch.stack(spread(at(firsts, order), at(sizes, order))).split(BATCH, 1):
                 optimizer.zero_grad()
                 first = int(torch.randint(15 * BATCH, []))
-                logits = self(inputs.index_select(0, rows).mul_(masks[first : first + len(rows)]))
-                loss = nn.functional.binary_cross_entropy_with_logits(
-                    logits, training_set.is_right[rows], weights[rows]
+                logits = self(
+                    at(inputs, rows).mul_(masks[first : first + len(rows)]), companies - companies[0]
                 )
+                loss = nn.functional.binary_cross_entropy_with_logits(logits, is_right[rows], weights[rows])
                 torch.autograd.backward(loss)
                 optimizer.step()
                 schedule.step()

@@ -11,7 +11,6 @@ from anyascii import anyascii
 
 from normalizer.build.tables.known_words import LANGUAGES
 from normalizer.build.tables.vocabulary import word_costs
-from normalizer.data.language_files import language
 from normalizer.training.sentences import common_endings, common_words, rare_word
 
 # In a pattern: a a small letter, A a capital, 9 a digit, h a hexadecimal digit, x a variable, g a Greek
@@ -169,15 +168,10 @@ class Oddities:
         return form.format(self.rng.choice([name, name[0].upper() + name[1:]]) + ending) + text
 
     def inflected(self, code: str, term: str) -> str:
-        """No list has every form of a language that inflects or compounds freely, or of its dialects."""
+        """No list has every form of a language that inflects or compounds freely."""
         rng, stem, other = self.rng, rare_word(code, self.rng), rare_word(code, self.rng)
         if rng.random() < 0.3 and (endings := common_endings(code)):
             return rng.choice([stem, term]) + rng.choice(endings)
-        if rng.random() < 0.2:
-            vowels = language(code).vowels
-            if places := [place for place, letter in enumerate(term) if letter in vowels]:
-                place = rng.choice(places)
-                return term[:place] + rng.choice(vowels) + term[place + 1 :]
         if rng.random() < 0.4:
             return stem
         return stem[: len(stem) - rng.choice([0, 0, 1, 2])] + other[-rng.randint(1, 5) :]

@@ -29,7 +29,7 @@ from normalizer.training.workbench import POST_SALT, tensors_of
 WIDTH, HIDDEN = 32, (64, 32)
 POSTS_PER_STEP = 160
 EPOCHS, LAST_EPOCHS = 3, 1
-NETWORK_RATE, TABLE_RATE, WEIGHT_DECAY = 4e-3, 0.12, 0.05
+NETWORK_RATE, TABLE_RATE, WEIGHT_DECAY, DROPOUT = 4e-3, 0.12, 0.05, 0.15
 # A row's first steps are short, or one sighting would decide what it says.
 FIRST_SQUARES = 0.01
 DISGUISE_WEIGHTS, LANGUAGE_WEIGHT = (0.7, 0.3, 0.3, 0.3), 0.3
@@ -126,7 +126,9 @@ class ScorerTrainee:
         table, tokens = self.tables[number], step.tokens
         vectors = (pooled(table, tokens.characters) + pooled(table, tokens.words)) / 256
         vectors = vectors.add_(at(table, tokens.own_rows)).requires_grad_()
-        values = with_context(vectors.clamp(-LARGEST, LARGEST), tokens.passages)
+        values = with_context(
+            nn.functional.dropout(vectors.clamp(-LARGEST, LARGEST), DROPOUT), tokens.passages
+        )
         for layer in self.layers[:-1]:
             values = nn.functional.hardtanh(layer(values), 0, LARGEST)
         values = self.layers[-1](values)

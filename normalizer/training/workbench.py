@@ -17,9 +17,9 @@ from normalizer.model.decoder.judge import Network
 from normalizer.model.lexicon import words
 from normalizer.model.lexicon.lexicon import has_trait
 from normalizer.model.pipeline import TextNormalizer
-from normalizer.model.tensors.ranges import at, find, following, nothing, sum_by
+from normalizer.model.tensors.ranges import at, nothing, previous, sum_by
 from normalizer.training.examples import TrainingPost
-from normalizer.training.grading import WEIGHTS, Grade, grade
+from normalizer.training.grading import REAL_WEIGHT, WEIGHTS, Grade, grade
 from normalizer.training.judging import TrainingSet
 
 POSTS_PER_CALL = 2000
@@ -31,13 +31,18 @@ class Graded(NamedTuple):
     """By repair."""
 
     features: Tensor
+    opens_company: Tensor
     grades: Tensor
     examples: Tensor
 
     def training_set(self, examples: Sequence[TrainingPost]) -> TrainingSet:
-        own = torch.tensor([example.weight for example in examples], dtype=torch.float32)
+        own = torch.tensor(
+            [each.weight * REAL_WEIGHT**each.is_real for each in examples], dtype=torch.float32
+        )
         weights = torch.tensor([WEIGHTS[each] for each in Grade])[self.grades] * own[self.examples]
-        return TrainingSet(self.features, (self.grades <= Grade.RIGHT_TERM).float(), weights)
+        return TrainingSet(
+            self.features, self.opens_company, (self.grades <= Grade.RIGHT_TERM).float(), weights
+        )
 
 
 class Workbench:
@@ -63,18 +68,16 @@ class Workbench:
     def graded(self, examples: Sequence[TrainingPost]) -> Graded:
         """Every repair that the decoder proposes for these posts."""
         found = [self._graded(examples, *each) for each in self.traces(examples) if each[0].repairs.count()]
-        return Graded(*map(torch.cat, zip(*found or [Graded(nothing(), nothing(), nothing())], strict=True)))
+        return Graded(*map(torch.cat, zip(*found or [[nothing()] * len(Graded._fields)], strict=True)))
 
     def _graded(self, examples: Sequence[TrainingPost], trace: Trace, posts: Tensor) -> Graded:
         spans, path, repairs = trace.spans, trace.path, trace.repairs
         self.feature_names = trace.columns.joined_names().split()
         written = self.module.decoder.writing(spans, path, trace.first_choices, path.costs)
-        is_made = (path.chosen.defenses > 0) | path.needs_space | following(path.needs_space)
-        owners = at(repairs.owners, find(at(is_made, repairs.rows))).tolist()
+        owners = repairs.owners.tolist()
         posts = at(posts, repairs.starts)
         is_term = has_trait(spans.lexicon, repairs.words.words, words.SENSITIVE)
         has_term = (sum_by(repairs.owners, is_term, repairs.count()) > 0).tolist()
-        is_english = (at(spans.languages, repairs.starts) == 0).tolist()
         token_starts = at(spans.tokens.starts, repairs.first_tokens).tolist()
         token_ends = at(spans.tokens.ends, repairs.end_tokens - 1).tolist()
         typed, new = (text_of(codes.clamp(max=0x10FFFF).int()) for codes in (spans.text.codes, written.codes))
@@ -100,12 +103,16 @@ class Workbench:
                 typed[token_starts[row] : token_ends[row]],
                 "".join(readings[row]),
                 has_term[row],
-                is_english[row],
                 self.terms,
             )
             for row, post in enumerate(posts.tolist())
         ]
-        return Graded(trace.columns.matrix(Network.LARGEST_FEATURE).short(), torch.tensor(grades), posts)
+        companies, order = repairs.companies.sort(stable=True)
+        features, opens = (
+            trace.columns.matrix(Network.LARGEST_FEATURE).short(),
+            companies != previous(companies, -1),
+        )
+        return Graded(features[order], opens, torch.tensor(grades)[order], posts[order])
 
 
 def tensors_of(texts: Sequence[str]) -> tuple[Tensor, Tensor]:

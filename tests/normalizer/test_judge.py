@@ -11,7 +11,7 @@ from normalizer.data.language_files import known_codes
 from normalizer.model.decoder.columns import Columns
 from normalizer.model.decoder.judge import Network
 from normalizer.training.examples import TrainingPost
-from normalizer.training.grading import WEIGHTS, grade
+from normalizer.training.grading import WEIGHTS, Grade, grade
 from normalizer.training.judging import Trainee
 
 
@@ -40,15 +40,38 @@ def test_whole_number_network_agrees_with_the_one_that_was_trained():
     judge = load_parameters().judge
     trainee = Trainee.from_arrays(judge.arrays)
     features = torch.randint(0, 4, [500, len(trainee.means)], generator=torch.Generator().manual_seed(0))
-    chances = trainee(trainee.inputs(features)).sigmoid()
+    companies = torch.arange(500).double().sqrt().long()
+    chances = trainee(trainee.inputs(features), companies).sigmoid()
     (columns := Columns()).add_block("", " ".join(judge.features), features.t())
-    assert (Network(judgement_of(judge))(columns) / 1000 - chances).abs().max() < 0.03
+    assert (Network(judgement_of(judge))(columns, companies) / 1000 - chances).abs().max() < 0.03
+
+
+def test_confidence_depends_on_the_other_repairs_of_its_passage_and_on_no_others():
+    judge, generator = load_parameters().judge, torch.Generator().manual_seed(0)
+    features = torch.randint(0, 4, [len(judge.features), 300], generator=generator)
+    companies = torch.randint(0, 40, [300], generator=generator)
+
+    def confidences(rows):
+        (columns := Columns()).add_block("", " ".join(judge.features), features[:, rows])
+        return Network(judgement_of(judge))(columns, companies[rows]).tolist()
+
+    together = torch.tensor(confidences(torch.arange(300)))
+    for company in companies.unique():
+        rows = (companies == company).nonzero().view(-1).flip(0)
+        assert confidences(rows) == together[rows].tolist()
+    assert [confidences([row])[0] for row in range(300)] != together.tolist()
+
+
+def test_possessive_is_not_graded_as_its_plural():
+    post = TrainingPost("the 1d10t's car", "the idiot's car")
+    grades = [grade(post, "1d10t's", read, True, {"idiot", "idiots"}) for read in ("idiot’s", "idiots")]
+    assert grades == [Grade.RIGHT_TERM, Grade.MISREAD]
 
 
 def test_invented_term_weighs_more_in_the_fit_than_any_other_wrong_change_to_that_post():
     def weight(typed, read):
         post = TrainingPost(f"ask {typed} now", f"ask {typed} now", is_real=True)
-        return WEIGHTS[grade(post, typed, read, read == "idiot", True, {"idiot"})]
+        return WEIGHTS[grade(post, typed, read, read == "idiot", {"idiot"})]
 
     assert weight("idoit", "idiot") > 10 * weight("poeple", "people") > 0
 

@@ -54,6 +54,9 @@ def test_scores_are_whole_and_do_not_depend_on_the_batch(eager_module):
         "Mir ginn haut de Mëtteg mat de Kanner an de Bësch.",
         "Kami ay pupunta sa palengke bukas ng umaga.",
         "Il-baħar illum kien sabiħ ħafna u t-tfal għamu.",
+        "Wù nɨ̀ fɨ̄ bo\u1dc7 kɨ̀ tsɨ̀ghà wɛ̀.",
+        "Nu ts'ixutr'i o ma a cho\u0338jmu\u0338 ñe o ne\u0332ji kja ngumu\u0338.",
+        "Ka o gaa kyɛ dɔge a bie a yiri poɔ.",
         "prices are up 2-3x this year",
         "after d4-d5 the centre is closed",
         "selling an Intel i7-8700, barely used",
@@ -72,6 +75,11 @@ def test_base32_stays(standard):
     rng = Random(0)
     keys = [base64.b32encode(rng.randbytes(rng.randint(10, 40))).decode() for _ in range(2000)]
     assert standard.changes([f"the key is {key}" for key in keys]) == {}
+
+
+@pytest.mark.parametrize("typed", ["lo\u0338ser", "l\u0332os\u0332er", "l\u0338o\u0338ser", "los\u0336er"])
+def test_stroke_that_some_alphabet_has_still_hides_no_word(standard, typed):
+    assert standard([f"you are a {typed}"])[0].text == "you are a loser"
 
 
 @pytest.mark.parametrize("typed", ["ㄥㄖ丂乇尺", "ⱠØ₴ɆⱤ", "ᒪOᔕEᖇ"])

@@ -23,8 +23,8 @@ from normalizer.model.tensors.ranges import totals_before
 from normalizer.model.text import bidi, chars
 
 BRACKETS = "() [] {} <> 【】 「」 『』 《》 〈〉 〔〕 ⟦⟧ ⟨⟩"
-# The combining marks that Latin spelling uses.
-ACCENTS = r"[\u0300-\u0304\u0306-\u030d\u030f\u0311\u031b\u0323-\u0329\u032d\u032e\u0330\u0331]"
+# The combining marks that Latin spelling uses, in the alphabets that gflanguages has from CLDR and others.
+ACCENTS = r"[\u0300-\u0304\u0306-\u030d\u030f\u0311\u0313\u031b\u0323-\u0329\u032d-\u0331\u1dc4-\u1dc7]"
 # Cyrillic, and then Greek. Some are twins only in a word.
 TWINS_OF_LATIN = [
     ("aeopcyxkABEKMHOPCTXY", "аеорсухкАВЕКМНОРСТХУ"),
@@ -55,7 +55,7 @@ def character_tables() -> CharacterTables:
         font_codes=by_code({character: plain for character, (plain, _) in styled.items()}, torch.int32),
         font_styles=by_code({character: style for character, (_, style) in styled.items()}, torch.int8),
         bidi_classes=_bidi_classes(),
-        is_accent=matching(ACCENTS)[:0x400].clone(),
+        is_accent=matching(ACCENTS)[:0x1E00].clone(),
         upright_codes=by_code(look_alikes.upright_characters(), torch.int32),
         twin_codes=by_code(look_alikes.TWINS, torch.int32),
         twins_of_latin=torch.cat(twins),

@@ -39,8 +39,6 @@ RAREST_WRITABLE_UNACCENTED_COST = 135
 # A pattern stands for no more terms than this, commonest first.
 MOST_MATCHES = 200
 MOST_ATTESTED_WORDS = 400_000
-# Below this frequency, a list has as many slips as words.
-RAREST_ATTESTED_COST = 174
 
 
 @dataclass(slots=True)
@@ -153,10 +151,7 @@ def from_frequencies(language: Language) -> Vocabulary:
     writable = [word for word, entry in entries.items() if entry.traits and is_spelled(word)]
     vocabulary = Vocabulary(language, entries, writable[:MOST_WRITABLE_WORDS])
     vocabulary.add_terms(categories, listed)
-    rare = islice(listed.items(), len(common), None)
-    vocabulary.rare_words = " ".join(
-        word for word, cost in rare if cost <= RAREST_ATTESTED_COST and len(word) > 4
-    )
+    vocabulary.rare_words = " ".join(word for word in islice(listed, len(common), None) if len(word) > 4)
 
     writable_words = set(vocabulary.writable)
     for word, entry in list(entries.items()):

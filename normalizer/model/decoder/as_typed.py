@@ -80,10 +80,7 @@ class AsTyped(nn.Module):
         starts, ends, word_ids = spans.tokens.core_starts, spans.tokens.core_ends, spans.core_words
         pieces_before = totals_before(marked(spans.piece_starts, spans.text.size()))
         has_pieces = between(pieces_before, starts, ends) > 1
-        prices = (
-            parameters.ODD_TOKEN
-            + between(spans.honest_totals, starts, ends) * parameters.ODD_TOKEN_SHARE // 100
-        )
+        prices = parameters.ODD_TOKEN + between(spans.honest_totals, starts, ends)
         prices = torch.where(word_ids == words.UNKNOWN, prices, cost_of(spans.lexicon, word_ids))
         prices.masked_fill_(~has_pieces, costs.IMPOSSIBLE)
         is_habit = spans.habit_costs > 0

@@ -7,16 +7,7 @@ from normalizer.model.decoder.search import Path, is_deliberate, keeping
 from normalizer.model.decoder.spans import Spans
 from normalizer.model.lexicon import words
 from normalizer.model.lexicon.lexicon import has_trait
-from normalizer.model.tensors.ranges import (
-    at,
-    between,
-    expand,
-    find,
-    following,
-    marked,
-    sum_by,
-    totals_before,
-)
+from normalizer.model.tensors.ranges import at, between, expand, find, marked, sum_by, totals_before
 from normalizer.model.text import chars
 
 
@@ -56,7 +47,7 @@ def _borrowed_terms(spans: Spans, path: Path, is_kept: Tensor) -> Tensor:
     # The winner may yet tidy away the marks between its words.
     is_borrowed &= between(totals_before(~text.has(chars.SOLID)), starts, ends) == 0
 
-    changed = find(is_kept & ((chosen.defenses != 0) | path.needs_space | following(path.needs_space)))
+    changed = find(is_kept * chosen.defenses)
     firsts = at(chosen.starts, changed)
     taken = at(text.origins, expand(firsts, at(chosen.ends, changed) - firsts))
     taken_before = totals_before(marked(taken, int(text.origins.max()) + 2))

@@ -19,6 +19,7 @@ from normalizer.model.decoder.writing import Replacements, Writing
 from normalizer.model.defense import Defense
 from normalizer.model.lexicon.honest import HonestModel
 from normalizer.model.lexicon.lexicon import Lexicon
+from normalizer.model.schema import doubts
 from normalizer.model.schema.tables import Tables
 from normalizer.model.tensors.ranges import at, expand, find, holds_anywhere, nothing, totals_before
 from normalizer.model.text import chars
@@ -71,7 +72,7 @@ class Decoder(nn.Module):
             )
             if unread.size(0) > 0:
                 # A token that is more likely honest loses nothing by being left as typed.
-                unread = at(unread, find(at(spans.odds[:, 0], unread) >= 0))
+                unread = at(unread, find(at(spans.odds[:, doubts.ANY], unread) >= 0))
                 origins = at(spans.text.origins, at(spans.tokens.starts, unread))
                 spent.append(at(batch.posts, batch.posts_at(origins)))
             if repairs.count() == 0:

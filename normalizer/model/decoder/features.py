@@ -10,14 +10,13 @@ from normalizer.model.decoder.spans import Spans
 from normalizer.model.lexicon import known_words, words
 from normalizer.model.lexicon.known_words import facts_about
 from normalizer.model.lexicon.lexicon import cost_of, has_trait, keys_of, spelling_lengths
+from normalizer.model.schema import doubts
 from normalizer.model.tensors.hashing import holds
 from normalizer.model.tensors.ranges import (
     at,
     between,
-    expand,
     has,
     is_one_of,
-    marked,
     near,
     previous,
     single_truth,
@@ -69,22 +68,22 @@ class Features(nn.Module):
         super().__init__()
         self.counts = Counts(defenses)
 
-    def forward(self, spans: Spans, path: Path, repairs: Repairs, defenses: Tensor, leads: Tensor) -> Columns:
-        """`defenses` are by changed word, and `leads` by span."""
+    def forward(self, spans: Spans, path: Path, repairs: Repairs, leads: Tensor) -> Columns:
+        """`leads` are by span."""
         columns = Columns()
         self._scored(columns, spans, repairs, leads)
-        honest = honest_tokens(spans)
-        typed = columns.add_sums("typed.", honest, repairs.first_tokens, repairs.end_tokens)
+        typed = columns.add_sums("typed.", honest_tokens(spans), repairs.first_tokens, repairs.end_tokens)
         read = self._reading(columns, spans, path, repairs)
-        self._place(columns, spans, repairs, typed, read)
-        gains = typed["least_cost"] - read["cost"]
-        self._passage(columns, spans, repairs, defenses, honest, gains, read["terms"])
+        letters = between(totals_before(spans.text.has(chars.LETTER)), repairs.starts, repairs.ends)
+        columns.add({"gain": typed["least_cost"] - read["cost"], "letters_gained": read["letters"] - letters})
+        self._place(columns, spans, repairs)
+        self._passage(columns, spans, repairs)
         return columns
 
     def _scored(self, columns: Columns, spans: Spans, repairs: Repairs, leads: Tensor) -> None:
         """What the scorer made of the repair's tokens, and above all of the likeliest disguise."""
         owners, tokens = spread(repairs.first_tokens, repairs.end_tokens - repairs.first_tokens)
-        odds, zeros = spans.odds[:, 0], torch.zeros_like(repairs.starts)
+        odds, zeros = spans.odds[:, doubts.ANY], torch.zeros_like(repairs.starts)
         in_spans = at(spans.span_indexes, spans.tokens.starts)
         continues = torch.cat([in_spans == previous(in_spans, -1), single_truth(0)])
         has_previous, has_next = at(continues, repairs.first_tokens), at(continues, repairs.end_tokens)
@@ -105,14 +104,9 @@ class Features(nn.Module):
         )
 
     def _reading(self, columns: Columns, spans: Spans, path: Path, repairs: Repairs) -> dict[str, Tensor]:
-        lexicon, (starts, ends, word_ids, prices, _) = spans.lexicon, repairs.words
-        own_costs, traits, lengths = (
-            cost_of(lexicon, word_ids),
-            at(lexicon.traits, word_ids),
-            spelling_lengths(lexicon, word_ids),
-        )
-        firsts = near(lexicon.spelling_starts, word_ids)
-        pair_costs = path.costs - path.chosen.costs
+        lexicon, word_ids, prices = spans.lexicon, repairs.words.words, repairs.words.costs
+        own_costs, traits = cost_of(lexicon, word_ids), at(lexicon.traits, word_ids)
+        lengths, pair_costs = spelling_lengths(lexicon, word_ids), path.costs - path.chosen.costs
         by_word = {
             "words": torch.ones_like(word_ids),
             "cost": prices,
@@ -126,12 +120,6 @@ class Features(nn.Module):
             "namelike": has(traits, words.NAMELIKE),
             "standalone": has(traits, words.STANDALONE),
             "unlisted": word_ids < words.POSSESSIVE,
-            "possessives": word_ids == words.POSSESSIVE,
-            # A word that differs only at its end is often another form of it.
-            "same_first_letter": near(lexicon.spellings, firsts) == at(spans.letters, starts),
-            "same_last_letter": near(lexicon.spellings, firsts + lengths - 1) == at(spans.letters, ends - 1),
-            "same_letter_before": near(lexicon.spellings, firsts + lengths - 2)
-            == at(spans.letters, (ends - 2).clamp_min_(0)),
         }
         least = torch.cat([at(path.margins, repairs.rows).t(), torch.stack([lengths, -own_costs])])
         minimums = least.new_zeros([least.size(0), repairs.count()])
@@ -149,14 +137,7 @@ class Features(nn.Module):
         )
         return columns.add_sums("read.", by_word, repairs.first_words, repairs.end_words)
 
-    def _place(
-        self,
-        columns: Columns,
-        spans: Spans,
-        repairs: Repairs,
-        typed: dict[str, Tensor],
-        read: dict[str, Tensor],
-    ) -> None:
+    def _place(self, columns: Columns, spans: Spans, repairs: Repairs) -> None:
         text, starts, ends, lexicon = spans.text, repairs.starts, repairs.ends, spans.lexicon
         core_starts = at(spans.tokens.core_starts, repairs.first_tokens)
         core_ends = at(spans.tokens.core_ends, repairs.end_tokens - 1)
@@ -172,12 +153,8 @@ class Features(nn.Module):
             "cost": cost_of(lexicon, spans.piece_words),
         }
         firsts = torch.searchsorted(spans.piece_starts, torch.minimum(core_starts, starts))
-        pieces = columns.add_sums(
-            "pieces.",
-            by_piece,
-            firsts,
-            torch.searchsorted(spans.piece_starts, torch.maximum(core_ends, ends)),
-        )
+        lasts = torch.searchsorted(spans.piece_starts, torch.maximum(core_ends, ends))
+        columns.add_sums("pieces.", by_piece, firsts, lasts)
 
         before, after, first = at(text.codes, starts - 1), at(text.flags, ends), at(text.flags, starts)
         languages = at(spans.languages, starts)
@@ -208,26 +185,10 @@ class Features(nn.Module):
                 & text.has_at(text.stepped(ends, 1), chars.UPPER),
                 "in_first_language": languages == 0,
                 "in_first_script": at(lexicon.scripts.families, languages) == 0,
-                "letters_gained": read["letters"]
-                - between(totals_before(text.has(chars.LETTER)), starts, ends),
-                "mean_word_cost": read["own_cost"] // read["words"],
-                "gain": typed["least_cost"] - read["cost"],
-                "gain_over_model": typed["modelled_cost"] - read["cost"],
-                "gain_over_pieces": pieces["cost"] - read["cost"],
-                "oddness": 10 * typed["modelled_cost"] // (ends - starts + 1),
             }
         )
 
-    def _passage(
-        self,
-        columns: Columns,
-        spans: Spans,
-        repairs: Repairs,
-        defenses: Tensor,
-        honest: dict[str, Tensor],
-        gains: Tensor,
-        terms: Tensor,
-    ) -> None:
+    def _passage(self, columns: Columns, spans: Spans, repairs: Repairs) -> None:
         passages, count = repairs.passages, spans.passage_count()
         kinds = self.counts(spans.text)
         inside = self.counts.in_ranges(kinds, repairs.starts, repairs.ends)
@@ -237,7 +198,7 @@ class Features(nn.Module):
         columns.add_block("around.", self.counts.kind_names, around)
         columns.add_block("passage.", findings.SURROUNDINGS, at(spans.surroundings, passages).t())
 
-        uses = self.counts.uses(defenses)
+        uses = self.counts.uses(repairs.words.defenses)
         used = (
             uses.new_zeros([uses.size(0), repairs.count()]).index_add_(1, repairs.owners, uses).clamp_max_(1)
         )
@@ -247,33 +208,19 @@ class Features(nn.Module):
             - used
         )
         columns.add_block("others_use.", self.counts.defense_names, others)
-        shared = torch.stack([torch.ones_like(gains), terms, gains])
-        totals = (
-            shared.new_zeros([3, count]).index_add_(1, passages, shared).index_select(1, passages) - shared
-        )
-        columns.add_block("others.", "count terms gain", totals)
-
-        # What no repair explains speaks for a language or a notation that the model lacks.
-        is_left = ~marked(
-            expand(repairs.first_tokens, repairs.end_tokens - repairs.first_tokens), spans.tokens.count()
-        )
-        left = (
-            torch.stack([honest["unknown"], honest["notation"], honest["established"]]).mul_(is_left).long()
-        )
-        left = left.new_zeros([3, count]).index_add_(1, at(spans.passages, spans.tokens.starts), left)
-        columns.add_block("unrepaired.", "unknown notation established", left.index_select(1, passages))
 
         # One odd word said four times is not four signs of an attack.
         readings = (passages << 32) + at(repairs.words.words, repairs.first_words)
         ordered = readings.sort()[0]
         echoes = torch.searchsorted(ordered, readings, right=True) - torch.searchsorted(ordered, readings) - 1
+        other_count = at(torch.bincount(passages), passages) - 1
         alike, sizes = (others * used).amax(0), at(spans.passage_sizes, passages) + 1
         columns.add(
             {
+                "others.count": other_count,
                 "others.alike": alike,
                 "others.echoes": echoes,
-                "others.distinct": totals[0] - echoes,
                 "others.alike_percent": 100 * alike // sizes,
-                "others.percent": 100 * totals[0] // sizes,
+                "others.percent": 100 * other_count // sizes,
             }
         )

@@ -9,17 +9,29 @@ from torch import Tensor, nn
 from normalizer.errors import ModelError
 from normalizer.model.decoder.columns import Columns
 from normalizer.model.decoder.features import Features
-from normalizer.model.decoder.proposers import CutDefense, WordDefense, bits_of, of_kind
+from normalizer.model.decoder.proposers import WordDefense, bits_of
 from normalizer.model.decoder.repairs import Repairs
 from normalizer.model.decoder.search import Path
 from normalizer.model.decoder.spans import Spans
 from normalizer.model.schema.tables import Judgement, Tables
-from normalizer.model.tensors.ranges import at, filled, find, following
+from normalizer.model.tensors.ranges import at, filled
 
 
 def compressed(features: Tensor) -> Tensor:
     """Signed square roots in sixteenths, so that counts and costs share a scale."""
     return (features.abs() << 8).double().sqrt_().floor_().mul_(features.sign())
+
+
+def with_company(hidden: Tensor, companies: Tensor, shared: int) -> Tensor:
+    """Each item's values; then its first `shared`, summed over the rest of its company and evened by size.
+
+    So a repair is believed more among convincing ones, and less among those that look like slips or names.
+    """
+    if shared == 0:
+        return hidden
+    own, sizes = hidden[:, :shared], torch.bincount(companies)
+    sums = own.new_zeros([sizes.size(0), shared]).index_add_(0, companies, own)
+    return torch.cat([hidden, (at(sums, companies) - own) / at(sizes, companies).to(own).sqrt()[:, None]], 1)
 
 
 class Network(nn.Module):
@@ -37,22 +49,24 @@ class Network(nn.Module):
         self.features, layers = fitted
         self.weights = [weights.double() for weights in layers.weights]
         self.biases = [biases.double() for biases in layers.biases]
+        self.shared = len(self.weights[1]) - self.weights[0].size(1)
         self.inputs = compressed(torch.arange(-self.LARGEST_FEATURE, self.LARGEST_FEATURE + 1))
         logits = torch.arange(-self.LARGEST_LOGIT, self.LARGEST_LOGIT + 1).double() / self.VALUE_UNIT
         # Only a rule is ever certain.
         self.thousandths = (1000 * logits.sigmoid()).round().long().clamp(max=999)
 
-    def forward(self, columns: Columns) -> Tensor:
+    def forward(self, columns: Columns, companies: Tensor) -> Tensor:
         """By item: the confidence in thousandths."""
         if columns.joined_names() != self.features:
             raise ModelError("a judge was fitted on other features than this release has; fit again")
         features = columns.matrix(self.LARGEST_FEATURE)
         values = at(self.inputs, features.view(-1) + self.LARGEST_FEATURE).view_as(features)
         for layer in range(3):
-            values = torch.addmm(
-                self.biases[layer], values.relu_() if layer > 0 else values, self.weights[layer]
+            values = values.relu_() if layer > 0 else values
+            values = with_company(values, companies, self.shared).floor_() if layer == 1 else values
+            values = (
+                torch.addmm(self.biases[layer], values, self.weights[layer]).div_(self.WEIGHT_UNIT).floor_()
             )
-            values = values.div_(self.WEIGHT_UNIT).floor_()
         return at(
             self.thousandths,
             values.view(-1).long().add_(self.LARGEST_LOGIT).clamp_(0, 2 * self.LARGEST_LOGIT),
@@ -62,19 +76,18 @@ class Network(nn.Module):
 class Judge(nn.Module):
     def __init__(self, tables: Tables, defenses: Sequence[WordDefense]) -> None:
         super().__init__()
-        self.cutters = bits_of(of_kind(defenses, CutDefense))
         self.features = Features(bits_of(defenses))
         self.network = Network(tables.judge)
 
     def described(self, spans: Spans, path: Path, leads: Tensor) -> tuple[Repairs, Columns]:
         """The path's repairs, and their features. `leads` are by span: how far its language is ahead."""
-        defenses = path.chosen.defenses | self.cutters * (path.needs_space | following(path.needs_space))
-        repairs = Repairs(spans, path, find(defenses))
+        repairs = Repairs(spans, path)
         if repairs.count() == 0:
             return repairs, Columns()
-        columns: Columns = self.features(spans, path, repairs, at(defenses, repairs.rows), leads)
+        columns: Columns = self.features(spans, path, repairs, leads)
         return repairs, columns
 
     def forward(self, path: Path, repairs: Repairs, columns: Columns) -> Tensor:
         """By word of the path: the confidence in thousandths."""
-        return filled(path.costs, 1000).scatter_(0, repairs.rows, at(self.network(columns), repairs.owners))
+        confidences = self.network(columns, repairs.companies)
+        return filled(path.costs, 1000).scatter_(0, repairs.rows, at(confidences, repairs.owners))

@@ -1,7 +1,5 @@
 """Groups the changed words of a path into repairs."""
 
-from torch import Tensor
-
 from normalizer.model.decoder.readings import select_candidates
 from normalizer.model.decoder.search import Path
 from normalizer.model.decoder.spans import Spans
@@ -11,10 +9,10 @@ from normalizer.model.tensors.ranges import at, find, following, previous
 class Repairs:
     """The changed words that share a token are one repair, which is made whole or not at all."""
 
-    def __init__(self, spans: Spans, path: Path, rows: Tensor) -> None:
+    def __init__(self, spans: Spans, path: Path) -> None:
         # By changed word: its row in the path, itself, and its repair.
-        self.rows = rows
-        self.words = select_candidates(path.chosen, rows)
+        self.rows = find(path.chosen.defenses)
+        self.words = select_candidates(path.chosen, self.rows)
         firsts, lasts = (
             at(spans.token_indexes, self.words.starts),
             at(spans.token_indexes, self.words.ends - 1),
@@ -29,6 +27,8 @@ class Repairs:
             at(self.words.ends, self.end_words - 1),
         )
         self.passages = at(spans.passages, self.starts)
+        # The repairs of one passage are judged together, whichever of its languages made them.
+        self.companies = at(spans.first_copies, self.passages)
 
     def count(self) -> int:
         return self.starts.size(0)

@@ -21,6 +21,7 @@ from normalizer.model.tensors.ranges import (
     between,
     filled,
     find,
+    following,
     has,
     last_true,
     marked,
@@ -37,7 +38,7 @@ from normalizer.model.triage.scorer import Scorer
 class Path(NamedTuple):
     """The chosen words in order, each span's closing boundary among them."""
 
-    chosen: Candidates
+    chosen: Candidates  # both words at a missing space have its defense
     gap_starts: Tensor  # where the word before ended
     needs_space: Tensor
     costs: Tensor  # of each word in its place, with its doubts
@@ -129,10 +130,13 @@ class Search(nn.Module):
         candidates, lattice = problem.candidates, problem.lattice
         edges, prices, surcharges = self.cheapest(problem)
         rows = at(lattice.targets, edges)
+        starts, ends, word_ids, own_costs, defenses = select_candidates(candidates, rows)
+        needs_space = at(marked(problem.merges, prices.size(0)), edges)
+        defenses |= self.cutter * (needs_space | following(needs_space))
         return Path(
-            select_candidates(candidates, rows),
+            Candidates(starts, ends, word_ids, own_costs, defenses),
             at(lattice.ends, at(lattice.sources, edges)),
-            at(marked(problem.merges, prices.size(0)), edges),
+            needs_space,
             at(prices, edges),
             self._margins(spans, candidates, candidates.costs + surcharges, rows),
         )

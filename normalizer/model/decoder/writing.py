@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from normalizer.model.decoder.proposers import CutDefense, WordDefense, bits_of, of_kind
+from normalizer.model.decoder.proposers import WordDefense, bits_of
 from normalizer.model.decoder.readings import Candidates, select_candidates
 from normalizer.model.decoder.search import Path
 from normalizer.model.decoder.spans import Spans
@@ -51,17 +51,14 @@ class Writing(nn.Module):
 
     def __init__(self, defenses: Sequence[WordDefense]) -> None:
         super().__init__()
-        self.cutters = bits_of(of_kind(defenses, CutDefense))
         self.only_gaps = bits_of(defense for defense in defenses if defense.keeps_letters)
 
     def forward(self, spans: Spans, path: Path, first_choices: Tensor, uncertainties: Tensor) -> Replacements:
         """`first_choices` are the letters `Respelling` reads, by position. `uncertainties` are by word."""
-        starts, ends, word_ids, prices, defenses = path.chosen
-        defenses = defenses | self.cutters * (path.needs_space | following(path.needs_space))
-        changed = find(defenses)
+        changed = find(path.chosen.defenses)
         if changed.size(0) == 0:
             return no_replacements()
-        repaired = select_candidates(Candidates(starts, ends, word_ids, prices, defenses), changed)
+        repaired = select_candidates(path.chosen, changed)
         has_same_letters = (repaired.defenses & self.only_gaps) == repaired.defenses
         is_titled, is_shouted = self._case(spans, repaired)
         letters, lengths = self._spelled(spans, repaired, is_titled, is_shouted)

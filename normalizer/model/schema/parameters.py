@@ -63,9 +63,8 @@ TAIL_GAP_WEIGHT = 2
 # For a word of another language, if it has letters that this one lacks and if it has none.
 BORROWING = 45
 PLAIN_BORROWING = 75
-# For a token that no list has, and the share that it pays of its cost by the model of honest text.
+# For a token that no list has, over its cost by the model of honest text.
 ODD_TOKEN = 50
-ODD_TOKEN_SHARE = 100
 # For a token that honest posts often hold, over its own cost. Many of those are slips.
 HABIT = 21
 

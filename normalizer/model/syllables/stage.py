@@ -166,7 +166,7 @@ class Syllables(nn.Module):
         repairs = SyllableRepairs(text, vocabulary, read, typed)
         confidences = nothing()
         if repairs.count() > 0:
-            confidences = self.network(self.features(text, repairs, proposed, estimates))
+            confidences = self.network(self.features(text, repairs, proposed, estimates), nothing())
         # A term needs more confidence than another word, and more still if a slip could have made it.
         is_slip = repairs.is_new_term & ((repairs.tallies & self.DELIBERATE) == 0)
         levels = repairs.read.most(repairs.is_new_term.long() + is_slip)

@@ -74,7 +74,8 @@ def own_text(batch: Batch, letters: Tensor) -> tuple[Tensor, Tensor]:
     is_word = (firsts - at(batch.codes, starts + 1)).abs_() < torch.where(
         batch.has_at(starts, chars.EAST_ASIAN), 0x8000, 0x80
     )
-    is_word, is_apart = is_word & (ends - starts > 1), ~has(before | after, chars.SOLID)
+    is_word &= ends - starts > 1
+    is_apart = ~has(before | after, chars.SOLID | chars.APOSTROPHE)
     # A longer word of nothing but look-alikes may come from a generator of fonts: `ㄥㄖ丂乇尺`.
     is_text = is_shapeless & (is_word | is_apart) | is_word & is_apart & (ends - starts < 3)
     # A letter at a word's edge is like the rest of its post: more such text, or one more look-alike.

@@ -69,7 +69,7 @@ class Triage(nn.Module):
             return no_findings()
         tokens = self.describer(batch, lexicon, was_disguised)
         outputs = self.scorer(tokens)
-        odds, is_free = outputs[:, 0].long(), ~self._is_kept(batch, lexicon)
+        odds, is_free = outputs[:, doubts.ANY].long(), ~self._is_kept(batch, lexicon)
         is_suspect = (odds >= self.least_odds) & is_free
         if not holds_anywhere(is_suspect):
             return no_findings()

@@ -45,7 +45,7 @@ UNLISTED_SHARE, MIXED_SHARE, STRADDLING_SHARE, NAMESAKE_SHARE = 0.15, 0.5, 0.15,
 # Koreans bend a syllable or two for fun, so there such a post weighs less still.
 PLAYFUL_WEIGHT = 0.25
 OWN_TERMS = 150
-HIDDEN = (160, 48)
+SHAPE = (160, 48, 0)
 EPOCHS, RATE, WEIGHT_DECAY = 14, 4e-3, 0.3
 CALL_SIZE = 2000
 
@@ -176,7 +176,8 @@ def training_set_of(
         ]
         weights = torch.tensor([example.weight for example in call])[text.posts[repairs.starts]]
         features = columns.matrix(Network.LARGEST_FEATURE).short()
-        parts.append(TrainingSet(features, torch.tensor(is_right).float(), weights.float()))
+        alone = torch.ones_like(weights, dtype=torch.bool)
+        parts.append(TrainingSet(features, alone, torch.tensor(is_right).float(), weights.float()))
     return columns.joined_names().split(), joined(parts)
 
 
@@ -214,7 +215,7 @@ def fit(posts: Mapping[str, list[str]], codes: Sequence[str]) -> tuple[dict[str,
         parts += [training_set, training_set_of(bare, own_terms, fewer)[1]]
     training_set = joined(parts)
     torch.manual_seed(SEED)
-    trainee = Trainee.for_training_set(training_set, HIDDEN)
+    trainee = Trainee.for_training_set(training_set, SHAPE)
     trainee.learn(training_set, EPOCHS, RATE, WEIGHT_DECAY)
     counts = {code: counts_of(post for fold in tokens[code] for post in fold) for code in codes}
     return counts, trainee.arrays() | {"features": np.array(names)}

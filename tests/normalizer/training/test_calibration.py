@@ -13,10 +13,9 @@ def test_calibration_makes_confidences_chances(overconfidence):
     generator = torch.Generator().manual_seed(0)
     trainee = Trainee.from_arrays(load_parameters().judge.arrays)
     features = torch.randint(0, 4, [20_000, len(trainee.means)], generator=generator)
-    inputs = trainee.inputs(features)
-    with torch.no_grad():
-        trainee.layers[-1].bias -= trainee(inputs).median()
-        true_logits = trainee(inputs) / overconfidence
-    is_right = torch.bernoulli(true_logits.sigmoid(), generator=generator)
-    calibrate(trainee, TrainingSet(features, is_right, torch.ones(len(features))))
-    assert (trainee(inputs).sigmoid() - true_logits.sigmoid()).abs().max() < 0.03
+    ones = torch.ones(len(features))
+    traffic = TrainingSet(features, ones > 0, ones, ones)
+    trainee.layers[-1].bias.data -= trainee.logits(traffic).median()
+    chances = (trainee.logits(traffic) / overconfidence).sigmoid()
+    calibrate(trainee, traffic._replace(is_right=torch.bernoulli(chances, generator=generator)))
+    assert (trainee.logits(traffic).sigmoid() - chances).abs().max() < 0.03

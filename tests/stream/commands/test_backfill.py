@@ -115,17 +115,23 @@ def test_no_post_comes_back_that_was_deleted_or_replaced_since(real_kafka, start
         assert [event["text"] for event in rig.events()] == texts
 
 
+def with_a_post_deleted_while_it_is_read(rig, start, gate):
+    """A backfill whose model holds that post until the file `gate` is gone."""
+    gate.touch()
+    rig.send({"text": "first"}, key="bystander")
+    rig.send({"text": f"{WAITS_WHILE}{gate}"}, key="post")
+    backfill = start(rig, "--from", "1h", batch_size=1)
+    backfill.wait_until(lambda: written(rig) == 1, "the first post")
+    time.sleep(0.5)
+    rig.send(None, key="post")
+    return backfill
+
+
 def test_a_post_that_is_deleted_while_the_model_reads_it_stays_deleted_through_a_stop(
     real_kafka, start, tmp_path
 ):
     with Rig(real_kafka, partitions=1) as rig:
-        (gate := tmp_path / "gate").touch()
-        rig.send({"text": "first"}, key="bystander")
-        rig.send({"text": f"{WAITS_WHILE}{gate}"}, key="post")
-        backfill = start(rig, "--from", "1h", batch_size=1)
-        backfill.wait_until(lambda: written(rig) == 1, "the first post")
-        time.sleep(0.5)
-        rig.send(None, key="post")
+        backfill = with_a_post_deleted_while_it_is_read(rig, start, gate := tmp_path / "gate")
         # A stop must not come between the copy and its undoing.
         backfill.process.terminate()
         gate.unlink()
@@ -137,13 +143,7 @@ def test_a_post_that_is_deleted_just_before_a_kill_is_deleted_again_when_the_bac
     real_kafka, start, tmp_path
 ):
     with Rig(real_kafka, partitions=1) as rig:
-        (gate := tmp_path / "gate").touch()
-        rig.send({"text": "first"}, key="bystander")
-        rig.send({"text": f"{WAITS_WHILE}{gate}"}, key="post")
-        backfill = start(rig, "--from", "1h", batch_size=1)
-        backfill.wait_until(lambda: written(rig) == 1, "the first post")
-        time.sleep(0.5)
-        rig.send(None, key="post")
+        backfill = with_a_post_deleted_while_it_is_read(rig, start, gate := tmp_path / "gate")
         (backfill.workplace / "trap").write_text(f"{KILL_AFTER}:ProduceRequest")
         gate.unlink()
         assert backfill.wait() < 0

@@ -5,6 +5,7 @@ Left alone: accents typed as separate marks, the marks of a script on its own le
 
 from typing import Final
 
+import torch
 from torch import Tensor
 
 from normalizer.model.defense import CharacterDefense
@@ -20,6 +21,7 @@ from normalizer.model.tensors.ranges import (
     near,
     next_true,
     owners,
+    previous,
     sum_by,
 )
 from normalizer.model.text import chars
@@ -37,6 +39,8 @@ class StackedMarks(CharacterDefense):
     def __init__(self, tables: Tables) -> None:
         super().__init__(tables)
         self.is_accent = tables.characters.is_accent
+        # A line under a letter, a slash through it, and two ties. Some alphabets have such letters.
+        self.strokes = torch.tensor([0x332, 0x338, 0x35F, 0x361], dtype=torch.int32)
 
     def forward(self, batch: Batch, positions: Tensor, lexicon: Lexicon) -> None:
         starts, ends = consecutive(positions)
@@ -46,15 +50,17 @@ class StackedMarks(CharacterDefense):
         is_decorated = sum_by(owners(lengths), is_decoration, starts.size(0)) > 0
         is_decorated = (is_decorated | (lengths > self.MOST_HONEST_MARKS)) & ~is_keycap
 
-        in_word = batch.has_at(starts - 2, chars.SOLID) | batch.has_at(ends, chars.SOLID)
+        in_word = has(near(batch.flags, starts - 2) | at(batch.flags, ends), chars.SOLID | chars.APOSTROPHE)
+        touches_next = following(starts) == ends + 1
+        # A generator of fonts strikes every letter. The decoder reads a word with a stroke here and there.
+        is_letter = (
+            torch.isin(at(batch.codes, starts), self.strokes) & has(bases, chars.LATIN) & (lengths == 1)
+        )
+        is_decorated &= ~(is_letter & in_word & ~touches_next & ~previous(touches_next))
         is_attack = in_word & has(bases, chars.PLAIN | chars.OTHER_ALPHABET)
         is_attack |= (lengths > 1) & has(bases, chars.LATIN | chars.OTHER_ALPHABET | chars.DIGIT)
         # Emoticons decorate a letter of any script, but not two in a row.
-        is_attack |= (
-            has(bases & following(bases), chars.FOREIGN)
-            & following(is_decorated)
-            & (following(starts) == ends + 1)
-        )
+        is_attack |= has(bases & following(bases), chars.FOREIGN) & following(is_decorated) & touches_next
         marked_letters = sum_by(posts, is_decorated & has(bases, chars.PLAIN), batch.post_count())
         is_attack |= at(marked_letters, posts) > self.MOST_MARKED_VARIABLES
 

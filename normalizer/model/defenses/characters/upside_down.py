@@ -57,10 +57,6 @@ class UpsideDown(CharacterDefense):
         gains = self._cost(lexicon, typed) - self._cost(lexicon, flipped)
         turned_before = totals_before(text.has(chars.TURNED))
         is_turned = between(turned_before, word_starts, word_ends) > 0
-        # Any few letters are some name or acronym, and many African languages have `ɔ` and `ǝ`.
-        is_proof = is_turned & has_trait(lexicon, flipped, words.ESTABLISHED)
-        is_named = has_trait(lexicon, flipped, words.NAMELIKE) & ~has_trait(lexicon, flipped, words.SENSITIVE)
-        is_proof &= word_ends - word_starts > 2 + 2 * is_named
 
         # A stretch is a row of tokens, on one line, with no letter that only exists upright.
         starts, ends = runs(~text.has(chars.SPACE))
@@ -69,6 +65,12 @@ class UpsideDown(CharacterDefense):
         is_either = between(turned_before, starts, ends) == 0
         lines = at(totals_before(text.has(chars.LINE_BREAK)), starts)
         line_count = int(lines[-1]) + 1
+        # Any few letters are some name or acronym, or a word of a language that spells with `ɔ` and `ǝ`.
+        is_weak = at(in_group_with(lines, is_upright & ~is_either, line_count), token_of_word)
+        is_weak |= has_trait(lexicon, flipped, words.NAMELIKE)
+        is_weak &= ~has_trait(lexicon, flipped, words.SENSITIVE)
+        is_proof = is_turned & has_trait(lexicon, flipped, words.ESTABLISHED)
+        is_proof &= word_ends - word_starts > 2 + 2 * is_weak
         in_mixed_line = in_group_with(lines, is_upright, line_count)
         is_upright |= in_mixed_line & is_either & (sum_by(token_of_word, gains, starts.size(0)) < 0)
         opens = (lines != previous(lines, -1)) | is_upright | previous(is_upright)

@@ -55,9 +55,8 @@ class Homoglyphs(WordDefense):
         positions = find(text.has(chars.LETTER | chars.SYMBOL) & ~text.has(chars.PLAIN | chars.SCRIPT_MARK))
         if positions.size(0) == 0:
             return no_readings()
-        is_in_word = has(
-            at(text.flags, positions - 1) | at(text.flags, positions + 1), chars.LETTER | chars.SYMBOL
-        )
+        beside = at(text.flags, positions - 1) | at(text.flags, positions + 1)
+        is_in_word = has(beside, chars.LETTER | chars.SYMBOL | chars.APOSTROPHE)
         own_script = totals_before(text.has(chars.OWN_SCRIPT))
         tokens = at(spans.token_indexes, positions)
         is_among_plain = is_in_word & at(

@@ -23,10 +23,8 @@ class Separators(SkipDefense):
     REPEATED: Final[int] = 1
     # Such symbols are meant unless they come back at every other place.
     LETTER_LIKE: Final[int] = 45
-    # A second space, or a space beside punctuation, is how honest text parts its words.
-    WIDE_GAP: Final[int] = 45
-    # Or a disguised `idiot's` would lose its apostrophe to the commoner plural.
-    BEFORE_POSSESSIVE: Final[int] = 25
+    # Honest text parts words by a second space, one beside punctuation, and a possessive's apostrophe.
+    PARTING: Final[int] = 45
 
     def forward(self, spans: Spans) -> Skips:
         text = spans.text
@@ -62,12 +60,13 @@ class Separators(SkipDefense):
             at(spans.gap_ends, positions),
         )
         is_wide = text.has_at(positions - 1, chars.SPACE) | (codes == ord(" ")) & (closers > 0)
-        prices += self.WIDE_GAP * (is_space & is_wide)
         endings = at(spans.lexicon.scripts.possessives, at(spans.languages, positions))
         is_possessive = text.has_at(positions, chars.APOSTROPHE) & (
             at(spans.folded, positions + 1) == endings
         )
-        prices += self.BEFORE_POSSESSIVE * (is_possessive & ~text.has_at(positions + 2, chars.SOLID))
+        prices += self.PARTING * (
+            is_space & is_wide | is_possessive & ~text.has_at(positions + 2, chars.SOLID)
+        )
         # Past its first few characters, a gap gets no dearer; one that comes back, past its first.
         depths = positions - gap_starts
         is_recurring = at(self._recurring_gaps(spans), gap_starts)
