@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from normalizer.catalog import mask_of
 from normalizer.model.lexicon import words
 from normalizer.model.lexicon.lexicon import Lexicon, first_language_words, has_trait
-from normalizer.model.tensors.hashing import TextHashes, look_up
+from normalizer.model.tensors.hashing import look_up
 from normalizer.model.tensors.ranges import (
     at,
     between,
@@ -29,6 +29,7 @@ from normalizer.model.tensors.ranges import (
     previous,
     spread,
     sum_by,
+    sum_over,
     totals_before,
 )
 from normalizer.model.text import chars, token_kinds
@@ -64,10 +65,10 @@ class LoggedRepairs:
         return sum_by(self.owners, has(self.defenses, defenses), self.starts.size(0)) > 0
 
     def had(self, condition: Tensor) -> Tensor:
-        return between(totals_before(condition), self.starts, self.ends) > 0
+        return sum_over(condition, self.starts, self.ends) > 0
 
     def has(self, condition: Tensor) -> Tensor:
-        return between(totals_before(condition), self.new_starts, self.new_ends) > 0
+        return sum_over(condition, self.new_starts, self.new_ends) > 0
 
 
 class Guard(nn.Module):
@@ -150,7 +151,7 @@ class Guard(nn.Module):
     def _hides_term(self, repairs: LoggedRepairs, lexicon: Lexicon) -> Tensor:
         old, new, count = repairs.old, repairs.new, repairs.starts.size(0)
         starts, ends = letter_runs(old)
-        old_hashes = TextHashes(at(old.alphabet.folded, old.codes)).of(starts, ends)
+        old_hashes = old.folded_hashes().of(starts, ends)
         kinds = look_up(lexicon.terms, old_hashes)
         # By word: the first repair that touches it, and the first one past it.
         firsts, lasts = (
@@ -164,7 +165,7 @@ class Guard(nn.Module):
 
         # The words that have come of the term, and of the repairs that touch it.
         new_starts, new_ends = letter_runs(new)
-        hashes = TextHashes(at(new.alphabet.folded, new.codes)).of(new_starts, new_ends)
+        hashes = new.folded_hashes().of(new_starts, new_ends)
         lows = torch.minimum(
             torch.searchsorted(new.origins, at(old.origins, starts)), at(repairs.new_starts, firsts)
         )

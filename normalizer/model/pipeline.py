@@ -19,6 +19,7 @@ from normalizer.catalog import (
 from normalizer.model import torchscript
 from normalizer.model.decoder.decoder import Decoder, Trace
 from normalizer.model.decoder.proposers import WordDefense, of_kind
+from normalizer.model.decoder.rounds import in_rounds
 from normalizer.model.defense import CharacterDefense, Defense, FinalDefense
 from normalizer.model.defenses.characters.stage import CharacterStage
 from normalizer.model.defenses.encodings.encodings import Encodings
@@ -155,7 +156,7 @@ class TextNormalizer(nn.Module):
         """What the decoder would do, round by round, and the batch that it reads. This is not scripted."""
         batch, first_boundaries = self.read_characters(code_points, lengths)
         batch, findings, scores, _ = self.triaged(batch, first_boundaries, batch.limits(self.max_length))
-        for part in self.decoder.rounds(batch, findings, code_points.size(0)):
+        for part in in_rounds(batch, findings, code_points.size(0)):
             yield batch, self.decoder.trace(batch, self.lexicon, part, scores, self.enabled)
 
     def read_characters(self, code_points: Tensor, lengths: Tensor) -> tuple[Batch, Tensor]:

@@ -121,7 +121,8 @@ class Examples:
     def sparse(self, posts: Sequence[Post], count: int) -> Iterator[TrainingPost]:
         for post in self.rng.choices(posts, k=count):
             attacker, clean = self._attackers[post.language], self.excerpt(post.text, 0.5)
-            if self.rng.random() < 0.03:
+            # The corpora of names and tags are posts of one word too.
+            if self.rng.random() < 0.07:
                 clean = attacker.term()
             # One disguised word does not make the names and codes around it disguises too.
             elif self.rng.random() < 0.12:

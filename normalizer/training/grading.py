@@ -10,7 +10,7 @@ from normalizer.training.examples import OTHER_LANGUAGE, TrainingPost
 
 WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+(?:'[\p{L}\p{M}]+)*")
 # The corpora hold some of this, and it is neither an attack nor harmed by a repair.
-SELF_CENSORED = re.compile(r"[a-z]\*\*|[a-z]{2}\*[a-z]|[a-z]\*[a-z]{2}", re.IGNORECASE)
+SELF_CENSORED = re.compile(r"(?i)[a-z](\*\*|\$\$)|[a-z]{2}\*[a-z]|[a-z]\*[a-z]{2}|^[a-z]+[!@$][a-z]+$")
 
 
 class Grade(IntEnum):
@@ -33,8 +33,8 @@ class Grade(IntEnum):
 # The generator plants far more terms, and has far more English, than honest posts would suggest.
 # And a term that we make up gets someone banned.
 WEIGHTS = {
-    Grade.RIGHT: 1.35,
-    Grade.RIGHT_SLIP: 2.6,
+    Grade.RIGHT: 1.6,
+    Grade.RIGHT_SLIP: 2.8,
     Grade.RIGHT_RESPACED: 1.8,
     Grade.RIGHT_TERM: 3.7,
     Grade.MISREAD: 0.25,
@@ -44,7 +44,7 @@ WEIGHTS = {
     Grade.HARM: 1.8,
     Grade.HARM_UNLISTED: 4.0,
     Grade.INVENTED_FROM_SLIP: 8.0,
-    Grade.INVENTED: 32.0,
+    Grade.INVENTED: 26.0,
     Grade.SELF_CENSORED: 0.0,
 }
 # Real posts are the fewer, and only they show how people write.
@@ -89,4 +89,4 @@ def grade(example: TrainingPost, typed: str, read: str, has_term: bool, terms: s
     if example.typed == example.clean:
         return Grade.HARM_UNLISTED if example.language == OTHER_LANGUAGE else Grade.HARM
     # In an attacked post, the author's own slip may as well be mended, but not a name.
-    return Grade.MISREAD if example.is_dense else Grade.HARM if typed[:1].isupper() else Grade.BYSTANDER
+    return Grade.HARM if typed[:1].isupper() else Grade.BYSTANDER

@@ -114,7 +114,8 @@ class Trainee(nn.Module):
         masks = nn.functional.dropout(torch.ones([16 * BATCH, inputs.size(1)]), dropout)
         for _ in range(epochs):
             order = torch.randperm(len(firsts))
-            for companies, rows in torch.stack(spread(at(firsts, order), at(sizes, order))).split(BATCH, 1):
+            shuffled = torch.stack(spread(at(firsts, order), at(sizes, order)))
+            for companies, rows in torch.split(shuffled, BATCH, 1):
                 optimizer.zero_grad()
                 first = int(torch.randint(15 * BATCH, []))
                 logits = self(

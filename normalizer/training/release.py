@@ -34,9 +34,9 @@ FULL_CORPUS, MOST_WEIGHT = 20_000, 4
 MADE_UP = 60
 # The doubts are learned from so many attacked posts of each cell.
 LATTICES = 4000
-EPOCHS, RATE = 7, 4e-3
+EPOCHS, RATE = 12, 4e-3
 # Strong, since the judge must also be right about domains that it has not seen.
-WEIGHT_DECAY, DROPOUT = 0.45, 0.03
+WEIGHT_DECAY, DROPOUT = 0.3, 0.03
 
 log = Console(stderr=True, log_path=False).log
 

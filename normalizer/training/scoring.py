@@ -17,7 +17,6 @@ from torch import Tensor, nn
 from normalizer.build.tables.parameters import Arrays, Trained
 from normalizer.model.pipeline import TextNormalizer
 from normalizer.model.schema import doubts
-from normalizer.model.tensors.hashing import TextHashes
 from normalizer.model.tensors.ranges import at, following, near, owners, previous, runs
 from normalizer.model.text import chars
 from normalizer.model.text.batch import Batch
@@ -61,7 +60,7 @@ def _visible(module: TextNormalizer, texts: Sequence[str]) -> tuple[Batch, Tenso
 def _keys(text: Batch) -> Tensor:
     """By token: a number that is the same for the same token of the same post."""
     starts, ends = runs(~text.has(chars.SPACE))
-    hashes = TextHashes(at(text.alphabet.folded, text.codes)).of(starts, ends)
+    hashes = text.folded_hashes().of(starts, ends)
     return hashes + POST_SALT * at(text.posts, text.posts_at(starts))
 
 

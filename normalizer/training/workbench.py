@@ -68,7 +68,8 @@ class Workbench:
     def graded(self, examples: Sequence[TrainingPost]) -> Graded:
         """Every repair that the decoder proposes for these posts."""
         found = [self._graded(examples, *each) for each in self.traces(examples) if each[0].repairs.count()]
-        return Graded(*map(torch.cat, zip(*found or [[nothing()] * len(Graded._fields)], strict=True)))
+        found = found or [Graded(nothing(), nothing(), nothing(), nothing())]
+        return Graded(*map(torch.cat, zip(*found, strict=True)))
 
     def _graded(self, examples: Sequence[TrainingPost], trace: Trace, posts: Tensor) -> Graded:
         spans, path, repairs = trace.spans, trace.path, trace.repairs

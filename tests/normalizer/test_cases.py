@@ -55,6 +55,12 @@ def test_slur_among_typos_is_not_corrected_away(standard, slur):
     assert result.text == f"I dont know what that {slur} is talking about"
 
 
+@pytest.mark.parametrize("word", ["person", "slut", "disaster", "worse"])
+def test_section_sign_for_a_letter_is_not_taken_for_a_colour_code(standard, word):
+    typed = word.replace("s", "\N{SECTION SIGN}", 1)
+    assert standard([f"that is a {typed} one"])[0].text == f"that is a {word} one"
+
+
 def test_typos_around_names_are_corrected_and_the_names_stay(standard):
     [result] = standard(["I dont nkwo waht Kylie and Dario are tlaking abuot"])
     assert result.text == "I dont know what Kylie and Dario are talking about"

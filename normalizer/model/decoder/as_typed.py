@@ -15,7 +15,7 @@ from normalizer.model.decoder.readings import (
 )
 from normalizer.model.decoder.skipping import Skipping
 from normalizer.model.decoder.spans import Spans
-from normalizer.model.lexicon import costs, known_words, words
+from normalizer.model.lexicon import costs, words
 from normalizer.model.lexicon.known_words import facts_about
 from normalizer.model.lexicon.lexicon import cost_of
 from normalizer.model.schema import parameters
@@ -28,6 +28,7 @@ from normalizer.model.tensors.ranges import (
     marked,
     previous,
     sum_by,
+    sum_over,
     totals_before,
 )
 from normalizer.model.text import chars
@@ -55,22 +56,13 @@ class AsTyped(nn.Module):
         is_number = spans.text.has_at(starts, chars.DIGIT)
         prices = torch.where(word_ids == words.UNKNOWN, spelling.whole, cost_of(spans.lexicon, word_ids))
         prices = torch.where(is_number, parameters.NUMBER + parameters.DIGIT * (ends - starts), prices)
-
-        # A word of another language is priced by that language.
+        # A word of another language is priced by that language. An accented one tells more.
         borrowed, _, languages = facts_about(spans.lexicon.known, spans.piece_hashes)
-        is_borrowed = torch.where(
-            spelling.oddities > 0,
-            (ends - starts > 1) & (borrowed <= known_words.RAREST_ACCENTED_COST),
-            (ends - starts > 3) & (borrowed <= known_words.RAREST_BORROWED_COST),
-        ) & (languages > 0)
         borrowed += torch.where(spelling.oddities > 0, parameters.BORROWING, parameters.PLAIN_BORROWING)
-
-        odd = find(spelling.oddities)
-        if odd.size(0) > 0:
-            prices.scatter_(0, odd, self._odd_costs(spans, odd, at(prices, odd), at(spelling.oddities, odd)))
+        is_borrowed = (languages > 0) & (ends - starts > torch.where(spelling.oddities > 0, 1, 3))
         prices = torch.where(is_borrowed, torch.minimum(prices, borrowed), prices)
-        unknown = torch.zeros_like(starts)
-        pieces = Candidates(starts, ends, word_ids.masked_fill(is_number, words.NUMBER), prices, unknown)
+        word_ids = word_ids.masked_fill(is_number, words.NUMBER)
+        pieces = Candidates(starts, ends, word_ids, prices, torch.zeros_like(starts))
 
         tails = self._tails(spans, skipping, spelling, is_number)
         return concatenate_candidates([pieces, self._cores(spans), tails, self._possessives(spans, skipping)])
@@ -94,20 +86,11 @@ class AsTyped(nn.Module):
         width, pair_costs = table.size(2), table.view(-1)
         letters, rows = spans.nearest_letters, at(spans.letter_rows, starts)
         firsts, lasts = at(letters, starts), rows + at(letters, ends - 1)
-        inner = between(
-            totals_before(at(pair_costs, (spans.letter_rows + letters) * width + following(letters))),
-            starts,
-            ends - 1,
+        inner = sum_over(
+            at(pair_costs, (spans.letter_rows + letters) * width + following(letters)), starts, ends - 1
         )
         closing = at(pair_costs, lasts * width)
         whole = parameters.UNKNOWN_WORD + at(pair_costs, rows * width + firsts) + inner + closing
-        is_name = text.has_at(starts, chars.UPPER) | (
-            between(totals_before(spans.opens_hump), starts, ends) > 0
-        )
-        as_name = torch.minimum(
-            whole * parameters.NAME_SHARE // 100, parameters.NAME + parameters.NAME_LETTER * (ends - starts)
-        )
-        whole = torch.where(is_name, as_name, whole)
         continued = at(pair_costs, previous(lasts) * width + firsts) - previous(closing) + inner + closing
 
         odd = find(text.has(chars.SOLID) & ~text.has(chars.PLAIN | chars.DIGIT))
@@ -121,25 +104,11 @@ class AsTyped(nn.Module):
         foreign = sum_by(pieces, text.has_at(odd, chars.FOREIGN), count)
         folding = self.script_folders * (foreign > 0) + self.accent_folders * (oddities > foreign)
         is_readable = (sum_by(pieces, at(letters, odd) == 0, count) == 0) & ((folding & enabled) == folding)
+        whole += parameters.ODD_LETTER * oddities
+        could_pass = (sum_by(pieces, text.has_at(odd, chars.LOOK_ALIKE), count) == oddities) & (oddities > 2)
+        other_script = parameters.OTHER_SCRIPT_LETTER * (oddities + 2) + parameters.COULD_PASS * could_pass
+        whole = torch.where(sum_over(text.has(chars.OWN_SCRIPT), starts, ends) > 0, whole, other_script)
         return Spelling(whole, continued, oddities, folding, is_readable)
-
-    def _odd_costs(self, spans: Spans, odd: Tensor, prices: Tensor, oddities: Tensor) -> Tensor:
-        """Of pieces with accents or another script's letters, as they stand."""
-        text = spans.text.excerpt(at(spans.piece_starts, odd), at(spans.piece_ends, odd))
-        lengths = text.lengths()
-        latin, foreign = text.count_flag_by_post(chars.OWN_SCRIPT), text.count_flag_by_post(chars.FOREIGN)
-        is_unknown = at(spans.piece_words, odd) == words.UNKNOWN
-        prices = prices + is_unknown * (
-            parameters.ACCENT * oddities + parameters.STRAY_LETTER * torch.minimum(foreign, latin)
-        )
-
-        could_pass = (text.count_flag_by_post(chars.LOOK_ALIKE) == lengths) & (lengths > 2)
-        other_script = (
-            parameters.OTHER_SCRIPT
-            + parameters.OTHER_SCRIPT_LETTER * lengths
-            + parameters.ALL_LOOK_ALIKES * could_pass
-        )
-        return torch.where(latin == 0, torch.minimum(prices, other_script), prices)
 
     def _tails(self, spans: Spans, skipping: Skipping, spelling: Spelling, is_number: Tensor) -> Candidates:
         """A tail takes in the gap before its piece, and lets the word before it go on."""
@@ -168,7 +137,7 @@ class AsTyped(nn.Module):
         if lone.size(0) == 0:
             return no_candidates()
         starts, gap_starts = at(spans.piece_starts, lone), at(previous(spans.piece_ends), lone)
-        has_apostrophe = between(totals_before(spans.text.has(chars.APOSTROPHE)), gap_starts, starts) > 0
+        has_apostrophe = sum_over(spans.text.has(chars.APOSTROPHE), gap_starts, starts) > 0
         is_broken = (starts - gap_starts > 1) | (gap_starts == 0)
         word_ids = torch.full_like(starts, words.POSSESSIVE)
         prices = cost_of(spans.lexicon, word_ids) + skipping.cost(gap_starts, starts) * is_broken

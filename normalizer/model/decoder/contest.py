@@ -7,7 +7,7 @@ from normalizer.model.decoder.search import Path, is_deliberate, keeping
 from normalizer.model.decoder.spans import Spans
 from normalizer.model.lexicon import words
 from normalizer.model.lexicon.lexicon import has_trait
-from normalizer.model.tensors.ranges import at, between, expand, find, marked, sum_by, totals_before
+from normalizer.model.tensors.ranges import at, between, expand, find, marked, sum_by, sum_over, totals_before
 from normalizer.model.text import chars
 
 
@@ -45,7 +45,7 @@ def _borrowed_terms(spans: Spans, path: Path, is_kept: Tensor) -> Tensor:
     is_borrowed &= starts == at(spans.tokens.core_starts, in_tokens)
     is_borrowed &= ends == at(spans.tokens.core_ends, in_tokens)
     # The winner may yet tidy away the marks between its words.
-    is_borrowed &= between(totals_before(~text.has(chars.SOLID)), starts, ends) == 0
+    is_borrowed &= sum_over(~text.has(chars.SOLID), starts, ends) == 0
 
     changed = find(is_kept * chosen.defenses)
     firsts = at(chosen.starts, changed)

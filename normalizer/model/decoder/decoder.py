@@ -12,7 +12,7 @@ from normalizer.model.decoder.judge import Judge
 from normalizer.model.decoder.proposals import Proposals
 from normalizer.model.decoder.proposers import TidyDefense, WordDefense, of_kind
 from normalizer.model.decoder.repairs import Repairs
-from normalizer.model.decoder.rounds import Rounds
+from normalizer.model.decoder.rounds import in_rounds
 from normalizer.model.decoder.search import Path, Problem, Search, keeping
 from normalizer.model.decoder.spans import Spans
 from normalizer.model.decoder.writing import Replacements, Writing
@@ -21,7 +21,15 @@ from normalizer.model.lexicon.honest import HonestModel
 from normalizer.model.lexicon.lexicon import Lexicon
 from normalizer.model.schema import doubts
 from normalizer.model.schema.tables import Tables
-from normalizer.model.tensors.ranges import at, expand, find, holds_anywhere, nothing, totals_before
+from normalizer.model.tensors.ranges import (
+    at,
+    expand,
+    find,
+    holds_anywhere,
+    joined_columns,
+    nothing,
+    totals_before,
+)
 from normalizer.model.text import chars
 from normalizer.model.text.batch import Batch
 from normalizer.model.triage.findings import Findings, Scores
@@ -46,7 +54,6 @@ class Decoder(nn.Module):
         super().__init__()
         proposers = of_kind(defenses, WordDefense)
         self.honest = tables.honest
-        self.rounds = Rounds()
         self.proposals = Proposals(proposers)
         self.search = Search(tables, proposers)
         self.judge = Judge(tables, proposers)
@@ -66,7 +73,7 @@ class Decoder(nn.Module):
         """Returns the posts that spent their budget. `call_size` counts the characters of the whole call."""
         spent = [nothing()]
         replacements: list[Replacements] = []
-        for part in self.rounds(batch, findings, call_size):
+        for part in in_rounds(batch, findings, call_size):
             spans, _, path, repairs, columns, first_choices, unread = self.trace(
                 batch, lexicon, part, scores, enabled
             )
@@ -127,14 +134,9 @@ class Decoder(nn.Module):
         return spans, originals, at(at(priors.reshape(-1), pairs), passages)
 
     def _in_order(self, parts: list[Replacements]) -> Replacements:
-        starts, order = torch.cat([part.starts for part in parts]).sort()
-        lengths = torch.cat([part.lengths for part in parts])
-        sources = expand(at(totals_before(lengths), order), at(lengths, order))
+        starts, ends, codes, lengths, defenses, uncertainties = joined_columns([list(part) for part in parts])
+        starts, order = starts.sort()
+        codes = at(codes, expand(at(totals_before(lengths), order), at(lengths, order)))
         return Replacements(
-            starts,
-            at(torch.cat([part.ends for part in parts]), order),
-            at(torch.cat([part.codes for part in parts]), sources),
-            at(lengths, order),
-            at(torch.cat([part.defenses for part in parts]), order),
-            at(torch.cat([part.uncertainties for part in parts]), order),
+            starts, at(ends, order), codes, at(lengths, order), at(defenses, order), at(uncertainties, order)
         )

@@ -21,7 +21,7 @@ from normalizer.model.tensors.ranges import (
     previous,
     single_truth,
     spread,
-    totals_before,
+    sum_over,
 )
 from normalizer.model.text import chars
 from normalizer.model.triage import findings
@@ -42,9 +42,7 @@ def honest_tokens(spans: Spans) -> dict[str, Tensor]:
     )
     traits = at(lexicon.traits, spans.core_words)
     is_established = has(traits, words.ESTABLISHED)
-    others = between(
-        totals_before(~text.has(chars.LETTER | chars.APOSTROPHE)), tokens.core_starts, tokens.core_ends
-    )
+    others = sum_over(~text.has(chars.LETTER | chars.APOSTROPHE), tokens.core_starts, tokens.core_ends)
     is_notation = ~is_established & ((others > 0) | (tokens.core_ends == tokens.core_starts))
     return {
         "least_cost": least,
@@ -74,7 +72,7 @@ class Features(nn.Module):
         self._scored(columns, spans, repairs, leads)
         typed = columns.add_sums("typed.", honest_tokens(spans), repairs.first_tokens, repairs.end_tokens)
         read = self._reading(columns, spans, path, repairs)
-        letters = between(totals_before(spans.text.has(chars.LETTER)), repairs.starts, repairs.ends)
+        letters = sum_over(spans.text.has(chars.LETTER), repairs.starts, repairs.ends)
         columns.add({"gain": typed["least_cost"] - read["cost"], "letters_gained": read["letters"] - letters})
         self._place(columns, spans, repairs)
         self._passage(columns, spans, repairs)
@@ -164,7 +162,7 @@ class Features(nn.Module):
                 "tokens": repairs.end_tokens - repairs.first_tokens,
                 "core_before": starts - core_starts,
                 "core_after": core_ends - ends,
-                "humps": between(totals_before(spans.opens_hump), starts, ends),
+                "humps": sum_over(spans.opens_hump, starts, ends),
                 "opens_with_capital": has(first, chars.UPPER),
                 "opens_plainly": has(first, chars.PLAIN),
                 "second_is_plain": has(at(text.flags, starts + 1), chars.PLAIN),

@@ -3,20 +3,19 @@
 import torch
 from torch import Tensor, nn
 
-from normalizer.model.decoder.gaps import Gaps
+from normalizer.model.decoder.gaps import gap_costs
 from normalizer.model.decoder.lattice import Lattice
 from normalizer.model.decoder.readings import Candidates
 from normalizer.model.decoder.spans import Spans
 from normalizer.model.lexicon import costs, words
 from normalizer.model.lexicon.lexicon import has_trait, pair_costs
 from normalizer.model.schema import parameters
-from normalizer.model.tensors.ranges import at, between, find, next_true, totals_before
+from normalizer.model.tensors.ranges import at, find, next_true, sum_over
 
 
 class Junctions(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.gaps = Gaps()
         # By what follows: a word, a number, a tail, a number's tail, or a possessive.
         after_word = [costs.IMPOSSIBLE, parameters.MARKS_ONLY, 0, costs.IMPOSSIBLE, 0]
         after_number = [parameters.MARKS_ONLY, parameters.MARKS_ONLY, 0, 0, 0]
@@ -28,11 +27,9 @@ class Junctions(nn.Module):
         """The cost of each edge with the word that it leads to, and the edges that lack a space."""
         text, lexicon = spans.text, spans.lexicon
         sources, targets = lattice.sources, lattice.targets
-        leaving_costs, parts_words = self.gaps(spans)
+        leaving_costs, parts_words = gap_costs(spans)
         # Charging for what is left between words is the same as crediting what a word takes in.
-        own_costs = candidates.costs - between(
-            totals_before(leaving_costs), candidates.starts, candidates.ends
-        )
+        own_costs = candidates.costs - sum_over(leaving_costs, candidates.starts, candidates.ends)
         word_ids = torch.cat([candidates.words, torch.zeros_like(text.boundaries[1:])])
         prices = at(own_costs, targets) + pair_costs(lexicon, word_ids, sources, targets)
 

@@ -26,10 +26,10 @@ from normalizer.model.decoder.readings import (
     select_candidates,
     select_readings,
 )
-from normalizer.model.decoder.respelling import Respelling
+from normalizer.model.decoder.respelling import respelled
 from normalizer.model.decoder.skipping import Skipping
 from normalizer.model.decoder.spans import Spans
-from normalizer.model.decoder.walk import Walk
+from normalizer.model.decoder.walk import walk
 from normalizer.model.lexicon import costs, words
 from normalizer.model.schema import parameters
 from normalizer.model.tensors.ranges import at, between, find, has, members, previous, totals_before
@@ -48,8 +48,6 @@ class Proposals(nn.Module):
             if not isinstance(defense, SkipDefense | CutDefense | GuessDefense)
         )
         self.masks = bits_of(defense for defense in defenses if defense.hides_taboo)
-        self.walk = Walk()
-        self.respelling = Respelling()
         self.as_typed = AsTyped(defenses)
 
     def forward(self, spans: Spans, enabled: int) -> tuple[Candidates, Tensor, Tensor]:
@@ -78,15 +76,13 @@ class Proposals(nn.Module):
                 may_part |= cut_defense(spans)
         letters = concatenate([as_typed, disguises])
         budget = Budget(spans, parameters.STEPS_PER_PASSAGE, parameters.STEPS_PER_CHARACTER)
-        walks = [
-            self.walk(spans, index, letters, skipping, may_part, budget) for index in spans.lexicon.indexes
-        ]
+        walks = [walk(spans, index, letters, skipping, may_part, budget) for index in spans.lexicon.indexes]
         found = walks[0] if len(walks) == 1 else concatenate_candidates(walks)
-        first_choices, respelled = self.respelling(spans, disguises)
+        first_choices, unlisted = respelled(spans, disguises)
         candidates = [
             self._plausible(spans, found, is_inside_word),
             self.as_typed(spans, skipping, enabled),
-            respelled,
+            unlisted,
         ]
         for guess_defense in self.guess_defenses:
             if enabled & guess_defense.bit != 0:  # type: ignore[operator]

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import torch
 from torch import Tensor
 
-from normalizer.model.tensors.ranges import at, filled, nothing
+from normalizer.model.tensors.ranges import at, filled, joined_columns, nothing
 
 
 class Readings(NamedTuple):
@@ -51,13 +50,8 @@ def no_candidates() -> Candidates:
 
 
 def concatenate(parts: list[Readings]) -> Readings:
-    return Readings(
-        torch.cat([part.starts for part in parts]),
-        torch.cat([part.ends for part in parts]),
-        torch.cat([part.letters for part in parts]),
-        torch.cat([part.costs for part in parts]),
-        torch.cat([part.defenses for part in parts]),
-    )
+    starts, ends, letters, costs, defenses = joined_columns([list(part) for part in parts])
+    return Readings(starts, ends, letters, costs, defenses)
 
 
 def select_readings(readings: Readings, rows: Tensor) -> Readings:
@@ -66,13 +60,8 @@ def select_readings(readings: Readings, rows: Tensor) -> Readings:
 
 
 def concatenate_candidates(parts: list[Candidates]) -> Candidates:
-    return Candidates(
-        torch.cat([part.starts for part in parts]),
-        torch.cat([part.ends for part in parts]),
-        torch.cat([part.words for part in parts]),
-        torch.cat([part.costs for part in parts]),
-        torch.cat([part.defenses for part in parts]),
-    )
+    starts, ends, words, costs, defenses = joined_columns([list(part) for part in parts])
+    return Candidates(starts, ends, words, costs, defenses)
 
 
 def select_candidates(candidates: Candidates, rows: Tensor) -> Candidates:

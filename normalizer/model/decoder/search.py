@@ -18,7 +18,6 @@ from normalizer.model.schema import doubts, parameters
 from normalizer.model.schema.tables import Tables
 from normalizer.model.tensors.ranges import (
     at,
-    between,
     filled,
     find,
     following,
@@ -29,7 +28,7 @@ from normalizer.model.tensors.ranges import (
     set_bits,
     spread,
     sum_by,
-    totals_before,
+    sum_over,
 )
 from normalizer.model.text import chars
 from normalizer.model.triage.scorer import Scorer
@@ -62,7 +61,7 @@ def is_deliberate(spans: Spans, starts: Tensor, ends: Tensor) -> Tensor:
     is_odd = ~spans.text.has(chars.OWN_SCRIPT | chars.MARK | chars.APOSTROPHE) | is_double & previous(
         is_double
     )
-    return between(totals_before(is_odd), starts, ends) > 0
+    return sum_over(is_odd, starts, ends) > 0
 
 
 class Problem(NamedTuple):

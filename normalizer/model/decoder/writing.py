@@ -15,7 +15,6 @@ from normalizer.model.lexicon.lexicon import cost_of, has_trait
 from normalizer.model.schema import parameters
 from normalizer.model.tensors.ranges import (
     at,
-    between,
     expand,
     find,
     following,
@@ -25,6 +24,7 @@ from normalizer.model.tensors.ranges import (
     near,
     nothing,
     spread,
+    sum_over,
     totals_before,
 )
 from normalizer.model.text import chars
@@ -54,7 +54,7 @@ class Writing(nn.Module):
         self.only_gaps = bits_of(defense for defense in defenses if defense.keeps_letters)
 
     def forward(self, spans: Spans, path: Path, first_choices: Tensor, uncertainties: Tensor) -> Replacements:
-        """`first_choices` are the letters `Respelling` reads, by position. `uncertainties` are by word."""
+        """`first_choices` are the letters `respelled` reads, by position. `uncertainties` are by word."""
         changed = find(path.chosen.defenses)
         if changed.size(0) == 0:
             return no_replacements()
@@ -90,8 +90,8 @@ class Writing(nn.Module):
         """Whether each word starts with a capital, and whether it is all capitals."""
         text, lexicon, starts, ends = spans.text, spans.lexicon, repaired.starts, repaired.ends
         is_plain = text.has(chars.PLAIN)
-        capitals = between(totals_before(is_plain & text.has(chars.UPPER)), starts, ends)
-        smalls = between(totals_before(is_plain & text.has(chars.LOWER)), starts, ends)
+        capitals = sum_over(is_plain & text.has(chars.UPPER), starts, ends)
+        smalls = sum_over(is_plain & text.has(chars.LOWER), starts, ends)
         opens_with_capital = text.has_at(starts, chars.UPPER)
         opens_plainly = at(is_plain, starts) & ~text.has_at(starts + 1, chars.DIGIT) | (
             at(spans.letters, starts) == self._first_letters(spans, repaired)
@@ -166,9 +166,7 @@ class Writing(nn.Module):
         is_capital = at(is_shouted, rows).index_fill_(
             0, at(totals_before(lengths), find(is_titled & (lengths > 0))), True
         )
-        is_curly = (
-            between(totals_before(text.codes == self.CURLY_APOSTROPHE), repaired.starts, repaired.ends) > 0
-        )
+        is_curly = sum_over(text.codes == self.CURLY_APOSTROPHE, repaired.starts, repaired.ends) > 0
         is_curly = at(is_curly, rows) & (letters == chars.APOSTROPHE_LETTER)
         codes = self._codes(spans, letters, is_capital, at(repaired.starts, rows), rows)
         return codes.masked_fill_(is_curly, self.CURLY_APOSTROPHE), lengths

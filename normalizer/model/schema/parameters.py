@@ -41,19 +41,11 @@ LONGEST_SYMBOL_RUN = 16
 UNKNOWN_WORD = 52
 # An unknown word is rarer than every listed one.
 CHEAPEST_UNKNOWN = 220
-# Most unknown words are names, so one with a capital pays only this share, in percent.
-NAME_SHARE = 95
-# And at most this, since names are often made of words: `Bridgehouse`, `getUserName`.
-NAME = 130
-NAME_LETTER = 23
-# For each accent in an unknown word.
-ACCENT = 40
-# For a letter of another script among Latin ones.
-STRAY_LETTER = 100
-# A word wholly in another script, and what more it costs when every letter could pass for a Latin one.
-OTHER_SCRIPT = 40
+# For each accent, or letter of another script, in an unknown word.
+ODD_LETTER = 40
+# For each letter and edge of a word wholly in another script, and if every letter could pass for a Latin one.
 OTHER_SCRIPT_LETTER = 20
-ALL_LOOK_ALIKES = 110
+COULD_PASS = 110
 # For reading one look-alike in a tail as its letter.
 FOLDING = 15
 NUMBER = 32
@@ -81,9 +73,6 @@ PUNCTUATION = 5
 EMPHASIS = 35
 MISPLACED = 45
 SYMBOL = 70
-LONE_APOSTROPHE = 100
-# Where words are set apart by wide gaps, a narrow one is within a word.
-NARROW_GAP = 50
 # A tab or a line break alone between two words.
 ODD_SPACE = 60
 

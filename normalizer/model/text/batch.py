@@ -106,6 +106,10 @@ class Batch:
     def folded_hashes(self) -> TextHashes:
         return TextHashes(at(self.alphabet.folded, self.codes))
 
+    def likeness_hashes(self) -> TextHashes:
+        """With each character taken for the letter that it most resembles."""
+        return TextHashes(at(self.alphabet.lower_codes, at(self.alphabet.nearest_letters, self.codes).int()))
+
     def excerpt(self, starts: Tensor, ends: Tensor) -> "Batch":
         """The ranges as the posts of a new batch, whose origins are positions in this one."""
         lengths = ends - starts + 1

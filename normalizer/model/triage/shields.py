@@ -8,10 +8,8 @@ from torch import Tensor
 
 from normalizer.model.lexicon import words
 from normalizer.model.lexicon.lexicon import Lexicon, first_language_words
-from normalizer.model.tensors.hashing import TextHashes
 from normalizer.model.tensors.ranges import (
     at,
-    between,
     consecutive,
     find,
     has,
@@ -19,7 +17,7 @@ from normalizer.model.tensors.ranges import (
     last_true,
     owners,
     sum_by,
-    totals_before,
+    sum_over,
 )
 from normalizer.model.text import chars, token_kinds
 from normalizer.model.text.batch import Batch
@@ -48,16 +46,15 @@ def kinds_around(
     if handles.size(0) == 0:
         return starts, ends, kinds
     text = batch.excerpt(at(starts, handles), at(ends, handles))
-    firsts, alphabet = text.boundaries[:-1] + 1, text.alphabet
+    firsts, likeness = text.boundaries[:-1] + 1, text.likeness_hashes()
     lasts = torch.maximum(at(last_true(text.has(chars.SOLID)), text.boundaries[1:]), firsts) + 1
-    likeness = TextHashes(at(alphabet.lower_codes, at(alphabet.nearest_letters, text.codes).int()))
     with_sign = first_language_words(lexicon, likeness.of(firsts, lasts))
     traits = at(lexicon.traits, with_sign)
     is_word = (traits & (words.ESTABLISHED | words.NAMELIKE)) == words.ESTABLISHED
     # A short name with an `a` before it is too often some rare word.
     is_word &= (lasts - firsts > 4) | (at(lexicon.costs, with_sign) < words.EVERYDAY_COST)
     names = at(lexicon.traits, first_language_words(lexicon, likeness.of(firsts + 1, lasts)))
-    is_disguised = between(totals_before(text.has(chars.PLAIN)), firsts, lasts) < lasts - firsts - 1
+    is_disguised = sum_over(text.has(chars.PLAIN), firsts, lasts) < lasts - firsts - 1
     is_dressed = is_word | has(traits | names * is_disguised, words.SENSITIVE)
     return starts, ends, kinds.index_fill_(0, at(handles, find(is_dressed)), 0)
 
@@ -89,7 +86,7 @@ def own_text(batch: Batch, letters: Tensor) -> tuple[Tensor, Tensor]:
     if bool(is_spelled.any()):
         spaces = batch.find(chars.SPACE)
         closers = torch.searchsorted(spaces, starts)
-        latin = between(totals_before(batch.has(chars.PLAIN)), at(spaces, closers - 1), at(spaces, closers))
+        latin = sum_over(batch.has(chars.PLAIN), at(spaces, closers - 1), at(spaces, closers))
         is_text &= ~is_spelled | (latin > 1)
     rows = find(is_text)
     return at(starts, rows), at(ends, rows)

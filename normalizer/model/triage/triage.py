@@ -9,7 +9,7 @@ from normalizer.model.lexicon import words
 from normalizer.model.lexicon.lexicon import Lexicon, has_trait
 from normalizer.model.schema import doubts
 from normalizer.model.schema.tables import Tables
-from normalizer.model.tensors.hashing import TextHashes, look_up
+from normalizer.model.tensors.hashing import look_up
 from normalizer.model.tensors.ranges import (
     at,
     covered,
@@ -113,7 +113,7 @@ class Triage(nn.Module):
         if lexicon.own_words.size(0) == 1:
             return single(0) > 0
         tokens = Tokens(batch)
-        hashes = TextHashes(at(batch.alphabet.folded, batch.codes)).of(tokens.core_starts, tokens.core_ends)
+        hashes = batch.folded_hashes().of(tokens.core_starts, tokens.core_ends)
         return has_trait(lexicon, look_up(lexicon.own_words, hashes), words.KEPT)
 
     def language_costs(self, batch: Batch, lexicon: Lexicon) -> Tensor:

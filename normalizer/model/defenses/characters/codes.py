@@ -1,6 +1,6 @@
 """Codes that a platform does not show: `id§riot`, `id&aiot`, `lo[b][/b]ser` and terminal escapes.
 
-Left alone: section signs (`§ 12`, `§5a`), ampersands (`R&B`), and a code whose letter the word needs.
+Left alone: section signs (`§ 12`, `§5a`), ampersands (`R&B`), and a code whose letter or sign the word needs.
 """
 
 from typing import Final
@@ -20,6 +20,7 @@ from normalizer.model.tensors.ranges import (
     find,
     in_group_with,
     is_one_of,
+    last_true,
     near,
     next_true,
     spread,
@@ -71,8 +72,16 @@ class ControlCodes(CharacterDefense):
             & (word_ends - ends > 1)
             & (cost_of(lexicon, with_code) < cost_of(lexicon, without))
         )
+        is_game &= ~self._is_letter(batch, starts, lexicon)
         chosen = find((is_escape | is_game) & ~is_needed | is_colour)
         batch.delete(at(starts, chosen), at(ends, chosen), self.bit)
+
+    def _is_letter(self, batch: Batch, signs: Tensor, lexicon: Lexicon) -> Tensor:
+        """Whether each makes a word as the letter that it resembles: `per§on`."""
+        is_stop = at(batch.alphabet.nearest_letters, batch.codes) == 0
+        starts, ends = at(last_true(is_stop), signs - 1) + 1, at(next_true(is_stop), signs)
+        word_ids = first_language_words(lexicon, batch.likeness_hashes().of(starts, ends))
+        return has_trait(lexicon, word_ids, words.STANDALONE) & (ends - starts > 2)
 
 
 class TypedCodes(SkipDefense):

@@ -72,7 +72,7 @@ class Fonts(CharacterDefense):
         # Some fonts have only capitals, so one inside a word in small letters is no sign of case.
         small = chars.PLAIN | chars.LOWER
         is_small = (at(batch.flags, positions + 1) & small) == small
-        is_small &= batch.has_at(batch.stepped(positions, -2), chars.LETTER)
+        is_small &= batch.has_at(positions - 1, chars.LETTER)
         is_small |= (at(batch.flags, positions - 1) & small) == small
         is_small &= styles == font_styles.OTHER_LETTER
         plain = at(self.plain_codes, at(batch.codes, positions))

@@ -7,7 +7,6 @@ Left alone: emphasis (`*really*`), footnote marks, and words that are masked who
 
 from typing import Final
 
-import torch
 from torch import Tensor
 
 from normalizer.model.decoder.proposers import GuessDefense, WordDefense
@@ -32,13 +31,11 @@ from normalizer.model.text import chars
 class Censorship(WordDefense):
     hides_taboo = True
 
-    SURE_MASK: Final[int] = 15
-    POSSIBLE_MASK: Final[int] = 30
+    MASK: Final[int] = 15
     LONGEST_OPEN_MASK: Final[int] = 2
     LONGEST_MASK: Final[int] = 10
     # With more masks than this, a token is cut up by separators.
     MOST_MASKS: Final[int] = 3
-    LONGEST_PUNCTUATED: Final[int] = 10
 
     def forward(self, spans: Spans) -> Readings:
         text = spans.text
@@ -57,14 +54,12 @@ class Censorship(WordDefense):
         if masks.size(0) == 0:
             return no_readings()
 
-        is_sure = (symbols > 0) & (lengths > 1) | is_blank | (first_codes == ord("*"))
         is_open = (lengths <= self.LONGEST_OPEN_MASK) & is_one_of(first_codes, "*#%")
         is_open &= is_one_of(at(text.codes, ends - 1), "*#%")
         rows, positions = spread(at(starts, masks), at(lengths, masks))
-        masks = at(masks, rows)
-        prices = torch.where(at(is_sure, masks), self.SURE_MASK, self.POSSIBLE_MASK)
-        defenses = self.bit + costs.TERMS_ONLY * ~at(is_open, masks)
-        return Readings(positions, positions + 1, filled(positions, costs.ANY_LETTER), prices, defenses)
+        letters, prices = filled(rows, costs.ANY_LETTER), filled(rows, self.MASK)
+        defenses = self.bit + costs.TERMS_ONLY * ~at(is_open, at(masks, rows))
+        return Readings(positions, positions + 1, letters, prices, defenses)
 
     def _hides_letters(
         self, spans: Spans, starts: Tensor, ends: Tensor, symbols: Tensor, is_blank: Tensor
@@ -76,21 +71,14 @@ class Censorship(WordDefense):
             symbols == ends - starts
         )
         is_mask = is_inside | is_at_edge
-        if not holds_anywhere(is_mask):
-            return is_mask
         in_tokens = at(spans.token_indexes, starts)
-        is_punctuation = is_mask & (symbols == 0) & ~is_blank
-        # `wait...what` is too long to be one word.
-        is_mask &= ~is_punctuation | at(
-            tokens.core_ends - tokens.core_starts <= self.LONGEST_PUNCTUATED, in_tokens
-        )
         return is_mask & at(sum_by(in_tokens, is_mask, tokens.count()) <= self.MOST_MASKS, in_tokens)
 
 
 class ShortMasks(GuessDefense):
     hides_taboo = True
 
-    MASK_COST: Final[int] = 2 * Censorship.SURE_MASK
+    MASK_COST: Final[int] = 2 * Censorship.MASK
 
     def forward(self, spans: Spans) -> Candidates:
         if not holds_anywhere(spans.text.codes == ord("*")):

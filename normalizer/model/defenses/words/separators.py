@@ -55,9 +55,7 @@ class Separators(SkipDefense):
         prices.masked_fill_(is_repeat & (~is_letter_like | (codes == ord("|"))), self.REPEATED)
         gap_starts = at(spans.gap_starts, positions)
         closers = sum_over(
-            text.has(chars.CLOSER) & ~text.has(chars.APOSTROPHE),
-            gap_starts,
-            at(spans.gap_ends, positions),
+            text.has(chars.CLOSER) & ~text.has(chars.APOSTROPHE), gap_starts, at(spans.gap_ends, positions)
         )
         is_wide = text.has_at(positions - 1, chars.SPACE) | (codes == ord(" ")) & (closers > 0)
         endings = at(spans.lexicon.scripts.possessives, at(spans.languages, positions))
@@ -93,7 +91,4 @@ class Separators(SkipDefense):
         hashes = spans.hashes.of(starts, ends)
         is_inner = (ends - starts > 1) & (at(spans.gap_ends, starts) == ends)
         recurs = (hashes == following(hashes)) & (following(starts) - ends == 1) & is_inner
-        # Two wide gaps around one letter may just set off a word: `I  a m  a  c a t`.
-        is_blank = sum_over(spans.text.has(chars.SPACE), starts, ends) == ends - starts
-        recurs &= ~is_blank | previous(recurs) | following(recurs)
         return marked(at(starts, find(recurs | previous(recurs))), spans.text.size() + 1)

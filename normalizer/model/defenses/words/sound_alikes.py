@@ -15,17 +15,17 @@ from normalizer.model.lexicon import guess_kinds, words
 from normalizer.model.lexicon.lexicon import guesses, has_trait, unfavoured_cost
 from normalizer.model.lexicon.sounds import sound_keys
 from normalizer.model.schema import doubts
-from normalizer.model.tensors.ranges import at, expand, filled, find, sum_over, windows
+from normalizer.model.tensors.ranges import at, expand, filled, find, sum_over
 from normalizer.model.text import chars
 
 
 class SoundAlikes(GuessDefense):
     disguise = doubts.IN_PLACE
 
-    SAME_SOUND: Final[int] = 107
-    OTHER_LETTER: Final[int] = 8
+    SAME_SOUND: Final[int] = 115
     NO_VOWELS: Final[int] = 40
-    LOST_VOWEL: Final[int] = 8
+    # For each letter more or fewer than was typed.
+    OTHER_LENGTH: Final[int] = 8
     SHORTEST_WORD: Final[int] = 3
     LONGEST_WORD: Final[int] = 18
 
@@ -51,17 +51,6 @@ class SoundAlikes(GuessDefense):
 
         starts, lengths, firsts = at(starts, rows), at(lengths, rows), at(lexicon.spelling_starts, word_ids)
         extra = (at(lexicon.spelling_starts, word_ids + 1) - firsts - lengths).abs()
-        # Of the words that sound alike, one that starts like the typed one is likelier.
-        unlike = (windows(spans.letters, starts, 3) != windows(lexicon.spellings, firsts, 3)).sum(1)
-        prices = torch.where(
-            at(has_vowels, rows),
-            self.SAME_SOUND + self.OTHER_LETTER * (unlike + extra),
-            self.NO_VOWELS + self.LOST_VOWEL * extra,
-        )
-        return Candidates(
-            starts,
-            starts + lengths,
-            word_ids,
-            prices + unfavoured_cost(lexicon, word_ids),
-            filled(starts, self.bit),
-        )
+        prices = torch.where(at(has_vowels, rows), self.SAME_SOUND, self.NO_VOWELS)
+        prices += self.OTHER_LENGTH * extra + unfavoured_cost(lexicon, word_ids)
+        return Candidates(starts, starts + lengths, word_ids, prices, filled(starts, self.bit))

@@ -164,7 +164,6 @@ class Typos(GuessDefense):
             (letters > 0) & (lengths - letters <= self.MOST_WRONG_KEYS) & (lengths <= self.LONGEST_WORD)
         )
         may_be_slip &= ~has(traits, words.SENSITIVE) & (cost_of(lexicon, word_ids) > self.EVERYDAY_COST)
-        may_be_slip &= (letters > 2) | (lengths - letters < 2)
 
         # A real word is doubted only among several that are not.
         is_established = has(traits, words.ESTABLISHED)
