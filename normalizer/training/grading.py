@@ -26,7 +26,7 @@ class Grade(IntEnum):
     HARM = auto()
     HARM_UNLISTED = auto()  # to a post in a language that the model lacks
     INVENTED_FROM_SLIP = auto()
-    INVENTED = auto()  # from notation
+    INVENTED = auto()  # from notation, or in a real post
     SELF_CENSORED = auto()
 
 
@@ -44,10 +44,10 @@ WEIGHTS = {
     Grade.HARM: 1.8,
     Grade.HARM_UNLISTED: 4.0,
     Grade.INVENTED_FROM_SLIP: 8.0,
-    Grade.INVENTED: 26.0,
+    Grade.INVENTED: 34.0,
     Grade.SELF_CENSORED: 0.0,
 }
-# Real posts are the fewer, and only they show how people write.
+# Real posts are the fewer, and only they show how people write. An invented term weighs enough as it is.
 REAL_WEIGHT = 3
 
 
@@ -85,7 +85,7 @@ def grade(example: TrainingPost, typed: str, read: str, has_term: bool, terms: s
     if _squeezed(typed) == _squeezed(read) and re.search(r"(.)\1\1", typed):
         return Grade.SHORTENED
     if has_term:
-        return Grade.INVENTED_FROM_SLIP if _is_letters(typed) else Grade.INVENTED
+        return Grade.INVENTED_FROM_SLIP if _is_letters(typed) and not example.is_real else Grade.INVENTED
     if example.typed == example.clean:
         return Grade.HARM_UNLISTED if example.language == OTHER_LANGUAGE else Grade.HARM
     # In an attacked post, the author's own slip may as well be mended, but not a name.

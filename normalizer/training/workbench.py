@@ -36,10 +36,10 @@ class Graded(NamedTuple):
     examples: Tensor
 
     def training_set(self, examples: Sequence[TrainingPost]) -> TrainingSet:
-        own = torch.tensor(
-            [each.weight * REAL_WEIGHT**each.is_real for each in examples], dtype=torch.float32
-        )
-        weights = torch.tensor([WEIGHTS[each] for each in Grade])[self.grades] * own[self.examples]
+        by_example = torch.tensor([[each.weight, each.is_real] for each in examples], dtype=torch.float32)
+        own, is_real = by_example[self.examples].t()
+        own = own * REAL_WEIGHT ** (is_real * (self.grades != Grade.INVENTED))
+        weights = torch.tensor([WEIGHTS[each] for each in Grade])[self.grades] * own
         return TrainingSet(
             self.features, self.opens_company, (self.grades <= Grade.RIGHT_TERM).float(), weights
         )

@@ -65,7 +65,7 @@ def test_confidence_depends_on_the_other_repairs_of_its_passage_and_on_no_others
 def test_possessive_is_not_graded_as_its_plural():
     post = TrainingPost("the 1d10t's car", "the idiot's car")
     grades = [grade(post, "1d10t's", read, True, {"idiot", "idiots"}) for read in ("idiot’s", "idiots")]
-    assert grades == [Grade.RIGHT_TERM, Grade.MISREAD]
+    assert grades == [Grade.RIGHT_TERM, Grade.MISREAD_AS_TERM]
 
 
 def test_invented_term_weighs_more_in_the_fit_than_any_other_wrong_change_to_that_post():

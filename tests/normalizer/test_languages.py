@@ -35,9 +35,6 @@ def test_every_language_has_a_sentence_here():
     assert {"en", *SENTENCES} == set(known_codes())
 
 
-KNOWN_MISSES = {"jij bent echt een kloooootzak hoor", "أنت إنسان حقري جدا", "jesteś bardzo głpui i tyle"}
-
-
 @pytest.mark.parametrize("code", SENTENCES)
 def test_disguises_are_read_in_each_language(standard, code):
     pattern, leet, look_alike = SENTENCES[code]
@@ -50,7 +47,7 @@ def test_disguises_are_read_in_each_language(standard, code):
     ]
     texts = [before + form + after for form in forms]
     read = [result.text for result in standard(texts)]
-    assert read == [text if text in KNOWN_MISSES else before + word + after for text in texts]
+    assert read == [before + word + after] * len(texts)
 
 
 @pytest.mark.parametrize(

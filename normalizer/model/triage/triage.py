@@ -54,7 +54,7 @@ class Triage(nn.Module):
         self.describer, self.scorer = Describer(), Scorer(tables.scorer)
         self.languages = Languages(tables.languages.split(), tables.scorer.languages.split())
         # Below these log odds, the judge would hardly ever pass a repair.
-        self.least_odds = round(-4 * Scorer.VALUE_UNIT)
+        self.least_odds = round(-4.5 * Scorer.VALUE_UNIT)
 
     def blanks(self, batch: Batch, lexicon: Lexicon, limits: Tensor) -> Tensor:
         """The positions that are shielded, or from a post's limit on."""
