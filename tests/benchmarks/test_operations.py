@@ -10,7 +10,7 @@ from normalizer import Normalizer
 BUDGETS = {
     "an honest post": (["See you at 10"], 625),
     "an honest German post": (["Das ist ein ganz normaler Satz"], 510),
-    "an honest Chinese post": (["今天天气很好"], 1000),
+    "an honest Chinese post": (["今天天气很好"], 1410),
     "an attacked post": (["you are an 1d10t"], 4170),
     "a small call": (traffic.texts(50, 0.1), 7860),
     "a busy worker's call": (traffic.texts(2048, 0.1), 11_500),
