@@ -29,7 +29,6 @@ from normalizer.model.tensors.ranges import (
     previous,
     sum_by,
     sum_over,
-    totals_before,
 )
 from normalizer.model.text import chars
 
@@ -70,8 +69,7 @@ class AsTyped(nn.Module):
     def _cores(self, spans: Spans) -> Candidates:
         """Cores as one honest thing: `don't`, `PS5`, `U.S.A`, `plss`. A stronger disguise still wins."""
         starts, ends, word_ids = spans.tokens.core_starts, spans.tokens.core_ends, spans.core_words
-        pieces_before = totals_before(marked(spans.piece_starts, spans.text.size()))
-        has_pieces = between(pieces_before, starts, ends) > 1
+        has_pieces = sum_over(marked(spans.piece_starts, spans.text.size()), starts, ends) > 1
         prices = parameters.ODD_TOKEN + between(spans.honest_totals, starts, ends)
         prices = torch.where(word_ids == words.UNKNOWN, prices, cost_of(spans.lexicon, word_ids))
         prices.masked_fill_(~has_pieces, costs.IMPOSSIBLE)

@@ -61,16 +61,12 @@ class Network(nn.Module):
             raise ModelError("a judge was fitted on other features than this release has; fit again")
         features = columns.matrix(self.LARGEST_FEATURE)
         values = at(self.inputs, features.view(-1) + self.LARGEST_FEATURE).view_as(features)
-        for layer in range(3):
-            values = values.relu_() if layer > 0 else values
-            values = with_company(values, companies, self.shared).floor_() if layer == 1 else values
-            values = (
-                torch.addmm(self.biases[layer], values, self.weights[layer]).div_(self.WEIGHT_UNIT).floor_()
-            )
-        return at(
-            self.thousandths,
-            values.view(-1).long().add_(self.LARGEST_LOGIT).clamp_(0, 2 * self.LARGEST_LOGIT),
-        )
+        values = with_company(self._layer(0, values).relu_(), companies, self.shared).floor_()
+        logits = self._layer(2, self._layer(1, values).relu_()).view(-1).long()
+        return at(self.thousandths, logits.add_(self.LARGEST_LOGIT).clamp_(0, 2 * self.LARGEST_LOGIT))
+
+    def _layer(self, number: int, values: Tensor) -> Tensor:
+        return torch.addmm(self.biases[number], values, self.weights[number]).div_(self.WEIGHT_UNIT).floor_()
 
 
 class Judge(nn.Module):

@@ -49,7 +49,7 @@ class UpsideDown(CharacterDefense):
         is_letter = (at(batch.alphabet.flags, upright_codes) & chars.PLAIN) > 0
         word_starts, word_ends = runs(is_letter)
         folded = batch.alphabet.folded
-        typed = first_language_words(lexicon, TextHashes(at(folded, text.codes)).of(word_starts, word_ends))
+        typed = first_language_words(lexicon, text.folded_hashes().of(word_starts, word_ends))
         flipped_hashes = TextHashes(at(folded, upright_codes).flip(0))
         flipped = first_language_words(
             lexicon, flipped_hashes.of(text.size() - word_ends, text.size() - word_starts)

@@ -12,7 +12,7 @@ from normalizer.model.decoder.proposers import GuessDefense
 from normalizer.model.decoder.readings import Candidates, no_candidates
 from normalizer.model.decoder.spans import Spans
 from normalizer.model.lexicon import guess_kinds, words
-from normalizer.model.lexicon.lexicon import guesses, has_trait, unfavoured_cost
+from normalizer.model.lexicon.lexicon import guesses, has_trait, spelling_lengths, unfavoured_cost
 from normalizer.model.lexicon.sounds import sound_keys
 from normalizer.model.schema import doubts
 from normalizer.model.tensors.ranges import at, expand, filled, find, sum_over
@@ -49,8 +49,8 @@ class SoundAlikes(GuessDefense):
             languages,
         )
 
-        starts, lengths, firsts = at(starts, rows), at(lengths, rows), at(lexicon.spelling_starts, word_ids)
-        extra = (at(lexicon.spelling_starts, word_ids + 1) - firsts - lengths).abs()
+        starts, lengths = at(starts, rows), at(lengths, rows)
+        extra = (spelling_lengths(lexicon, word_ids) - lengths).abs()
         prices = torch.where(at(has_vowels, rows), self.SAME_SOUND, self.NO_VOWELS)
         prices += self.OTHER_LENGTH * extra + unfavoured_cost(lexicon, word_ids)
         return Candidates(starts, starts + lengths, word_ids, prices, filled(starts, self.bit))
